@@ -1,0 +1,10 @@
+"""Parse recordings of structured tasks into their steps, offline and live."""
+
+from __future__ import annotations
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+# Names load on first use, from the list in __init__.pyi, so that start-up stays quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,126 @@
+"""Scores that say how well each action fits each part of a recording."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from actparse.arrays import Floats, Ints
+from actparse.errors import EvidenceError
+
+# Takes boundaries `starts` and `ends`, and returns their (len(starts), len(ends)) log scores.
+# Cells whose end is not after their start are ignored.
+IntervalScorer = Callable[[Ints, Ints], Floats]
+
+
+class ScoreBlock(NamedTuple):
+    """Log scores for some frames, each (frames, actions). None counts as all 0."""
+
+    frames: Floats | None
+    starts: Floats | None
+    ends: Floats | None
+
+
+class ScoreSource(Protocol):
+    """What the engine needs of evidence. Scores can be made on demand, a block at a time."""
+
+    @property
+    def actions(self) -> Sequence[str]:
+        """The name of each column."""
+
+    @property
+    def intervals(self) -> Mapping[str, IntervalScorer]:
+        """Interval scores, for the actions that have them."""
+
+    def __len__(self) -> int: ...
+
+    def block(self, begin: int, end: int) -> ScoreBlock:
+        """The scores of frames `[begin, end)`."""
+
+
+class Evidence:
+    """Log ratios against "nothing known": NaN counts as 0, and minus infinity is impossible.
+
+    An action on frames `[s, e)` scores `starts[s] + frames[s:e].sum() + ends[e - 1] +
+    intervals[s, e]`. `frames`, `starts` and `ends` are (T, actions). `intervals` maps an action to
+    a (T + 1, T + 1) array or to an `IntervalScorer`. `length` gives T when no array does.
+
+    >>> len(Evidence(["cut", "mix"], frames=np.zeros((90, 2))))
+    90
+    """
+
+    def __init__(
+        self,
+        actions: Sequence[str],
+        frames: ArrayLike | None = None,
+        starts: ArrayLike | None = None,
+        ends: ArrayLike | None = None,
+        intervals: Mapping[str, ArrayLike | IntervalScorer] | None = None,
+        *,
+        length: int | None = None,
+    ) -> None:
+        self.actions = tuple(actions)
+        if len(set(self.actions)) < len(self.actions):
+            twice = next(name for name in self.actions if self.actions.count(name) > 1)
+            raise EvidenceError(f"The action {twice!r} is listed twice. Give it one column.")
+        self._lengths = {} if length is None else {"length": length}
+        self.frames = self._columns("frames", frames)
+        self.starts = self._columns("starts", starts)
+        self.ends = self._columns("ends", ends)
+        self.intervals = {
+            action: self._scorer(action, given) for action, given in (intervals or {}).items()
+        }
+        if not self._lengths:
+            raise EvidenceError("Evidence needs an array of scores, or length= in frames.")
+        if len(set(self._lengths.values())) > 1:
+            found = ", ".join(f"{name} has {count}" for name, count in self._lengths.items())
+            raise EvidenceError(f"The scores disagree about the number of frames: {found}.")
+
+    def __len__(self) -> int:
+        return next(iter(self._lengths.values()))
+
+    def block(self, begin: int, end: int) -> ScoreBlock:
+        """The scores of frames `[begin, end)`."""
+        kinds = (self.frames, self.starts, self.ends)
+        return ScoreBlock(*(None if scores is None else scores[begin:end] for scores in kinds))
+
+    def _columns(self, kind: str, given: ArrayLike | None) -> Floats | None:
+        if given is None:
+            return None
+        scores = as_scores(given, kind)
+        if scores.ndim != 2 or scores.shape[1] != len(self.actions):
+            raise EvidenceError(
+                f"{kind} has shape {scores.shape}, but needs (frames, {len(self.actions)}): "
+                "one row per frame and one column per action."
+            )
+        self._lengths[kind] = len(scores)
+        return scores
+
+    def _scorer(self, action: str, given: Any) -> IntervalScorer:
+        if action not in self.actions:
+            raise EvidenceError(f"intervals has {action!r}, which is not among the actions.")
+        if callable(given):
+            scorer: IntervalScorer = given
+            return scorer
+        kind = f"intervals[{action!r}]"
+        table = as_scores(given, kind)
+        if table.ndim != 2 or table.shape[0] != table.shape[1]:
+            raise EvidenceError(f"{kind} has shape {table.shape}, but needs (T + 1, T + 1).")
+        self._lengths[kind] = len(table) - 1
+        return lambda starts, ends: table[starts[0] : starts[-1] + 1, ends[0] : ends[-1] + 1]
+
+
+def as_scores(given: ArrayLike, kind: str) -> Floats:
+    """`given` as floats, refusing what cannot be a log score."""
+    try:
+        scores = np.asarray(given)
+        scores = scores if scores.dtype == np.float32 else scores.astype(float, copy=False)
+    except (TypeError, ValueError) as error:
+        raise EvidenceError(f"{kind} must be an array of numbers: {error}") from error
+    if (scores == np.inf).any():
+        place = np.argwhere(scores == np.inf)[0].tolist()
+        raise EvidenceError(f"{kind} is plus infinity at {place}. Use a large finite score.")
+    return scores

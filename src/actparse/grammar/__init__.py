@@ -1,0 +1,1 @@
+"""Grammars: text, tree, graph and induction."""

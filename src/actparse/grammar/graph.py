@@ -1,0 +1,66 @@
+"""The weighted graph that a grammar compiles to, and that the engine runs on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes are moments. A step is one use of an action; a link is a move that takes no time.
+
+    `GraphBuilder` guarantees that:
+
+    - a step is the only way out of its entry node and the only way into its exit node;
+    - every link goes to a higher node number, and links are sorted by source;
+    - node 0 is the start and has no way in; the last node is the end and has no way out;
+    - an occurrence of a rule begins at one of its `opens` nodes and finishes at one of its
+      `closes` nodes, and no node is both for one rule.
+
+    So every timing query is a sum of the probabilities of being at certain nodes.
+    """
+
+    actions: tuple[str, ...]
+    node_count: int
+    step_action: Ints
+    step_entry: Ints
+    step_exit: Ints
+    step_rules: tuple[tuple[str, ...], ...]  # the rules around each step, outermost first
+    link_source: Ints
+    link_target: Ints
+    link_weight: Floats  # logs
+    opens: Mapping[str, Ints]
+    closes: Mapping[str, Ints]
+
+    @property
+    def final(self) -> int:
+        """The node at which the task is over."""
+        return self.node_count - 1
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The names of the rules."""
+        return tuple(self.opens)
+
+    @cached_property
+    def members(self) -> dict[str, Ints]:
+        """The steps of each action, and the steps inside each rule."""
+        found: dict[str, list[int]] = {name: [] for name in (*self.actions, *self.opens)}
+        for step, (action, rules) in enumerate(zip(self.step_action, self.step_rules, strict=True)):
+            for name in {self.actions[action], *rules}:
+                found[name].append(step)
+        return {name: np.array(steps, dtype=np.int64) for name, steps in found.items()}
+
+    def first_nodes(self, name: str) -> Ints:
+        """The nodes at which an action or rule starts."""
+        return self.opens[name] if name in self.opens else self.step_entry[self.members[name]]
+
+    def last_nodes(self, name: str) -> Ints:
+        """The nodes at which an action or rule ends."""
+        return self.closes[name] if name in self.closes else self.step_exit[self.members[name]]

@@ -1,0 +1,1 @@
+"""Exact inference on a graph of timed steps."""

@@ -1,0 +1,1 @@
+"""Learned tasks: fitting, parsing, tracking and the model file."""

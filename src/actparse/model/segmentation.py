@@ -1,0 +1,70 @@
+"""The result that every method gives for a whole recording."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from actparse.arrays import Floats
+from actparse.clock import Clock
+from actparse.records import Deviation
+from actparse.segments import Segment, TimedSegment, to_frame_labels
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Segmentation(ABC):
+    """Steps that cover a recording, background included, in that recording's own frames."""
+
+    def __init__(self, actions: Sequence[str], clock: Clock, length: int) -> None:
+        self.actions = tuple(actions)
+        self.clock = clock
+        self.length = length
+
+    @property
+    @abstractmethod
+    def spans(self) -> Sequence[Segment]:
+        """The steps without their confidences, which can cost more to compute."""
+
+    @property
+    @abstractmethod
+    def frame_probabilities(self) -> Floats:
+        """(frames, actions)."""
+
+    @property
+    def deviations(self) -> Sequence[Deviation]:
+        """Departures from the task, for methods that can tell them."""
+        return ()
+
+    @cached_property
+    def segments(self) -> list[TimedSegment]:
+        """The steps. A step's confidence is its action's mean probability over its frames."""
+        return [self.clock.timed(span, self._confidence(span)) for span in self.spans]
+
+    def frame_labels(self) -> list[str]:
+        """One label per frame."""
+        return to_frame_labels(self.spans, self.length)
+
+    def to_json(self) -> dict[str, Any]:
+        """The steps and deviations."""
+        return {
+            "frames": self.length,
+            "rate": self.clock.rate,
+            "segments": [segment.to_json() for segment in self.segments],
+            "deviations": [deviation.to_json() for deviation in self.deviations],
+        }
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """One row per step."""
+        import pandas as pd
+
+        return pd.DataFrame([segment.to_json() for segment in self.segments])
+
+    def _confidence(self, span: Segment) -> float:
+        frames = self.frame_probabilities[span.start : span.end]
+        if span.label in self.actions:
+            return float(frames[:, self.actions.index(span.label)].mean())
+        return max(1 - float(frames.sum(axis=1).mean()), 0.0)

@@ -1,0 +1,96 @@
+"""Labelled stretches of frames, and their equivalent as one label per frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any, NamedTuple, Self
+
+BACKGROUND = "background"
+UNKNOWN = "?"
+
+
+class Segment(NamedTuple):
+    """`label` on the frames `[start, end)`."""
+
+    label: str
+    start: int
+    end: int
+
+
+class TimedSegment(Segment):
+    """A segment that also knows its seconds on the user's clock, and how sure it is.
+
+    It unpacks and compares as the plain `(label, start, end)`.
+    """
+
+    start_time: float
+    end_time: float
+    confidence: float
+
+    def __new__(
+        cls,
+        label: str,
+        start: int,
+        end: int,
+        start_time: float,
+        end_time: float,
+        confidence: float = 1.0,
+    ) -> Self:
+        self = super().__new__(cls, label, int(start), int(end))
+        self.start_time = float(start_time)
+        self.end_time = float(end_time)
+        self.confidence = float(confidence)
+        return self
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (*self, self.start_time, self.end_time, self.confidence)
+
+    def __repr__(self) -> str:
+        return (
+            f"TimedSegment({self.label!r}, {self.start}, {self.end}, "
+            f"start_time={self.start_time:.3f}, end_time={self.end_time:.3f}, "
+            f"confidence={self.confidence:.3f})"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The same fields as a row of a native label file."""
+        return {
+            "start": self.start_time,
+            "end": self.end_time,
+            "start_frame": self.start,
+            "end_frame": self.end,
+            "label": self.label,
+            "confidence": self.confidence,
+        }
+
+
+def to_frame_labels(segments: Iterable[Segment], length: int) -> list[str]:
+    """One label for each of `length` frames. Gaps are background."""
+    labels = [BACKGROUND] * length
+    for label, start, end in segments:
+        labels[start:end] = [label] * (min(end, length) - start)
+    return labels
+
+
+def to_segments(labels: Iterable[str]) -> list[Segment]:
+    """The runs of equal labels."""
+    segments, start = [], 0
+    for label, run in groupby(labels):
+        end = start + len(list(run))
+        segments.append(Segment(str(label), start, end))
+        start = end
+    return segments
+
+
+def fill_gaps(segments: Iterable[Segment], length: int) -> list[Segment]:
+    """Ordered segments with background between them, so that they cover `length` frames."""
+    filled, reached = [], 0
+    for segment in segments:
+        if segment.start > reached:
+            filled.append(Segment(BACKGROUND, reached, segment.start))
+        filled.append(segment)
+        reached = segment.end
+    if reached < length:
+        filled.append(Segment(BACKGROUND, reached, length))
+    return filled

@@ -1,0 +1,10 @@
+import pytest
+
+from benchmarks.shared import SHARED
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip(f"no shared data at {SHARED}; set ACTPARSE_SHARED")
+    return SHARED
