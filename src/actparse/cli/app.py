@@ -1,0 +1,82 @@
+"""The list of commands, and how any of them ends."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+import actparse
+from actparse.cli import console
+from actparse.errors import ActparseError
+
+# Modules of this package, in the order of --help. Each has a function with its own name or, if it
+# has subcommands, a `typer.Typer` called `app`.
+COMMANDS: list[str] = [
+    # one name a line
+]
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    """The `actparse` program."""
+    status = run(sys.argv[1:])
+    if status == INTERRUPTED:
+        # Threads may still be inside kernels, and an orderly shutdown would wait for them.
+        os._exit(status)
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        with console.library_messages():
+            _build(arguments)(args=list(arguments), prog_name="actparse")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (ActparseError, OSError) as error:
+        console.error(error)
+        return BAD_INPUT
+    return 0
+
+
+def _build(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_actparse)
+    chosen = [name for name in arguments[:1] if name in COMMANDS]
+    for name in chosen or COMMANDS:
+        module = importlib.import_module(f"actparse.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(getattr(module, name))
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        console.show(f"actparse {actparse.__version__}")
+        raise typer.Exit
+
+
+def _actparse(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Parse recordings of structured tasks into their steps, offline and live."""
