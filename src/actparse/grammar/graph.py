@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.errors import UsageError
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,14 @@ class Graph:
             for name in {self.actions[action], *rules}:
                 found[name].append(step)
         return {name: np.array(steps, dtype=np.int64) for name, steps in found.items()}
+
+    def steps_of(self, name: str) -> Ints:
+        """`members[name]`, with a clear error for a name that the grammar lacks."""
+        if name not in self.members:
+            close = difflib.get_close_matches(str(name), self.members, n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else "See its actions and rules."
+            raise UsageError(f"The grammar has no action or rule named {name!r}. {hint}")
+        return self.members[name]
 
     def first_nodes(self, name: str) -> Ints:
         """The nodes at which an action or rule starts."""

@@ -1,0 +1,175 @@
+"""Durations, a graph and the state of a pass, laid out as the plain arrays that kernels take.
+
+Time is cut into tiles of `WIDTH` frames. A step remembers the weight of having been entered at
+each recent frame, newest first, and each tile of those has a log scale of its own, its level.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from actparse.arrays import Bools, Floats, Ints
+from actparse.durations import Duration
+from actparse.errors import LimitError
+from actparse.grammar.graph import Graph
+from actparse.inference._lanes import LOG_FLUSH, WIDTH
+
+MAX_REMEMBERED = 200_000_000
+# A node with more links into it than this adds them as plain numbers, not as logs.
+NARROW = 4
+
+
+class Tables(NamedTuple):
+    """Weights by length, one table after another. Length d of table a is at `zero[a] + d`."""
+
+    logs: Floats
+    weights: Floats
+    zero: Ints
+    tiles: Ints  # how many finished tiles a table reaches; older entries form its tail
+    log_decay: Floats
+    upper: Floats  # bounds on the logs that a tile can meet, at `zero[a] // WIDTH + age`
+    lower: Floats
+
+
+class Wiring(NamedTuple):
+    """A graph in the direction of one pass. Links are grouped by their target."""
+
+    entry: Ints
+    exit: Ints
+    table: Ints
+    first_level: Ints
+    start: int
+    targets: Ints
+    first_link: Ints
+    source: Ints
+    link_logs: Floats
+    link_weights: Floats
+    feeds_wide: Bools
+
+
+class Memory(NamedTuple):
+    """All that a pass knows after some frames. Copy it to make a checkpoint."""
+
+    frame: Ints  # one number: frames seen
+    nodes: Floats
+    running: Floats  # per step: frame scores since the tile began, which entries leave out
+    scale: Floats  # per step: the log scale of `due`
+    due: Floats  # (steps, WIDTH): what known entries give the exits of this tile
+    recent: Floats  # (steps, WIDTH): entries of this tile
+    in_reach: Ints  # (steps, 2): the ages of the finished tiles that can matter in this tile
+    levels: Floats  # per step, by age; the last is its tail
+    entry_logs: Floats  # a ring of finished tiles per step, relative to their levels
+    entry_weights: Floats
+
+    def copy(self) -> Memory:
+        """An independent copy."""
+        return Memory(*(array.copy() for array in self))
+
+
+class Scores(NamedTuple):
+    """Evidence for a block of frames, in the order of the pass."""
+
+    frames: Floats
+    starts: Floats
+    ends: Floats
+    column: Ints  # of each table's action
+    band: Floats  # (frames, slots, lengths): interval scores, length d at `WIDTH + d`
+    slot: Ints  # of each table's action in the band, or -1
+
+
+def tiles_needed(duration: Duration, reach: int = 0) -> int:
+    """Tiles that hold the duration's table, and with a tail at least `reach` frames."""
+    longest = max(len(duration.table) - 1, reach if duration.decay else 0)
+    return max(-(-(longest - 1) // WIDTH), 1)
+
+
+def table_size(tiles: int) -> int:
+    """Cells of one table: a tile of padding, the finished tiles, and two for the tail."""
+    return (tiles + 3) * WIDTH
+
+
+def lay_out_tables(
+    durations: Sequence[Duration], tiles: Sequence[int], surviving: Sequence[bool]
+) -> Tables:
+    """Each table holds chances of lasting exactly d frames or, if `surviving`, more than d."""
+    sizes = [table_size(count) for count in tiles]
+    zero = np.cumsum([0, *sizes], dtype=np.int64)[:-1] + WIDTH
+    logs = np.full(sum(sizes) + 2 * WIDTH, -np.inf)
+    for duration, at, size, survives in zip(durations, zero, sizes, surviving, strict=True):
+        by_length = duration.log_survival if survives else duration.log_probabilities
+        logs[at + 1 : at + size - WIDTH] = by_length(size - WIDTH)[1:]
+    # The tile of age n meets the lengths from n * WIDTH + 2 to (n + 2) * WIDTH.
+    met = np.lib.stride_tricks.sliding_window_view(logs[2:], 2 * WIDTH - 1)[::WIDTH]
+    with np.errstate(divide="ignore"):
+        log_decay = np.log(np.array([duration.decay for duration in durations], dtype=float))
+    upper, lower = met.max(axis=1), met.min(axis=1)
+    tail = zero // WIDTH + np.array(tiles, dtype=np.int64)
+    upper[tail] = logs[tail * WIDTH + 2]
+    lower[tail] = logs[tail * WIDTH + WIDTH + 1]
+    weights = np.where(logs > LOG_FLUSH, np.exp(logs), 0.0)
+    return Tables(logs, weights, zero, np.array(tiles, dtype=np.int64), log_decay, upper, lower)
+
+
+def lay_out_graph(graph: Graph, tables: Tables, *, backward: bool = False) -> Wiring:
+    """The graph's own node numbers serve both directions."""
+    entry, exit_, start = graph.step_entry, graph.step_exit, 0
+    source, target = graph.link_source, graph.link_target
+    order = np.arange(graph.node_count)
+    if backward:
+        entry, exit_, start = exit_, entry, graph.final
+        source, target, order = target, source, order[::-1]
+    linked = np.ones(graph.node_count, dtype=bool)
+    linked[exit_] = linked[start] = False
+    targets = order[linked[order]]
+    by_target = np.argsort(-target if backward else target, kind="stable")
+    ways_in = np.bincount(target, minlength=graph.node_count)
+    feeds_wide = np.zeros(graph.node_count, dtype=bool)
+    feeds_wide[source[ways_in[target] > NARROW]] = True
+
+    level_counts = tables.tiles[graph.step_action] + 1
+    if (remembered := int(level_counts.sum()) * WIDTH) > MAX_REMEMBERED:
+        raise LimitError(
+            f"The grammar's {len(entry):,} steps and their durations need {remembered:,} frames "
+            f"of memory, past the limit of {MAX_REMEMBERED:,}. Use a smaller grammar, shorter "
+            "duration tables or a lower frame rate."
+        )
+    # Unsigned indices spare the kernels a check for negative ones.
+    return Wiring(
+        entry=entry.astype(np.uint32),
+        exit=exit_.astype(np.uint32),
+        table=graph.step_action.astype(np.uint32),
+        first_level=np.append(0, np.cumsum(level_counts)).astype(np.uint32),
+        start=start,
+        targets=targets.astype(np.uint32),
+        first_link=np.append(0, np.cumsum(ways_in[targets])).astype(np.uint32),
+        source=source[by_target].astype(np.uint32),
+        link_logs=graph.link_weight[by_target],
+        link_weights=np.exp(graph.link_weight[by_target]),
+        feeds_wide=feeds_wide,
+    )
+
+
+def blank_memory(
+    wiring: Wiring, tables: Tables, earlier: Floats | None = None, *, best: bool = False
+) -> Memory:
+    """The state before any frame. Step j was entered at every earlier frame with `earlier[j]`."""
+    steps, level_count = len(wiring.entry), int(wiring.first_level[-1])
+    earlier = np.full(steps, -np.inf) if earlier is None else earlier
+    levels = np.repeat(earlier, np.diff(wiring.first_level))
+    if not best:
+        levels[wiring.first_level[1:] - 1] -= np.log(-np.expm1(tables.log_decay[wiring.table]))
+    return Memory(
+        frame=np.zeros(1, dtype=np.int64),
+        nodes=np.full(len(wiring.feeds_wide), -np.inf),
+        running=np.zeros(steps),
+        scale=np.full(steps, -np.inf),
+        due=np.zeros((steps, WIDTH)),
+        recent=np.repeat(earlier[:, None], WIDTH, axis=1),
+        in_reach=np.zeros((steps, 2), dtype=np.int64),
+        levels=levels,
+        entry_logs=np.zeros(level_count * WIDTH),
+        entry_weights=np.ones(level_count * WIDTH),
+    )

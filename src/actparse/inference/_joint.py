@@ -1,0 +1,101 @@
+"""The joint posterior of a start and an end (SIN appendix, steps 3 and 5)."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.errors import LimitError
+from actparse.inference._arrays import Scores, blank_memory
+from actparse.inference._network import Network
+from actparse.inference._posterior import Posterior
+from actparse.inference._recurrence import advance, follow_links
+
+MAX_FRAMES = 30_000
+_CHUNK = 128
+# Probability under this is lost in the rounding of the others.
+_ROUNDING = 1e-16
+_SUM_ROUNDING = 1e-11
+
+
+def joint(posterior: Posterior, name: str) -> Floats:
+    """(T + 1, T + 1). From each possible start, a pass runs through the inside of `name` alone."""
+    problem = posterior.problem
+    length, graph = len(problem.evidence), problem.network.graph
+    if length > MAX_FRAMES:
+        raise LimitError(
+            f"A start x end table for {length:,} frames is past the limit of {MAX_FRAMES:,}. "
+            "Use start() and end(), or parse a part of the recording."
+        )
+    first, last = graph.first_nodes(name), graph.last_nodes(name)
+    before, after = posterior.node_logs(first, last)
+    starts = posterior.node_sums([first])[:, 0]
+    inside, sinks = _inside(problem.network, name)
+    wiring, tables = inside.forward, inside.tables
+    scores = replace(problem, network=inside).scores(0, length)
+    table, never = np.zeros((length + 1, length + 1)), np.full(_CHUNK, -np.inf)
+    rows = np.empty((_CHUNK + 1, inside.graph.node_count))
+    longest = np.inf if name in graph.opens else inside.durations[graph.actions.index(name)].longest
+
+    for start in np.flatnonzero(starts > _ROUNDING):
+        memory = blank_memory(wiring, tables)
+        memory.nodes[0] = 0.0
+        wiring.link_logs[: len(first)] = before[start] - posterior.log_evidence
+        follow_links(wiring, memory.nodes, rows[0], False)
+        left = starts[start]
+        for begin in range(start, length + 1, _CHUNK):
+            end = min(begin + _CHUNK, length)
+            advance(
+                wiring, tables, memory, _part(scores, begin, end), never[: end - begin], rows, False
+            )
+            ends = np.exp(rows[: end - begin + 1, sinks] + after[begin : end + 1]).sum(axis=1)
+            table[start, begin : end + 1] = ends
+            left -= ends[:_CHUNK].sum()
+            if left < max(_ROUNDING, _SUM_ROUNDING * starts[start]) or end - start >= longest:
+                break
+    return table
+
+
+def _part(scores: Scores, begin: int, end: int) -> Scores:
+    frames, starts, ends, column, band, slot = scores
+    return Scores(
+        frames[begin:end], starts[begin:end], ends[begin:end], column, band[begin:end], slot
+    )
+
+
+def _inside(network: Network, name: str) -> tuple[Network, Ints]:
+    """The part of the graph within `name`, and its own numbers for the last nodes.
+
+    Its first links lead from its start to each of the first nodes, in their order.
+    """
+    graph = network.graph
+    first, last = graph.first_nodes(name), graph.last_nodes(name)
+    steps = np.zeros(len(graph.step_entry), dtype=bool)
+    steps[graph.members[name]] = True
+    within = np.zeros(graph.node_count, dtype=bool)
+    if name in graph.opens:
+        within = network.following(first, stop=last)
+        within[first], within[last] = True, False
+    part = network.keeping(steps, within[graph.link_source] & ~np.isin(graph.link_target, first))
+
+    # An action's exit can be its next use's entry, so first nodes get new numbers of their own.
+    kept = part.graph
+    arriving = np.concatenate([kept.link_target, kept.step_exit, last])
+    leaving = np.concatenate([kept.link_source, kept.step_entry])
+    others = np.union1d(arriving, np.setdiff1d(leaving, first))
+    as_target = np.zeros(graph.node_count, dtype=np.int64)
+    as_target[others] = 1 + len(first) + np.arange(len(others))
+    as_source = as_target.copy()
+    as_source[first] = 1 + np.arange(len(first))
+    part.graph = replace(
+        kept,
+        node_count=2 + len(first) + len(others),
+        step_entry=as_source[kept.step_entry],
+        step_exit=as_target[kept.step_exit],
+        link_source=np.append(np.zeros_like(first), as_source[kept.link_source]),
+        link_target=np.append(as_source[first], as_target[kept.link_target]),
+        link_weight=np.append(np.zeros(len(first)), kept.link_weight),
+    )
+    return part, as_target[last]

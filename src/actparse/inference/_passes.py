@@ -1,0 +1,180 @@
+"""Running the recurrence over a whole recording, in bounded memory."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from actparse import progress
+from actparse.arrays import Floats, Ints
+from actparse.errors import LimitError
+from actparse.evidence import ScoreSource
+from actparse.inference._arrays import Memory, Scores, blank_memory, table_size
+from actparse.inference._bands import fill_band
+from actparse.inference._lanes import WIDTH
+from actparse.inference._network import Network
+from actparse.inference._recurrence import advance, follow_links, weigh_unfinished
+
+# A pass keeps its boundaries x nodes table up to this size; beyond it, only checkpoints.
+KEPT_BYTES = 512 << 20
+BLOCK_BYTES = 32 << 20
+MAX_BLOCK = 1 << 14
+MAX_BYTES = 8 << 30
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A network with one recording's evidence. All weights are logs."""
+
+    network: Network
+    evidence: ScoreSource
+    column: Ints  # of each of the graph's actions in the evidence
+    begins: Floats  # (T + 1,)
+    finishes: Floats
+    earlier: Floats | None  # (steps,): entering a step at any one frame before the recording
+    later: Floats | None  # (steps,): leaving it at any one frame after
+
+    @cached_property
+    def banded(self) -> list[int]:
+        """The graph's actions that have interval scores."""
+        graph, scored = self.network.graph, self.evidence.intervals
+        used = np.unique(graph.step_action).tolist() if scored else []
+        return [action for action in used if graph.actions[action] in scored]
+
+    @cached_property
+    def kept(self) -> bool:
+        """Whether a pass can keep its whole table."""
+        return len(self.begins) * self.network.graph.node_count * 8 <= KEPT_BYTES
+
+    @cached_property
+    def blocks(self) -> list[tuple[int, int]]:
+        """The frames of each block."""
+        length, row_bytes = len(self.evidence), self.network.graph.node_count * 8
+        band_bytes = len(self.banded) * self._band_width * 8
+        size = min(max(BLOCK_BYTES // (row_bytes + band_bytes), 16), MAX_BLOCK)
+        if not self.kept:
+            # Checkpoints and one block's rows then take equal room, which is the least in sum.
+            checkpoint_bytes = self.network.memory_bytes
+            size = max(size, math.isqrt(length * checkpoint_bytes // (row_bytes + band_bytes)))
+            if (needed := 4 * checkpoint_bytes * length // size) > MAX_BYTES:
+                raise LimitError(
+                    f"Parsing {length:,} frames with this grammar needs {needed >> 30} GB, past "
+                    f"the limit of {MAX_BYTES >> 30} GB. Split the recording or lower its rate."
+                )
+        return [(begin, min(begin + size, length)) for begin in range(0, max(length, 1), size)]
+
+    @cached_property
+    def _band_width(self) -> int:
+        return table_size(int(self.network.tables.tiles[self.banded].max(initial=0)))
+
+    def scores(self, begin: int, end: int, *, by_start: bool = False) -> Scores:
+        """Frames `[begin, end)`, with intervals filed under their last frame or their first."""
+        shape = (end - begin, len(self.evidence.actions))
+        frames, starts, ends = (
+            np.zeros(shape) if given is None else np.require(given, float, ["C", "W"])
+            for given in self.evidence.block(begin, end)
+        )
+        slot = np.full(len(self.column), -1, dtype=np.int64)
+        band = np.zeros((end - begin, len(self.banded), self._band_width))
+        for index, action in enumerate(self.banded):
+            slot[action] = index
+            longest = int(min(self.network.durations[action].longest, len(self.evidence)))
+            lengths = band[:, index, WIDTH + 1 : WIDTH + 1 + longest]
+            fill_band(lengths, self.evidence, self.network.graph.actions[action], begin, by_start)
+        return Scores(frames, starts, ends, self.column.astype(np.uint32), band, slot)
+
+
+class Pass:
+    """Log weights of all nodes at all boundaries, forward or backward, computed on demand."""
+
+    def __init__(self, problem: Problem, *, backward: bool = False, best: bool = False) -> None:
+        self.problem, self.backward, self.best = problem, backward, best
+        network = problem.network
+        self.wiring = network.backward if backward else network.forward
+        self._begins = problem.finishes[::-1].copy() if backward else problem.begins
+        outside = problem.later if backward else problem.earlier
+        memory = blank_memory(self.wiring, network.tables, outside, best=best)
+        memory.nodes[self.wiring.start] = self._begins[0]
+        follow_links(self.wiring, memory.nodes, np.empty_like(memory.nodes), best)
+        self._memory = memory
+        self.done = 0
+        self._saved: list[Floats | Memory] = []
+        # The weight of the node at which this pass ends, at each boundary.
+        self.arrivals = np.empty(len(self._begins))
+
+    def extend(self) -> Floats | None:
+        """Take the next block, if there is one, and return its rows in the order of the pass."""
+        if self.done == len(self.problem.blocks):
+            return None
+        # Working on a copy leaves the pass whole if this is interrupted.
+        memory = self._memory.copy()
+        rows = self._run(self.done, memory)
+        self._saved.append(rows if self.problem.kept else self._memory)
+        self._memory, self.done = memory, self.done + 1
+        return rows
+
+    def complete(self) -> None:
+        """Take all remaining blocks."""
+        while self.extend() is not None:
+            self.report("Best parse" if self.best else "Weighing parses", self.done)
+
+    def report(self, stage: str, done: int) -> None:
+        """Only work of several blocks is worth a progress bar."""
+        if len(self.problem.blocks) > 2:
+            progress.report(stage, done, len(self.problem.blocks))
+
+    def rows(self, block: int) -> Floats:
+        """(frames + 1, nodes) for one block, in the order of time."""
+        turn = len(self.problem.blocks) - 1 - block if self.backward else block
+        rows = None
+        while self.done <= turn:
+            rows = self.extend()
+        if rows is None:
+            saved = self._saved[turn]
+            rows = self._run(turn, saved.copy()) if isinstance(saved, Memory) else saved
+        return rows[::-1] if self.backward else rows
+
+    @cached_property
+    def unfinished(self) -> Floats:
+        """(steps,): the log weight of the recording being cut off inside each step."""
+        outside = self.problem.earlier if self.backward else self.problem.later
+        weights = np.full(len(self.wiring.entry), -np.inf)
+        if outside is None:
+            return weights
+        self.complete()
+        survival = self.problem.network.survival
+        weigh_unfinished(self.wiring, survival, self._memory, weights, self.best)
+        return weights + outside
+
+    @cached_property
+    def endings(self) -> Floats:
+        """Log weights of finishing at each boundary, then of being cut off in each step."""
+        self.complete()
+        return np.append(self.arrivals + self.problem.finishes, self.unfinished)
+
+    def _run(self, turn: int, memory: Memory) -> Floats:
+        problem = self.problem
+        begin, end = problem.blocks[-1 - turn if self.backward else turn]
+        scores = problem.scores(begin, end, by_start=self.backward)
+        if self.backward:
+            frames, ends, starts, band = (
+                given[::-1].copy()
+                for given in (scores.frames, scores.starts, scores.ends, scores.band)
+            )
+            scores = scores._replace(frames=frames, starts=starts, ends=ends, band=band)
+        seen = int(memory.frame[0])
+        boundaries = slice(seen, seen + end - begin + 1)
+        rows = np.empty((end - begin + 1, len(memory.nodes)))
+        begins = self._begins[boundaries][1:]
+        advance(self.wiring, problem.network.tables, memory, scores, begins, rows, self.best)
+        self.arrivals[boundaries] = rows[:, 0 if self.backward else problem.network.graph.final]
+        return rows
+
+
+def log_sum(logs: Floats) -> float:
+    """The log of the sum of exponentials."""
+    peak = float(logs.max(initial=-np.inf))
+    return peak + math.log(np.exp(logs - peak).sum()) if peak > -np.inf else peak

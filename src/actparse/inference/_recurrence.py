@@ -1,0 +1,346 @@
+"""The one recurrence: a memory and a block of frames in, node weights out.
+
+A step's exit is its past entries convolved with its duration. When a tile begins, all finished
+tiles are convolved at once, as plain numbers, into `due`; each new entry then adds its share to
+the rest of the tile. A result too small to trust is computed again from logs. With `best`, sums
+become maxima, and `due` holds logs.
+
+Numba checks only a kernel's own file for changes, so its pieces stay in this file.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.inference import _lanes as lanes
+from actparse.inference._arrays import NARROW, Memory, Scores, Tables, Wiring
+from actparse.inference._lanes import LOG_FLUSH, WIDTH, Lanes, load, store
+from actparse.jit import bare_kernel, inlined
+
+NEVER = -np.inf
+# Terms this many nats below a sum are below its rounding error.
+NEGLIGIBLE = 38.0
+# Entries may exceed the scale by HEADROOM nats. Flushed terms are then under 1e-106, so a result
+# above TRUSTED has all its digits.
+HEADROOM = 100.0
+TRUSTED = 1e-85
+# Adding a larger score to the running total would cost later entries their digits.
+LARGE_SCORE = 1e4
+
+
+@inlined
+def _known(score: float) -> float:
+    return score if score == score else 0.0
+
+
+@inlined
+def _combine(first: float, second: float, best: bool) -> float:
+    high, low = max(first, second), min(first, second)
+    if best or not low > high - NEGLIGIBLE:
+        return high
+    return high + math.log(1.0 + math.exp(low - high))
+
+
+@inlined
+def _absorb(
+    peak: float, total: float, level: float, terms: Lanes, best: bool
+) -> tuple[float, float]:
+    """Add `exp(level + terms)` to the sum `total * exp(peak)`."""
+    largest = lanes.largest(terms)
+    top = level + largest
+    if best or not top > peak - NEGLIGIBLE:
+        return max(peak, top), total
+    part = lanes.total(lanes.exp(terms - largest))
+    if top > peak:
+        return top, total * math.exp(peak - top) + part
+    return peak, total + part * math.exp(top - peak)
+
+
+@inlined
+def _ring_place(wiring: Wiring, step: int, tiles: int, tile: int, age: int) -> int:
+    return (wiring.first_level[step] + (tile - 1 - age) % tiles) * WIDTH
+
+
+@inlined
+def _finish_tile(
+    wiring: Wiring, tables: Tables, memory: Memory, step: int, tile: int, best: bool
+) -> None:
+    """Move the oldest tile into the tail, and the recent entries into its place."""
+    table, first = wiring.table[step], wiring.first_level[step]
+    tiles, levels, running = tables.tiles[table], memory.levels, memory.running[step]
+    place = _ring_place(wiring, step, tiles, tile, 0)
+    tail = NEVER
+    if tables.log_decay[table] > NEVER:
+        at = tables.zero[table] + tiles * WIDTH + 2
+        terms = load(memory.entry_logs, place) + (load(tables.logs, at) - tables.logs[at])
+        tail = levels[first + tiles] + WIDTH * tables.log_decay[table]
+        tail, total = _absorb(tail, 1.0, levels[first + tiles - 1], terms, best)
+        tail += math.log(total)
+    levels[first + tiles] = tail + running
+    for age in range(tiles - 1, 0, -1):
+        levels[first + age] = levels[first + age - 1] + running
+
+    recent = load(memory.recent, step * WIDTH)
+    level = lanes.largest(recent)
+    levels[first] = level + running
+    if level > NEVER:
+        store(memory.entry_logs, place, recent - level)
+        if not best:
+            store(memory.entry_weights, place, lanes.exp(recent - level))
+    store(memory.recent, step * WIDTH, NEVER)
+    memory.running[step] = 0.0
+
+
+@inlined
+def _convolve_tile(entries: Floats, place: int, count: int, table: Floats, at: int) -> Lanes:
+    sums = lanes.filled(0.0)
+    for back in range(count):
+        sums = sums + load(table, at + back) * entries[np.uint64(place + back)]
+    return sums
+
+
+@inlined
+def _best_of_tile(entries: Floats, place: int, count: int, table: Floats, at: int) -> Lanes:
+    peaks = lanes.filled(NEVER)
+    for back in range(count):
+        peaks = lanes.larger(load(table, at + back) + entries[np.uint64(place + back)], peaks)
+    return peaks
+
+
+@inlined
+def _begin_tile(
+    wiring: Wiring, tables: Tables, memory: Memory, step: int, tile: int, best: bool
+) -> None:
+    """Set `due` from the finished tiles, leaving out those whose bound shows they cannot count."""
+    table = wiring.table[step]
+    tiles, zero = tables.tiles[table], tables.zero[table]
+    first, bounds = np.int64(wiring.first_level[step]), zero // WIDTH
+    levels = memory.levels[first : first + tiles + 1]
+    upper, lower = tables.upper[bounds:], tables.lower[bounds:]
+    floor = NEVER
+    for age in range(tiles + 1):
+        floor = max(floor, levels[age] + lower[age])
+    floor -= 1e-9 * (1.0 + abs(floor)) if best else NEGLIGIBLE + 1e-9 * abs(floor)
+    scale, youngest, oldest = NEVER, tiles + 1, -1
+    for age in range(tiles + 1):
+        if levels[age] + upper[age] > floor:
+            scale, youngest, oldest = max(scale, levels[age]), min(youngest, age), age
+    memory.in_reach[step, 0], memory.in_reach[step, 1] = youngest, oldest + 1
+    memory.scale[step] = scale
+
+    store(memory.due, step * WIDTH, NEVER if best else 0.0)
+    for age in range(youngest, oldest + 1):
+        if not levels[age] + upper[age] > floor:
+            continue
+        at, place = zero + age * WIDTH + 2, _ring_place(wiring, step, tiles, tile, age)
+        if best:
+            part = load(tables.logs, at)
+            if age < tiles:
+                part = _best_of_tile(memory.entry_logs, place, WIDTH, tables.logs, at)
+            due = lanes.larger(part + levels[age], load(memory.due, step * WIDTH))
+            floor = max(floor, lanes.smallest(due))
+            store(memory.due, step * WIDTH, due)
+        elif levels[age] - scale > LOG_FLUSH:
+            part = load(tables.weights, at)
+            if age < tiles:
+                part = _convolve_tile(memory.entry_weights, place, WIDTH, tables.weights, at)
+            weight = math.exp(levels[age] - scale)
+            store(memory.due, step * WIDTH, load(memory.due, step * WIDTH) + part * weight)
+
+
+@inlined
+def _exit_from_logs(
+    wiring: Wiring,
+    tables: Tables,
+    memory: Memory,
+    step: int,
+    frame: int,
+    ages: tuple[int, int],
+    band: Floats,
+    band_zero: int,
+    best: bool,
+) -> float:
+    """The weight of leaving after `frame`, term by term. `band_zero` is -1 with no intervals."""
+    table, first = wiring.table[step], wiring.first_level[step]
+    tiles, zero = tables.tiles[table], tables.zero[table]
+    tile, shortest = frame // WIDTH, frame % WIDTH + 2 - WIDTH
+    terms = load(memory.recent, step * WIDTH) + load(tables.logs, zero + shortest)
+    if band_zero >= 0:
+        terms = terms + load(band, band_zero + shortest)
+    peak, total = _absorb(NEVER, 1.0, 0.0, terms, best)
+    for age in range(ages[0], ages[1]):
+        level, length = memory.levels[first + age], shortest + (age + 1) * WIDTH
+        bound = level + tables.upper[zero // WIDTH + age]
+        if bound == NEVER or (band_zero < 0 and bound < peak - NEGLIGIBLE):
+            continue
+        if age == tiles:
+            tail = level + tables.logs[zero + length]
+            return _combine(peak + math.log(total), tail, best)
+        place = _ring_place(wiring, step, tiles, tile, age)
+        terms = load(memory.entry_logs, place) + load(tables.logs, zero + length)
+        if band_zero >= 0:
+            terms = terms + load(band, band_zero + length)
+        peak, total = _absorb(peak, total, level, terms, best)
+    return peak + math.log(total)
+
+
+@inlined
+def _enter(tables: Tables, memory: Memory, step: int, at: int, entry: float, best: bool) -> None:
+    """Add what a new entry gives the rest of this tile. The table's lengths begin at `at`."""
+    place, gap = step * WIDTH, entry - memory.scale[step]
+    if best:
+        store(
+            memory.due, place, lanes.larger(load(tables.logs, at) + entry, load(memory.due, place))
+        )
+    elif gap > HEADROOM:
+        shrink = math.exp(-gap) if -gap > LOG_FLUSH else 0.0
+        store(memory.due, place, load(memory.due, place) * shrink + load(tables.weights, at))
+        memory.scale[step] = entry
+    elif gap > LOG_FLUSH:
+        weight = math.exp(gap)
+        store(memory.due, place, load(memory.due, place) + load(tables.weights, at) * weight)
+
+
+@inlined
+def _add_to_all_entries(
+    wiring: Wiring, memory: Memory, step: int, score: float, best: bool
+) -> None:
+    for level in range(wiring.first_level[step], wiring.first_level[step + 1]):
+        memory.levels[level] += score
+    store(memory.recent, step * WIDTH, load(memory.recent, step * WIDTH) + score)
+    memory.scale[step] += score
+    if best:
+        store(memory.due, step * WIDTH, load(memory.due, step * WIDTH) + score)
+
+
+@inlined
+def _gather_logs(wiring: Wiring, nodes: Floats, first: int, last: int, best: bool) -> float:
+    peak, winner = NEVER, first
+    if best:
+        for link in range(first, last):
+            peak = max(peak, nodes[wiring.source[link]] + wiring.link_logs[link])
+        return peak
+    for link in range(first, last):
+        term = nodes[wiring.source[link]] + wiring.link_logs[link]
+        if term > peak:
+            peak, winner = term, link
+    total = 1.0
+    for link in range(first, last):
+        gap = nodes[wiring.source[link]] + wiring.link_logs[link] - peak
+        if link != winner and gap > -NEGLIGIBLE:
+            total += math.exp(gap)
+    return peak + math.log(total) if total > 1.0 else peak
+
+
+@bare_kernel
+def follow_links(wiring: Wiring, nodes: Floats, weights: Floats, best: bool) -> None:
+    """Fill `nodes` from its start and exits. `weights` is scratch space of the same size."""
+    scale = nodes[wiring.start]
+    if not best:
+        for node in wiring.exit:
+            scale = max(scale, nodes[node])
+        weights[wiring.start] = math.exp(nodes[wiring.start] - scale)
+        for node in wiring.exit:
+            if wiring.feeds_wide[node]:
+                weights[node] = _relative(nodes[node], scale)
+    for index in range(len(wiring.targets)):
+        node = wiring.targets[index]
+        first, last = np.uint64(wiring.first_link[index]), np.uint64(wiring.first_link[index + 1])
+        total = 0.0
+        if not best and last - first > NARROW:
+            for link in range(first, last):
+                total += weights[wiring.source[link]] * wiring.link_weights[link]
+        if TRUSTED < total < np.inf:
+            nodes[node] = scale + math.log(total)
+        elif last - first == 1:
+            nodes[node] = nodes[wiring.source[first]] + wiring.link_logs[first]
+        else:
+            nodes[node] = _gather_logs(wiring, nodes, first, last, best)
+        if not best and wiring.feeds_wide[node]:
+            weights[node] = _relative(nodes[node], scale)
+
+
+@inlined
+def _relative(log: float, scale: float) -> float:
+    return math.exp(log - scale) if log - scale > LOG_FLUSH else 0.0
+
+
+@bare_kernel
+def advance(
+    wiring: Wiring,
+    tables: Tables,
+    memory: Memory,
+    scores: Scores,
+    begins: Floats,
+    rows: Floats,
+    best: bool,
+) -> None:
+    """Take n frames. `rows` is (n + 1, nodes); it receives the node weights at each boundary.
+
+    `begins` is (n,): the log weight of the task beginning after each frame.
+    """
+    for node in range(len(memory.nodes)):
+        rows[0, node] = memory.nodes[node]
+    slots, band_width = scores.band.shape[1], scores.band.shape[2]
+    for index in range(len(begins)):
+        frame = memory.frame[0] + index
+        tile, position = frame // WIDTH, frame % WIDTH
+        before, after = rows[index], rows[index + 1]
+        frames, starts, ends = scores.frames[index], scores.starts[index], scores.ends[index]
+        if position == 0:
+            for step in range(len(wiring.entry)):
+                _finish_tile(wiring, tables, memory, step, tile, best)
+                if scores.slot[wiring.table[step]] < 0:
+                    _begin_tile(wiring, tables, memory, step, tile, best)
+
+        for step in range(len(wiring.entry)):
+            table = wiring.table[step]
+            column = scores.column[table]
+            entry = before[wiring.entry[step]] + _known(starts[column]) - memory.running[step]
+            if entry > NEVER:
+                memory.recent[step, WIDTH - 1 - position] = entry
+                _enter(tables, memory, step, tables.zero[table] + 1 - position, entry, best)
+            score = _known(frames[column])
+            if abs(score) < LARGE_SCORE:
+                memory.running[step] += score
+            else:
+                _add_to_all_entries(wiring, memory, step, score, best)
+
+        for step in range(len(wiring.entry)):
+            table = wiring.table[step]
+            slot, due, scale = scores.slot[table], memory.due[step, position], memory.scale[step]
+            if slot < 0 and best:
+                leaving = due
+            elif slot < 0 and (due > TRUSTED or scale == NEVER):
+                leaving = scale + math.log(due) if scale > NEVER else NEVER
+            else:
+                ages, band_zero = (memory.in_reach[step, 0], memory.in_reach[step, 1]), -1
+                if slot >= 0:
+                    ages = (0, tables.tiles[table] + 1)
+                    band_zero = (index * slots + slot) * band_width + WIDTH
+                leaving = _exit_from_logs(
+                    wiring, tables, memory, step, frame, ages, scores.band, band_zero, best
+                )
+            ending = _known(ends[scores.column[table]])
+            after[wiring.exit[step]] = leaving + memory.running[step] + ending
+
+        after[wiring.start] = begins[index]
+        follow_links(wiring, after, memory.nodes, best)
+    for node in range(len(memory.nodes)):
+        memory.nodes[node] = rows[len(begins), node]
+    memory.frame[0] += len(begins)
+
+
+@bare_kernel
+def weigh_unfinished(
+    wiring: Wiring, survival: Tables, memory: Memory, out: Floats, best: bool
+) -> None:
+    """The log weight of each step going on after the last frame."""
+    for step in range(len(wiring.entry)):
+        ages = (0, survival.tiles[wiring.table[step]] + 1)
+        last = memory.frame[0] - 1
+        weight = _exit_from_logs(wiring, survival, memory, step, last, ages, out, -1, best)
+        out[step] = weight + memory.running[step]

@@ -1,0 +1,146 @@
+"""Walking back through forward weights, to recover the best path or to draw paths.
+
+No back-pointers are stored: each choice is made again from the weights that led to it. Walkers
+pause at the edge of a block, so that one block at a time is in memory.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.inference._arrays import Scores, Tables, Wiring
+from actparse.inference._lanes import WIDTH
+from actparse.jit import inlined, kernel
+
+AT_NODE, FINISHED = -1, -2
+
+WALKER = np.dtype(
+    [
+        ("step", np.int64),  # the step whose start is being sought, or AT_NODE or FINISHED
+        ("node", np.int64),
+        ("time", np.int64),
+        ("end", np.int64),
+        ("cut_off", np.bool_),  # the step outlasts the recording
+        ("gap", np.float64),  # scores from `time` to `end`, less the weight to be explained
+        ("need", np.float64),  # the share of that weight still to pass, or the best's tolerance
+        ("fallback", np.int64),  # the likeliest start so far, should rounding leave a need
+        ("fallback_gap", np.float64),
+    ],
+    align=True,
+)
+
+
+class Routes(NamedTuple):
+    """What a walker must know of each node and step."""
+
+    arriving_step: Ints  # per node, or -1
+    link_group: Ints  # per node, its place among the wiring's targets
+    marked: Ints  # per node, 1 if a rule opens or closes there
+    earlier: Floats  # per step
+
+
+@inlined
+def _known(score: float) -> float:
+    return score if score == score else 0.0
+
+
+@inlined
+def _log_duration(tables: Tables, table: int, length: int) -> float:
+    last = tables.tiles[table] * WIDTH + 2
+    if length <= last:
+        return tables.logs[tables.zero[table] + length]
+    return tables.logs[tables.zero[table] + last] + (length - last) * tables.log_decay[table]
+
+
+@kernel
+def _choose_link(wiring: Wiring, row: Floats, group: int, node: int, need: float) -> int:
+    """The source of the link at which the shares pass `need`; at infinity, of the best link."""
+    chosen, peak = 0, -np.inf
+    for link in range(wiring.first_link[group], wiring.first_link[group + 1]):
+        weight = row[wiring.source[link]] + wiring.link_logs[link]
+        if weight > peak:
+            chosen, peak = wiring.source[link], weight
+        need -= math.exp(weight - row[node])
+        if need < 0:
+            return wiring.source[link]
+    return chosen
+
+
+@kernel
+def walk_block(
+    wiring: Wiring,
+    routes: Routes,
+    tables: Tables,
+    survival: Tables,
+    scores: Scores,
+    rows: Floats,
+    begin: int,
+    walkers: np.ndarray,
+    seed: int,
+    best: bool,
+) -> Ints:
+    """Move walkers as far as the block from frame `begin` allows.
+
+    Returns rows of (walker, step or ~node, start, end), latest first.
+    """
+    np.random.seed(seed)  # noqa: NPY002 - this is Numba's own generator, one per thread
+    found = []
+    for number in range(len(walkers)):
+        walker = walkers[number]
+        while walker.step != FINISHED and walker.time < begin + len(rows):
+            at, step = walker.time - begin, walker.step
+            if at <= 0 and begin > 0:
+                break
+            if step == AT_NODE:
+                node, draw = walker.node, np.random.random()  # noqa: NPY002
+                if routes.marked[node]:
+                    found.append((number, ~node, walker.time, walker.time))
+                if node == wiring.start:
+                    walker.step = FINISHED
+                elif routes.arriving_step[node] < 0:
+                    group, need = routes.link_group[node], np.inf if best else draw
+                    walker.node = _choose_link(wiring, rows[at], group, node, need)
+                else:
+                    walker.step, walker.end = routes.arriving_step[node], walker.time
+                    column = scores.column[wiring.table[walker.step]]
+                    walker.gap = _known(scores.ends[at - 1, column]) - rows[at, node]
+                    walker.need = 1e-11 + 1e-14 * abs(rows[at, node]) if best else draw
+                    walker.cut_off, walker.fallback_gap = False, -np.inf
+                continue
+
+            table, length = wiring.table[step], walker.end - walker.time + 1
+            if at == 0 and routes.earlier[step] > -np.inf:
+                found.append((number, step, 0, walker.end))
+                walker.step = FINISHED
+                continue
+            beyond = length > tables.tiles[table] * WIDTH + 1 and tables.log_decay[table] == -np.inf
+            start = walker.fallback
+            if at > 0 and not beyond:
+                start = walker.time = walker.time - 1
+                column, slot = scores.column[table], scores.slot[table]
+                walker.gap += _known(scores.frames[at - 1, column])
+                gap = walker.gap + rows[at - 1, wiring.entry[step]]
+                gap += _known(scores.starts[at - 1, column])
+                if walker.cut_off:
+                    gap += _log_duration(survival, table, length)
+                else:
+                    gap += _log_duration(tables, table, length)
+                    gap += scores.band[at - 1, slot, WIDTH + length] if slot >= 0 else 0.0
+                if gap > walker.fallback_gap:
+                    walker.fallback, walker.fallback_gap = start, gap
+                if not best:
+                    walker.need -= math.exp(gap)
+                if not (gap >= -walker.need if best else walker.need < 0):
+                    continue
+            found.append((number, step, start, walker.end))
+            walker.step, walker.node, walker.time = AT_NODE, wiring.entry[step], start
+
+    visits = np.empty((len(found), 4), dtype=np.int64)
+    for row, visit in enumerate(found):
+        for column in range(4):
+            visits[row, column] = visit[column]
+    return visits

@@ -1,0 +1,168 @@
+"""Everything that can be asked about one recording."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.errors import UsageError
+from actparse.inference._failure import no_parse_error
+from actparse.inference._joint import joint
+from actparse.inference._passes import Pass, Problem, log_sum
+from actparse.inference._posterior import Posterior
+from actparse.inference.paths import Path, trace_paths
+from actparse.segments import BACKGROUND, Segment
+
+# Occupancy is a running sum, in which terms under exp(-50) are lost to rounding.
+_OCCUPANCY_FLOOR = -50.0
+
+
+class Parse:
+    """The exact posterior over parses of T frames. Each result is computed on first use.
+
+    A `name` is an action or a rule. Where the recording may begin or stop inside a step, that
+    step counts as starting at 0 or ending at T.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.actions = tuple(problem.evidence.actions)
+        self.graph = problem.network.graph
+        self.length = len(problem.evidence)
+        self._problem = problem
+        self._posterior = Posterior(problem)
+        self._timings: dict[str, Floats] = {}
+
+    @property
+    def log_evidence(self) -> float:
+        """The log of the total weight of all parses."""
+        return self._posterior.log_evidence
+
+    @cached_property
+    def best(self) -> Path:
+        """The single most probable derivation, with its timings."""
+        forward = Pass(self._problem, best=True)
+        if not math.isfinite(forward.endings.max()):
+            raise no_parse_error(self._problem)
+        return trace_paths(forward, 1, np.random.default_rng(0))[0]
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        """The actions of the best parse."""
+        return self.best.segments(self.graph)
+
+    @cached_property
+    def frame_probabilities(self) -> Floats:
+        """(T, actions). A row sums to less than 1 where the task may not be under way."""
+        return self.activity(self.actions)
+
+    def activity(self, names: Sequence[str]) -> Floats:
+        """(T, len(names)): the probability that each action or rule is going on."""
+        return self.step_activity([self._members(name) for name in names])
+
+    def step_activity(self, members: Sequence[Ints]) -> Floats:
+        """(T, len(members)): the probability that one of each group of graph steps is going on."""
+        entries = [self.graph.step_entry[steps] for steps in members]
+        exits = [self.graph.step_exit[steps] for steps in members]
+        changes = self._posterior.node_sums(entries, exits, floor=_OCCUPANCY_FLOOR)[:-1]
+        changes[:1] += [self._posterior.begun_earlier(steps) for steps in members]
+        return np.clip(np.cumsum(changes, axis=0, out=changes), 0.0, 1.0, out=changes)
+
+    def active(self, name: str) -> Floats:
+        """(T,): the probability that `name` is going on."""
+        return self.activity([name])[:, 0]
+
+    def start(self, name: str) -> Floats:
+        """(T + 1,): the probability of a start at each boundary. Sums to the expected count."""
+        return self._timing(name)[:, 0].copy()
+
+    def end(self, name: str) -> Floats:
+        """(T + 1,): the probability of an end at each boundary. Sums to the expected count."""
+        return self._timing(name)[:, 1].copy()
+
+    def expected_count(self, name: str) -> float:
+        """The mean number of occurrences."""
+        return float(self._timing(name)[:, 0].sum())
+
+    def happens(self, name: str) -> float:
+        """The probability of at least one occurrence."""
+        problem, steps = self._problem, self._members(name)
+        if name not in self.graph.members or not problem.network.repeats(name):
+            return min(self.expected_count(name), 1.0)
+        barred = np.append(self.graph.first_nodes(name), self.graph.step_entry[steps])
+        others = ~np.isin(self.graph.step_entry, barred)
+        without = replace(
+            problem,
+            network=problem.network.avoiding(barred),
+            earlier=None if problem.earlier is None else problem.earlier[others],
+            later=None if problem.later is None else problem.later[others],
+        )
+        return max(0.0, -math.expm1(log_sum(Pass(without).endings) - self.log_evidence))
+
+    def joint(self, name: str) -> Floats:
+        """(T + 1, T + 1): the probability of an occurrence on `[start, end)`.
+
+        Occurrences that the recording cuts off are left out.
+        """
+        self._members(name)
+        if name not in self.graph.members:
+            return np.zeros((self.length + 1, self.length + 1))
+        return joint(self._posterior, name)
+
+    def sample(self, n: int, rng: np.random.Generator | int | None = None) -> list[list[Segment]]:
+        """`n` parses drawn from the posterior."""
+        return [path.segments(self.graph) for path in self.sample_paths(n, rng)]
+
+    def sample_paths(self, n: int, rng: np.random.Generator | int | None = None) -> list[Path]:
+        """`n` draws from the posterior, with their graph steps and rules."""
+        if n < 0:
+            raise UsageError(f"The number of samples must be 0 or more, not {n}.")
+        _ = self.log_evidence
+        return trace_paths(self._posterior.forward, n, np.random.default_rng(rng))
+
+    def labels(self, level: int | Sequence[str] | None = None) -> list[str]:
+        """The most probable label of each frame, which need not form a valid parse.
+
+        `level` is a depth in the hierarchy (0 is the task itself), or the actions and rules to
+        choose among. The default is actions. Where none of them is likeliest, it is background.
+        """
+        if level is None:
+            names, chances = self.actions, self.frame_probabilities
+        elif isinstance(level, int):
+            names, chances = self._activity_at_depth(level)
+        else:
+            names, chances = tuple(level), self.activity(level)
+        likeliest = np.column_stack([chances, 1 - chances.sum(axis=1)]).argmax(axis=1)
+        choices = (*names, BACKGROUND)
+        return [choices[index] for index in likeliest.tolist()]
+
+    def _activity_at_depth(self, depth: int) -> tuple[tuple[str, ...], Floats]:
+        if depth < 0:
+            raise UsageError(f"A level is a depth of 0 or more, not {depth}.")
+        graph = self.graph
+        groups: dict[str, list[int]] = {}
+        for step, rules in enumerate(graph.step_rules):
+            name = rules[depth] if depth < len(rules) else graph.actions[graph.step_action[step]]
+            groups.setdefault(name, []).append(step)
+        return tuple(groups), self.step_activity([np.array(steps) for steps in groups.values()])
+
+    def _members(self, name: str) -> Ints:
+        """An action that has scores but is not in the grammar has no steps."""
+        if name in self.actions and name not in self.graph.members:
+            return np.empty(0, dtype=np.int64)
+        return self.graph.steps_of(name)
+
+    def _timing(self, name: str) -> Floats:
+        if name not in self._timings:
+            steps, graph = self._members(name), self.graph
+            known = name in graph.members
+            nodes = [graph.first_nodes(name), graph.last_nodes(name)] if known else [steps, steps]
+            timing = self._posterior.node_sums(nodes)
+            timing[0, 0] += self._posterior.begun_earlier(steps)
+            timing[-1, 1] += self._posterior.cut_off(steps)
+            self._timings[name] = timing
+        return self._timings[name]

@@ -1,0 +1,138 @@
+"""Single parses: the best one, and draws from the posterior."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from actparse.arrays import Ints
+from actparse.grammar.graph import Graph
+from actparse.inference._passes import Pass
+from actparse.inference._walk import AT_NODE, FINISHED, WALKER, Routes, walk_block
+from actparse.segments import Segment
+
+
+class Path(NamedTuple):
+    """Graph steps in order, with their frames, and the occurrences of rules by start."""
+
+    steps: Ints
+    starts: Ints
+    ends: Ints
+    rules: list[Segment]
+
+    def segments(self, graph: Graph) -> list[Segment]:
+        """The steps under their actions' names."""
+        rows = np.column_stack([graph.step_action[self.steps], self.starts, self.ends]).tolist()
+        return [Segment(graph.actions[action], start, end) for action, start, end in rows]
+
+
+def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Path]:
+    """Walk back through a finished forward pass: along its best path, or at random."""
+    problem = forward.problem
+    network, graph = problem.network, problem.network.graph
+    walkers = _place_walkers(forward, count, rng)
+    routes = _routes(forward)
+    last_frames = [end for _, end in problem.blocks]
+    visits = [np.empty((0, 4), dtype=np.int64)]
+    while (walking := walkers["step"] != FINISHED).any():
+        block = int(np.searchsorted(last_frames, walkers["time"][walking].max()))
+        begin, end = problem.blocks[block]
+        scores = problem.scores(begin, end, by_start=True)
+        tables = network.tables, network.tables if problem.later is None else network.survival
+        rows, seed = forward.rows(block), int(rng.integers(2**32))
+        visits.append(
+            walk_block(
+                forward.wiring, routes, *tables, scores, rows, begin, walkers, seed, forward.best
+            )
+        )
+        if not problem.kept:
+            forward.report("Tracing steps", len(last_frames) - block)
+
+    in_order = np.concatenate(visits)[::-1]
+    in_order = in_order[np.argsort(in_order[:, 0], kind="stable")]
+    cuts = np.searchsorted(in_order[:, 0], np.arange(count + 1))
+    marks = _marks(graph)
+    return [_path(graph, marks, in_order[cuts[n] : cuts[n + 1], 1:]) for n in range(count)]
+
+
+def _place_walkers(forward: Pass, count: int, rng: np.random.Generator) -> np.ndarray:
+    problem, endings = forward.problem, forward.endings
+    if forward.best:
+        chosen = np.full(count, endings.argmax())
+    else:
+        shares = np.exp(endings - endings.max())
+        chosen = rng.choice(len(shares), size=count, p=shares / shares.sum())
+    length = len(problem.evidence)
+    walkers = np.zeros(count, dtype=WALKER)
+    walkers["cut_off"] = cut_off = chosen > length
+    walkers["step"] = np.where(cut_off, chosen - length - 1, AT_NODE)
+    walkers["node"] = problem.network.graph.final
+    walkers["time"] = walkers["end"] = np.minimum(chosen, length)
+    walkers["fallback_gap"] = -np.inf
+    if problem.later is not None:
+        weights = endings[chosen[cut_off]] - problem.later[walkers["step"][cut_off]]
+        walkers["gap"][cut_off] = -weights
+        tolerance = 1e-11 + 1e-14 * abs(weights)
+        walkers["need"][cut_off] = tolerance if forward.best else rng.random(len(weights))
+    return walkers
+
+
+def _routes(forward: Pass) -> Routes:
+    graph, earlier = forward.problem.network.graph, forward.problem.earlier
+    arriving_step, link_group, marked = np.zeros((3, graph.node_count), dtype=np.int64)
+    arriving_step[:] = -1
+    arriving_step[graph.step_exit] = np.arange(len(graph.step_exit))
+    link_group[forward.wiring.targets] = np.arange(len(forward.wiring.targets))
+    marked[list(_marks(graph))] = 1
+    if earlier is None:
+        earlier = np.full(len(graph.step_exit), -np.inf)
+    return Routes(arriving_step, link_group, marked, earlier)
+
+
+def _marks(graph: Graph) -> dict[int, list[tuple[str, bool]]]:
+    """For each node, the rules that open (True) or close there."""
+    marks = defaultdict(list)
+    for opening, nodes_by_rule in ((False, graph.closes), (True, graph.opens)):
+        for rule, nodes in nodes_by_rule.items():
+            for node in nodes.tolist():
+                marks[node].append((rule, opening))
+    return dict(marks)
+
+
+def _path(graph: Graph, marks: dict[int, list[tuple[str, bool]]], visits: Ints) -> Path:
+    """A path may also begin, stop or jump inside a rule, so its steps have a say too."""
+    rules: list[Segment] = []
+    running: dict[str, int] = {}
+    around: tuple[str, ...] = ()
+    now = 0
+
+    def begin(rule: str) -> None:
+        running[rule] = len(rules)
+        rules.append(Segment(rule, now, now))
+
+    def finish(rule: str) -> None:
+        if (index := running.pop(rule, None)) is not None:
+            rules[index] = Segment(rule, rules[index].start, now)
+
+    for item, now, end in visits.tolist() if marks else ():
+        if item < 0:
+            for rule, opening in marks[~item]:
+                finish(rule)
+                if opening:
+                    begin(rule)
+            around = ()
+            continue
+        if graph.step_rules[item] != around:
+            around = graph.step_rules[item]
+            for rule in running.keys() - set(around):
+                finish(rule)
+            for rule in around:
+                if rule not in running:
+                    begin(rule)
+        now = end
+    for rule in list(running):
+        finish(rule)
+    steps, starts, ends = visits[visits[:, 0] >= 0].T
+    return Path(steps, starts, ends, rules)
