@@ -1,0 +1,146 @@
+"""Fit on some recordings and measure on the others, in turn."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from actparse import parallel
+from actparse.arrays import Bools, Floats
+from actparse.errors import DataError, UsageError
+from actparse.evaluation import folds
+from actparse.evaluation.metrics import compare
+from actparse.evaluation.online import FirstGiven
+from actparse.evaluation.results import Evaluation, Outcome
+from actparse.evaluation.timetable import Timetable
+from actparse.model.segmentation import Segmentation
+from actparse.recording import Recording
+from actparse.segments import BACKGROUND, UNKNOWN
+
+if TYPE_CHECKING:
+    from actparse.grammar import Grammar
+    from actparse.model.base import Model
+
+Keep = Callable[[Recording, Segmentation, "Model"], Any]
+
+
+def evaluate(
+    recordings: Iterable[Recording],
+    groups: folds.Groups | None = None,
+    *,
+    splits: Sequence[folds.Split] | None = None,
+    grammar: Grammar | None = None,
+    method: str = "default",
+    online: bool = False,
+    ignore: Collection[str] = (),
+    keep: Keep | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Cross-validate, holding out one group at a time, and pool the results.
+
+    `groups` go by recording name, or are in the recordings' order. `splits` are pairs of training
+    and test names instead. With neither, recordings are dealt into five folds, and a single one is
+    cut into five stretches. `online` scores the tracker's labels as first given. Background and
+    the labels in `ignore` do not count as steps. `keep(recording, parse, model)` is called on each
+    test recording, and its result is in that outcome's `kept`. `options` go to `fit`.
+    """
+    labelled, chosen, protocol = _plan(list(recordings), groups, splits)
+    _warn_of_unseen_actions(labelled, chosen)
+    ignored = sorted({BACKGROUND, *ignore})
+    trial = _Trial({"grammar": grammar, "method": method, **options}, online, ignored, keep)
+    work = [[[labelled[place] for place in side] for side in fold] for fold in chosen]
+    results = parallel.apply(trial, work, stage="Cross-validating")
+    placed = [
+        pair
+        for fold, outcomes in zip(chosen, results, strict=True)
+        for pair in zip(fold.test, outcomes, strict=True)
+    ]
+    placed.sort(key=lambda pair: pair[0])
+    return Evaluation([outcome for _, outcome in placed], ignored, online, protocol)
+
+
+def _plan(
+    recordings: list[Recording], groups: folds.Groups | None, splits: Sequence[folds.Split] | None
+) -> tuple[list[Recording], list[folds.Fold], str]:
+    """The recordings to use, their folds, and both in words."""
+    if groups is not None and splits is not None:
+        raise UsageError("Give groups or splits, not both.")
+    if not recordings:
+        raise DataError("There are no recordings to evaluate on.")
+    if unlabelled := [each.name for each in recordings if each.labels is None]:
+        raise DataError(f"Evaluating needs labels, and {folds.listed(unlabelled)} have none.")
+    names = [recording.name for recording in recordings]
+    if splits is not None:
+        return recordings, folds.by_splits(names, splits), f"{len(splits)} given splits"
+    if groups is not None:
+        chosen = folds.by_groups(names, groups)
+        return recordings, chosen, f"{len(chosen)} groups, each held out in turn"
+    if len(recordings) == 1:
+        parts = folds.stretches(recordings[0])
+        protocol = f"{len(parts)} stretches of one recording, each held out in turn"
+        return parts, folds.by_turns(len(parts)), protocol
+    chosen = folds.by_turns(len(recordings))
+    return recordings, chosen, f"{len(chosen)} folds dealt in turn, with no groups"
+
+
+def _warn_of_unseen_actions(recordings: Sequence[Recording], chosen: Sequence[folds.Fold]) -> None:
+    actions = [{step.label for step in each.labels or ()} for each in recordings]
+    unseen: set[str] = set()
+    for fold in chosen:
+        train, test = (set().union(*(actions[place] for place in side)) for side in fold)
+        unseen |= test - train - {BACKGROUND, UNKNOWN}
+    if unseen:
+        warnings.warn(
+            f"Holding out a fold leaves no example of {folds.listed(sorted(unseen))} to learn "
+            "from, so that counts as wrong. Label more recordings.",
+            stacklevel=3,
+        )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Runs one fold."""
+
+    fitting: Mapping[str, Any]
+    online: bool
+    ignored: Collection[str]
+    keep: Keep | None
+
+    def __call__(self, fold: Sequence[Sequence[Recording]]) -> list[Outcome]:
+        from actparse.model.fitting import fit
+
+        train, test = fold
+        model = fit(train, **self.fitting)
+        timetable = Timetable.learn([(each.labels or (), each.clock) for each in train])
+        return parallel.apply(lambda recording: self._test(model, timetable, recording), test)
+
+    def _test(self, model: Model, timetable: Timetable, recording: Recording) -> Outcome:
+        truth = recording.labels or ()
+        unlabelled = replace(recording, labels=None)
+        parse = FirstGiven(model, unlabelled) if self.online else model.parse(unlabelled)
+        return Outcome(
+            recording.name,
+            list(parse.spans),
+            compare(truth, parse.spans, ignore=self.ignored),
+            compare(truth, timetable.label(len(recording), recording.clock), ignore=self.ignored),
+            *_confidences(recording, parse),
+            kept=self.keep(recording, parse, model) if self.keep else None,
+        )
+
+
+def _confidences(recording: Recording, parse: Segmentation) -> tuple[Floats, Bools]:
+    """For each frame with a known truth, the probability of its label and whether that is right."""
+    truth, probabilities = np.array(recording.frame_labels(), object), parse.frame_probabilities
+    confidences, right = np.empty(len(truth)), np.empty(len(truth), bool)
+    for label, start, end in parse.spans:
+        right[start:end] = truth[start:end] == label
+        if label in parse.actions:
+            confidences[start:end] = probabilities[start:end, parse.actions.index(label)]
+        else:
+            confidences[start:end] = (1 - probabilities[start:end].sum(axis=1)).clip(0)
+    known = truth != UNKNOWN
+    return confidences[known], right[known]

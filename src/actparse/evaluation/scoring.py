@@ -1,0 +1,63 @@
+"""Metrics for labels that came from anywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from actparse.clock import Clock
+from actparse.errors import DataError
+from actparse.evaluation import folds
+from actparse.evaluation.metrics import Counts, Labelling, as_runs, compare
+from actparse.evaluation.results import Evaluation, Outcome
+from actparse.evaluation.timetable import Timetable
+from actparse.segments import BACKGROUND, Segment
+
+
+def score(
+    truth: Labelling | Mapping[str, Labelling],
+    predicted: Labelling | Mapping[str, Labelling],
+    *,
+    online: bool = False,
+    ignore: Collection[str] = (),
+) -> Evaluation:
+    """Compare one labelling with the truth, or many that are paired by name.
+
+    A labelling is one label per frame, or segments in frames that cover the recording. Background
+    and the labels in `ignore` count for accuracy but not as steps. `online` adds earliness.
+
+    >>> score(["a", "a", "b", "b"], ["a", "a", "a", "b"]).metrics["accuracy"]
+    75.0
+    """
+    truths, predictions = _by_name(truth), _by_name(predicted)
+    if unpaired := sorted(truths.keys() ^ predictions.keys()):
+        raise DataError(f"Only the truth or only the prediction has {folds.listed(unpaired)}.")
+    ignored = sorted({BACKGROUND, *ignore})
+    timetables = _timetables(truths, ignored)
+    outcomes = []
+    for name, labels in truths.items():
+        try:
+            counts = compare(labels, predictions[name], ignore=ignored)
+        except DataError as error:
+            raise DataError(f"{name}: {error}") from error
+        outcomes.append(Outcome(name, predictions[name], counts, timetables.get(name)))
+    if not any(outcome.counts.frames for outcome in outcomes):
+        raise DataError("The truth has no frame with a known label, so there is nothing to score.")
+    return Evaluation(outcomes, ignored, online)
+
+
+def _by_name(given: Labelling | Mapping[str, Labelling]) -> dict[str, list[Segment]]:
+    named = given if isinstance(given, Mapping) else {"recording": given}
+    return {name: as_runs(labels) for name, labels in named.items()}
+
+
+def _timetables(truths: Mapping[str, list[Segment]], ignored: Collection[str]) -> dict[str, Counts]:
+    """How each recording fares under a timetable learned from the truth of others."""
+    names, labels, clock = list(truths), list(truths.values()), Clock()
+    found = {}
+    for train, test in folds.by_turns(len(names)) if len(names) > 1 else ():
+        timetable = Timetable.learn([(labels[place], clock) for place in train])
+        for place in test:
+            length = labels[place][-1].end if labels[place] else 0
+            predicted = timetable.label(length, clock)
+            found[names[place]] = compare(labels[place], predicted, ignore=ignored)
+    return found

@@ -1,0 +1,51 @@
+"""The baseline that looks at no signal: every step begins when it usually does."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from actparse.clock import Clock
+from actparse.evaluation.metrics import Labelling, as_runs
+from actparse.segments import BACKGROUND, UNKNOWN, Segment
+
+# A label and which of its occurrences this is. Background is known by the step before it.
+_Slot = tuple[str, str, int]
+
+
+@dataclass(frozen=True)
+class Timetable:
+    """Labels, each with its start in seconds after the beginning of a recording."""
+
+    starts: tuple[tuple[float, str], ...]
+
+    @classmethod
+    def learn(cls, examples: Sequence[tuple[Labelling, Clock]]) -> Timetable:
+        """The median start of each step that at least half of the examples have."""
+        seen: dict[_Slot, list[float]] = defaultdict(list)
+        for labels, clock in examples:
+            for slot, start in _slots(as_runs(labels)):
+                seen[slot].append(start * clock.period)
+        needed = min(len(examples) / 2, max(map(len, seen.values()), default=0))
+        usual = [(median(times), slot[0]) for slot, times in seen.items() if len(times) >= needed]
+        return cls(tuple(sorted(usual)))
+
+    def label(self, length: int, clock: Clock) -> list[Segment]:
+        """Segments that cover `length` frames. The last step goes on, however long that is."""
+        period = clock.period
+        starts = self.starts or ((0.0, BACKGROUND),)
+        edges = [0, *(min(round(time / period), length) for time, _ in starts[1:]), length]
+        return as_runs([Segment(label, *edges[k : k + 2]) for k, (_, label) in enumerate(starts)])
+
+
+def _slots(runs: Sequence[Segment]) -> Iterator[tuple[_Slot, int]]:
+    occurrences: Counter[str] = Counter()
+    step = ""
+    for label, start, _ in runs:
+        if label not in (BACKGROUND, UNKNOWN):
+            step = label
+            occurrences[step] += 1
+        if label != UNKNOWN:
+            yield (label, step, occurrences[step]), start
