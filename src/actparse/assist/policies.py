@@ -1,0 +1,101 @@
+"""Three ways to steer the robot in a replay: by forecasts, and two baselines."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
+
+from actparse.assist.cell import Cell, Move
+from actparse.assist.replays import Policy, Situation
+from actparse.assist.scheduler import Scheduler
+from actparse.errors import UsageError
+from actparse.recording import Recording
+from actparse.segments import Segment
+
+if TYPE_CHECKING:
+    from actparse.model.base import Model
+
+_TRUST_SECONDS = 2.0
+
+
+class _Scheduled(Policy):
+    def __init__(self, cell: Cell) -> None:
+        self.scheduler = Scheduler(cell)
+        self._asked: str | None = None
+        self._asked_at = -math.inf
+
+    def _needed(self, situation: Situation) -> str | None:
+        """The bin asked for, which the worker is taken to use for a moment after it arrives."""
+        if situation.asked is not None:
+            self._asked, self._asked_at = situation.asked, situation.worked
+        return self._asked if situation.worked - self._asked_at < _TRUST_SECONDS else None
+
+
+class ByForecast(_Scheduled):
+    """Tracks the worker with `model`, and schedules from its forecasts."""
+
+    def __init__(self, cell: Cell, model: Model) -> None:
+        super().__init__(cell)
+        self.tracker = model.track()
+        if not hasattr(self.tracker, "forecast"):
+            raise UsageError(f"The method {model.method} gives no forecasts. Use the default.")
+
+    def see(self, frame: Mapping[str, float], time: float) -> None:
+        """Update the tracker."""
+        self.tracker.update(frame, time=time)
+
+    def decide(self, situation: Situation) -> Move | None:
+        """Ask the scheduler."""
+        forecast = self.tracker.forecast()
+        return self.scheduler.decide(forecast, situation.bench, self._needed(situation))
+
+
+class ByTimetable(_Scheduled):
+    """Looks at no signal, and expects the worker to be where the `examples` were at this time.
+
+    Its clock stops while the worker waits. One example is a plain timetable; with more, it hedges.
+    """
+
+    def __init__(self, cell: Cell, examples: Sequence[Recording]) -> None:
+        super().__init__(cell)
+        self._examples = examples
+
+    def decide(self, situation: Situation) -> Move | None:
+        """Ask the scheduler, with the rest of each example as a future."""
+        period, futures = self._examples[0].clock.period, []
+        for example in self._examples:
+            now, scale = situation.worked / period, example.clock.period / period
+            steps = [
+                Segment(label, max(round(start * scale - now), 0), round(end * scale - now))
+                for label, start, end in example.labels or ()
+            ]
+            futures.append([step for step in steps if step.end > 0])
+        return self.scheduler.choose(futures, period, situation.bench, self._needed(situation))
+
+
+class OnDemand(Policy):
+    """Fetches a bin when the worker asks for it, and knows which bin is in use.
+
+    It clears the bin that least often came next in the `examples`. With `keep_free` it does so
+    ahead of time, so that the worker waits for one move and not for two.
+    """
+
+    def __init__(self, cell: Cell, examples: Sequence[Recording], *, keep_free: bool) -> None:
+        self._places, self._keep_free = cell.places, keep_free
+        self._follows: Counter[tuple[str | None, str]] = Counter()
+        for example in examples:
+            bins = [cell.bins[x.label] for x in example.labels or () if x.label in cell.bins]
+            self._follows.update(pairwise(name for name, _ in groupby(bins)))
+
+    def decide(self, situation: Situation) -> Move | None:
+        """Serve the worker, or make room."""
+        if len(situation.bench) < self._places:
+            return None if situation.asked is None else Move("fetch", situation.asked)
+        spare = sorted(situation.bench - {situation.in_use})
+        ahead = self._keep_free and spare and situation.in_use is not None
+        if situation.asked is None and not ahead:
+            return None
+        return Move("clear", min(spare, key=lambda name: self._follows[situation.in_use, name]))

@@ -1,0 +1,115 @@
+"""Which bin the robot should fetch or clear next, so that the worker waits least."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from actparse.assist.cell import Cell, Move
+from actparse.assist.waiting import NO_BIN, NOTICE_SECONDS, Bench, Futures, expected_waiting
+from actparse.errors import UsageError
+from actparse.segments import Segment
+
+if TYPE_CHECKING:
+    from actparse.inference.forecast import Forecast
+
+_FUTURES = 200
+_USES_AHEAD = 6
+_LEAST_GAIN_SECONDS = 0.05
+
+_Uses = list[tuple[int, float]]
+
+
+class Scheduler:
+    """Tries every exchange of bins against futures drawn from a forecast, and starts the best."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+        self._numbers = {name: number for number, name in enumerate(cell.names)}
+        self._needs = {action: self._numbers[name] for action, name in cell.bins.items()}
+        self._fetch = np.array([cell.seconds(Move("fetch", name)) for name in cell.names], float)
+        self._clear = np.array([cell.seconds(Move("clear", name)) for name in cell.names], float)
+
+    def decide(
+        self, forecast: Forecast, bench: Collection[str], needed: str | None = None
+    ) -> Move | None:
+        """The move for an idle robot to begin now, or None to ask again shortly.
+
+        `bench` are the bins that are there. `needed` is a bin that the worker is known to need at
+        this moment, such as one that they are waiting for.
+        """
+        futures = forecast.sample(_FUTURES, np.random.default_rng(0))
+        return self.choose(futures, forecast.clock.period, bench, needed)
+
+    def choose(
+        self,
+        futures: Sequence[Sequence[Segment]],
+        period: float,
+        bench: Collection[str],
+        needed: str | None = None,
+    ) -> Move | None:
+        """`decide`, for equally likely futures in frames of `period` seconds from now."""
+        self._check(bench, needed)
+        names, full = self.cell.names, len(bench) == self.cell.places
+        if needed is not None and needed not in bench and not full:
+            return Move("fetch", needed)
+        present = np.array([name in bench for name in names])
+        uses = [self._uses(future, period) for future in futures]
+        if needed is None:
+            # A worker whose bin was absent would be asking for it.
+            uses = [row for row in uses if row[0][0] == NO_BIN or present[row[0][0]]] or uses
+        else:
+            uses = _beginning_with(self._numbers[needed], uses)
+        arrays, state = _as_arrays(uses), Bench(present, self.cell.places, self._fetch, self._clear)
+
+        def waiting(out: int, into: int, *, later: bool = False) -> float:
+            return expected_waiting(arrays, state, out, into, later)
+
+        here, away = np.flatnonzero(present).tolist(), np.flatnonzero(~present).tolist()
+        if needed is not None and needed not in bench:
+            return Move("clear", names[min(here, key=lambda out: waiting(out, NO_BIN))])
+        wanted = [into for into in away if (arrays.bins == into).any()]
+        outs = here if full else [NO_BIN]
+        exchanges = [(out, into) for out in outs for into in [NO_BIN, *wanted]]
+        least, out, into = min((waiting(*exchange), *exchange) for exchange in exchanges)
+        if least > waiting(NO_BIN, NO_BIN) - _LEAST_GAIN_SECONDS:
+            return None
+        if min(waiting(*exchange, later=True) for exchange in exchanges) < least - 1e-9:
+            return None
+        return Move("clear", names[out]) if full else Move("fetch", names[into])
+
+    def _uses(self, future: Sequence[Segment], period: float) -> _Uses:
+        """Steps in a row that need one bin are one use of it."""
+        uses: _Uses = []
+        for label, start, end in future:
+            number, seconds = self._needs.get(label, NO_BIN), (end - start) * period
+            if uses and uses[-1][0] == number:
+                seconds += uses.pop()[1]
+            elif len(uses) == _USES_AHEAD:
+                break
+            uses.append((number, seconds))
+        return uses or [(NO_BIN, 0.0)]
+
+    def _check(self, bench: Collection[str], needed: str | None) -> None:
+        for name in (*bench, needed):
+            if name is not None and name not in self._numbers:
+                raise UsageError(f"The cell has no bin {name!r}, only {list(self.cell.names)}.")
+        if len(bench) > self.cell.places:
+            raise UsageError(f"{len(bench)} bins do not fit on {self.cell.places} places.")
+
+
+def _beginning_with(number: int, futures: Sequence[_Uses]) -> list[_Uses]:
+    """The futures that use a bin now or next, from that use on. Failing any, it is put first."""
+    found = []
+    for uses in futures:
+        places = [place for place, use in enumerate(uses[:2]) if use[0] == number]
+        if places:
+            found.append(uses[places[0] :])
+    return found or [[(number, NOTICE_SECONDS), *uses[: _USES_AHEAD - 1]] for uses in futures]
+
+
+def _as_arrays(futures: Sequence[_Uses]) -> Futures:
+    padded = np.array([uses + [(NO_BIN, 0.0)] * (_USES_AHEAD - len(uses)) for uses in futures])
+    return Futures(padded[..., 0].astype(np.int64), padded[..., 1].copy())
