@@ -1,0 +1,188 @@
+// The rows of the timeline. A lane is {name, height, gap, draw(context, view, top), tell(frame)?}.
+
+/** Frames `from` to `to`, shown between the pixels `left` and `right`. */
+function makeView(from, to, left, right) {
+  const framesPerPixel = (to - from) / (right - left);
+  const x = (frame) => left + (frame - from) / framesPerPixel;
+  const frame = (pixel) => from + (pixel - left) * framesPerPixel;
+  return { from, to, left, right, framesPerPixel, x, frame };
+}
+
+/** Call `draw(span, left, right)` for the visible spans, at most once for each pixel. */
+function eachVisible(spans, view, draw) {
+  let reached = -Infinity;
+  for (let k = firstAfter(spans, view.from); k < spans.length && spans[k].start < view.to; k++) {
+    const left = Math.max(Math.round(view.x(spans[k].start)), view.left, reached);
+    const right = Math.min(Math.round(view.x(spans[k].end)), view.right);
+    if (right <= left) continue;
+    draw(spans[k], left, right);
+    reached = right;
+  }
+}
+
+function drawRibbon(context, spans, view, top, height, colors) {
+  eachVisible(spans, view, (span, left, right) =>
+    drawBlock(context, span.label, left, right, top, height, colors),
+  );
+}
+
+function axisLane(recording) {
+  const draw = (context, view, top) => {
+    const count = (view.right - view.left) / 80;
+    const { times, digits } = roundTimes(recording.time(view.from), recording.time(view.to), count);
+    for (const time of times) {
+      const x = Math.round(view.x((time - recording.origin) / recording.period));
+      const text = formatTime(time, digits);
+      context.fillStyle = THEME.line;
+      context.fillRect(x, top, 1, 18);
+      if (x + 4 + context.measureText(text).width < view.right) drawText(context, text, x + 4, top + 8, {});
+    }
+  };
+  const name = !DATA.timed ? "Frame" : recording.origin > EPOCH_SECONDS ? "UTC" : "Time";
+  return { name, height: 18, gap: 2, draw };
+}
+
+function levelLane(spans, depth) {
+  return {
+    name: ["Task", "Parts"][depth] ?? "",
+    height: 18,
+    gap: 2,
+    draw: (context, view, top) => drawRibbon(context, spans, view, top, 18, PLAIN_SWATCH),
+  };
+}
+
+function ribbonLane(name, spans, height) {
+  return { name, height, gap: 3, draw: (context, view, top) => drawRibbon(context, spans, view, top, height) };
+}
+
+/** Whiskers over the frames in which each step may have started. */
+function boundaryLane(steps) {
+  const draw = (context, view, top) => {
+    context.fillStyle = THEME.muted;
+    const last = Math.min(firstAfter(steps, view.to) + 1, steps.length - 1);
+    const first = Math.max(firstAfter(steps, view.from), 1);
+    const crowded = last - first > (view.right - view.left) / 6;
+    for (const step of steps.slice(first, last + 1)) {
+      const [left, right] = [Math.round(view.x(step.earliest)), Math.round(view.x(step.latest))];
+      if (crowded && right - left < 2) continue;
+      context.fillRect(left - 1, top + 4, right - left + 1, 2);
+      context.fillRect(left - 1, top + 1, 1, 8);
+      context.fillRect(right - 1, top + 1, 1, 8);
+    }
+  };
+  return { name: "Boundaries", height: 10, gap: 3, draw };
+}
+
+function mistakeLane(mistakes) {
+  const draw = (context, view, top) => {
+    context.fillStyle = THEME.wash;
+    context.fillRect(view.left, top + 2, view.right - view.left, 6);
+    context.fillStyle = THEME.bad;
+    eachVisible(mistakes, view, (_, left, right) => context.fillRect(left, top + 2, right - left, 6));
+  };
+  return { name: "Errors", height: 10, gap: 5, draw };
+}
+
+function deviationLane(deviations, framesPerStep) {
+  const draw = (context, view, top) => {
+    let reached = -Infinity;
+    for (const { start, end, kind } of deviations) {
+      if (end < view.from || start > view.to) continue;
+      const [left, right] = [Math.max(view.x(start), view.left), view.x(end)];
+      const color = TIMING_DEVIATIONS.includes(kind) ? THEME.warn : THEME.bad;
+      context.fillStyle = color;
+      context.fillRect(left - 1, top, 2, 16);
+      context.fillRect(left, top + 14, right - left, 2);
+      if (left < reached || framesPerStep < 6 * view.framesPerPixel) continue;
+      drawText(context, kind, left + 4, top + 6, { color });
+      reached = left + 8 + context.measureText(kind).width;
+    }
+  };
+  return { name: "Deviations", height: 16, gap: 5, draw };
+}
+
+/** Call `draw(points)` for each unbroken run of a track. A point is [x, low y, high y]. */
+function eachRun(track, view, top, height, draw) {
+  const { low, high, stride } = track.scaleFor(view.framesPerPixel);
+  const y = (level) => top + height - (height * level) / TOP_LEVEL;
+  const last = Math.min(Math.ceil(view.to / stride), low.length - 1);
+  let points = [];
+  for (let k = Math.max(Math.floor(view.from / stride) - 1, 0); k <= last + 1; k++) {
+    if (k <= last && low[k] !== MISSING) points.push([view.x((k + 0.5) * stride), y(low[k]), y(high[k])]);
+    else if (points.length) {
+      draw(points);
+      points = [];
+    }
+  }
+}
+
+/** The lowest confidence under each pixel, so that no dip is lost when zoomed out. */
+function confidenceLane(track) {
+  const height = 36;
+  const draw = (context, view, top) => {
+    context.fillStyle = "#f6c98a";
+    context.fillRect(view.left, top, view.right - view.left, height);
+    eachRun(track, view, top, height, (points) => {
+      context.beginPath();
+      context.moveTo(view.left, top + height);
+      context.lineTo(view.left, points[0][1]);
+      for (const [x, y] of points) context.lineTo(x, y);
+      context.lineTo(view.right, points.at(-1)[1]);
+      context.lineTo(view.right, top + height);
+      context.fillStyle = "#dcebe2";
+      context.fill();
+    });
+  };
+  return { name: "Confidence", height, gap: 8, draw };
+}
+
+function signalLane(track, steps) {
+  const height = 34;
+  const draw = (context, view, top) => {
+    context.globalAlpha = 0.12;
+    eachVisible(steps, view, (step, left, right) => {
+      context.fillStyle = swatch(step.label).fill;
+      context.fillRect(left, top, right - left, height);
+    });
+    context.globalAlpha = 1;
+    context.strokeStyle = context.fillStyle = "#3a4a5e";
+    const dense = view.framesPerPixel > 4;
+    context.beginPath();
+    eachRun(track, view, top + 2, height - 4, (points) => {
+      let previous = points[0];
+      context.moveTo(previous[0] - 0.5, previous[1]);
+      for (const point of points) {
+        const [x, low, high] = point;
+        if (dense && view.framesPerPixel >= track.scales[0].stride) {
+          // Upright bars draw many times faster than a zigzag line.
+          const upper = Math.min(high, previous[1]);
+          context.fillRect(Math.floor(x), upper, 1, Math.max(low, previous[2]) - upper + 0.7);
+        } else {
+          context.lineTo(x, low);
+          if (high !== low) context.lineTo(x, high);
+        }
+        previous = point;
+      }
+    });
+    context.stroke();
+  };
+  const tell = (frame) => {
+    const value = track.valueAt(frame);
+    return `${track.name}: ${value === null ? "missing" : `about ${Number(value.toPrecision(3))}`}`;
+  };
+  return { name: track.name, height, gap: 3, draw, tell };
+}
+
+function makeLanes(recording, [confidence, ...channels]) {
+  const { steps, levels, truth, mistakes, deviations } = recording;
+  return [
+    axisLane(recording),
+    ...levels.map(levelLane),
+    ribbonLane("Steps", steps, 32),
+    boundaryLane(steps),
+    ...(truth ? [ribbonLane("Truth", truth, 22), mistakeLane(mistakes)] : []),
+    ...(deviations.length ? [deviationLane(deviations, recording.frames / steps.length)] : []),
+    confidenceLane(confidence),
+    ...channels.map((track) => signalLane(track, steps)),
+  ];
+}

@@ -1,0 +1,162 @@
+"""What a report keeps of one parsed recording."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from actparse.clock import Clock
+from actparse.errors import UsageError
+from actparse.recording import Recording
+from actparse.records import Deviation
+from actparse.report import doubt
+from actparse.report.tracks import Tracks
+from actparse.segments import BACKGROUND, UNKNOWN, Segment, TimedSegment
+
+if TYPE_CHECKING:
+    from actparse.model.base import Model
+    from actparse.model.segmentation import Segmentation
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One recording's part of a report, from `describe`. Positions and lengths are in frames."""
+
+    name: str
+    clock: Clock
+    length: int
+    actions: Sequence[str]
+    steps: Sequence[TimedSegment]
+    start_ranges: Sequence[tuple[int, int]]
+    levels: Sequence[Sequence[Segment]]
+    cycles: Sequence[Segment]
+    usual: Mapping[str, Sequence[float]]  # each action's 10%, 50% and 90% lengths
+    deviations: Sequence[Deviation]
+    review: Sequence[doubt.Stretch]
+    truth: Sequence[Segment] | None
+    mistakes: Sequence[Segment]
+    # Frames by (actual, given) action. With no truth, as the probabilities expect them.
+    confusions: Mapping[tuple[str, str], float]
+    channel_count: int
+    tracks: Tracks
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of labelled frames that were parsed right, if there are any."""
+        total = sum(self.confusions.values())
+        if self.truth is None or not total:
+            return None
+        return sum(n for (actual, given), n in self.confusions.items() if actual == given) / total
+
+    def to_json(self) -> dict[str, Any]:
+        """What the page reads. Steps are rows rather than objects, since there can be many."""
+        return {
+            "name": self.name,
+            "frames": self.length,
+            "origin": self.clock.origin,
+            "period": self.clock.period,
+            "accuracy": self.accuracy,
+            "confidence": sum(s.confidence * (s.end - s.start) for s in self.steps) / self.length,
+            "steps": [
+                (*step, round(step.confidence, 3), *starts)
+                for step, starts in zip(self.steps, self.start_ranges, strict=True)
+            ],
+            "levels": self.levels,
+            "cycles": self.cycles,
+            "usual": list(self.usual.items()),
+            "deviations": [
+                (d.label, int(d.start), int(d.end), d.kind, round(float(d.probability), 3))
+                for d in self.deviations
+            ],
+            "review": self.review,
+            "truth": self.truth,
+            "mistakes": self.mistakes,
+            "channelCount": self.channel_count,
+            "tracks": self.tracks.to_json(),
+        }
+
+
+def describe(recording: Recording, parse: Segmentation, model: Model | None = None) -> Entry:
+    """Reduce a parse to what a report shows. The entry is small, and can be sent between processes.
+
+    The recording's labels, if it has any, are shown as the truth. `model` gives the usual lengths.
+    """
+    if parse.length != len(recording):
+        raise UsageError(
+            f"{recording.name} has {len(recording):,} frames, and the parse {parse.length:,}. "
+            "Describe a parse together with the recording that it was made from."
+        )
+    confidence = doubt.frame_confidence(parse)
+    levels = [_plain(level) for level in getattr(parse, "levels", ())]
+    truth = None if recording.labels is None else _plain(recording.labels)
+    if truth is None:
+        confusions, mistakes = doubt.expected_confusions(parse), list[Segment]()
+    else:
+        confusions, mistakes = _compare(truth, parse.segments)
+    return Entry(
+        name=recording.name,
+        clock=parse.clock,
+        length=parse.length,
+        actions=parse.actions,
+        steps=parse.segments,
+        start_ranges=doubt.start_ranges(parse),
+        levels=levels,
+        cycles=_cycles(levels, parse.segments),
+        usual=_usual_lengths(model, parse.clock) if model else {},
+        deviations=tuple(parse.deviations),
+        review=doubt.least_certain(parse, confidence),
+        truth=truth,
+        mistakes=mistakes,
+        confusions=confusions,
+        channel_count=len(recording.channels),
+        tracks=Tracks.of(recording, parse.spans, confidence),
+    )
+
+
+def _plain(segments: Sequence[Segment]) -> list[Segment]:
+    return [Segment(str(label), int(start), int(end)) for label, start, end in segments]
+
+
+def _usual_lengths(model: Model, clock: Clock) -> dict[str, list[float]]:
+    scale = clock.rate / model.rate if clock.rate and model.rate else 1.0
+    return {
+        action: [round(scale * duration.quantile(share), 2) for share in (0.1, 0.5, 0.9)]
+        for action, duration in model.durations.items()
+        if action != BACKGROUND
+    }
+
+
+def _cycles(levels: Sequence[Sequence[Segment]], steps: Sequence[Segment]) -> Sequence[Segment]:
+    """Each run through the task: the top rule, or the one rule that it only repeats."""
+    if len(levels) > 1 and len(levels[1]) > len(levels[0]) and _is_one_rule(levels[1]):
+        return levels[1]
+    if levels:
+        return levels[0]
+    working = [step for step in steps if step.label != BACKGROUND]
+    return [Segment("task", working[0].start, working[-1].end)] if working else []
+
+
+def _is_one_rule(level: Sequence[Segment]) -> bool:
+    return len({segment.label for segment in level}) == 1
+
+
+def _compare(
+    truth: Sequence[Segment], steps: Sequence[Segment]
+) -> tuple[dict[tuple[str, str], float], list[Segment]]:
+    """Frames by (true, given) label, and the stretches in which the two differ."""
+    frames: Counter[tuple[str, str]] = Counter()
+    mistakes, remaining = [], iter(steps)
+    step = next(remaining)
+    for label, start, end in truth:
+        while start < end:
+            while step.end <= start:
+                step = next(remaining)
+            stop = min(end, step.end)
+            if label != UNKNOWN:
+                frames[label, step.label] += stop - start
+                if label != step.label:
+                    mistakes.append(Segment(label, start, stop))
+            start = stop
+    return dict(frames), mistakes

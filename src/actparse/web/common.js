@@ -1,0 +1,128 @@
+// What the report and the live page share. Users' text only ever enters a page as text nodes.
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+const BACKGROUND = "background";
+const UNKNOWN = "?";
+const FONT = getComputedStyle(document.body).fontFamily;
+const THEME = Object.fromEntries(
+  ["card", "ink", "muted", "line", "wash", "accent", "warn", "bad"].map((name) => [
+    name,
+    getComputedStyle(document.body).getPropertyValue(`--${name}`),
+  ]),
+);
+const SWATCHES = new Map(DATA.swatches.map(([name, fill, ink]) => [name, { fill, ink }]));
+const PLAIN_SWATCH = { fill: "#d9e2ee", ink: THEME.ink };
+const TIMING_DEVIATIONS = ["short", "long", "pause"];
+
+const byId = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+const swatch = (label) => SWATCHES.get(label) ?? PLAIN_SWATCH;
+
+/** `element("td.number", child, ...)`, where a child is a node or text. */
+function element(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  node.append(...children);
+  return node;
+}
+
+function styled(node, style) {
+  Object.assign(node.style, style);
+  return node;
+}
+
+function actionName(label) {
+  return element("span.action", styled(element("i"), { background: swatch(label).fill }), label);
+}
+
+function deviationBadge(kind) {
+  return element(TIMING_DEVIATIONS.includes(kind) ? "span.badge" : "span.badge.order", kind);
+}
+
+function meter(share, background = "") {
+  return element("div.meter", styled(element("i"), { width: percent(share, 1), background }));
+}
+
+// Time. Without a frame rate, times and lengths are counted in frames.
+
+const EPOCH_SECONDS = 1e8;
+
+/** A moment as m:ss or h:mm:ss. Time stamps since 1970 become the time of day in UTC. */
+function formatTime(time, digits = 1) {
+  if (!DATA.timed) return Math.round(time).toLocaleString("en");
+  const isStamp = time > EPOCH_SECONDS;
+  const total = Number(Math.abs(isStamp ? time % 86400 : time).toFixed(digits));
+  const seconds = (total % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
+  const [hours, minutes] = [Math.floor(total / 3600), Math.floor(total / 60) % 60];
+  const larger = hours || isStamp ? `${hours}:${String(minutes).padStart(2, "0")}` : minutes;
+  return `${time < 0 && total ? "−" : ""}${larger}:${seconds}`;
+}
+
+function formatLength(length) {
+  if (!DATA.timed) return `${Math.round(length).toLocaleString("en")} fr`;
+  if (length < 99.95) return `${length.toFixed(length < 0.095 && length > 0 ? 2 : 1)} s`;
+  const [seconds, minutes] = [Math.round(length), Math.round(length / 60)];
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+function formatRange(low, high) {
+  const [first, last] = [formatLength(low), formatLength(high)];
+  if (first === last) return last;
+  return last.includes("min") ? `${first} – ${last}` : `${first.split(" ")[0]}–${last}`;
+}
+
+/** Round times between `from` and `to`, at most `count` of them, and the decimals they need. */
+function roundTimes(from, to, count) {
+  const steps = DATA.timed
+    ? [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600]
+    : [1, 10, 100, 1e3, 1e4, 1e5].flatMap((power) => [power, 2 * power, 5 * power]);
+  const least = (to - from) / Math.max(count, 1);
+  const step = steps.find((size) => size >= least) ?? Math.ceil(least / steps.at(-1)) * steps.at(-1);
+  const times = [];
+  for (let k = Math.ceil(from / step); k * step <= to; k++) times.push(k * step);
+  return { times, digits: step < 1 ? 1 : 0 };
+}
+
+// Canvas.
+
+/** Size and clear a canvas. The context draws in CSS pixels. */
+function blankCanvas(canvas, height) {
+  canvas.style.height = `${height}px`;
+  const [width, scale] = [canvas.clientWidth, devicePixelRatio];
+  canvas.width = Math.round(width * scale);
+  canvas.height = Math.round(height * scale);
+  const context = canvas.getContext("2d");
+  context.scale(scale, scale);
+  context.font = `12px ${FONT}`;
+  context.textBaseline = "middle";
+  return { context, width };
+}
+
+/** Write `text`, shortened to `room` pixels, or nothing if too little of it fits. */
+function drawText(context, text, x, y, { room = Infinity, align = "left", color = THEME.muted }) {
+  const width = context.measureText(text).width;
+  if (width > room) {
+    const letters = [...text];
+    const kept = Math.floor((letters.length * (room - 12)) / width);
+    if (kept < 4) return;
+    // Names in one task tend to differ at their ends, so the middle goes.
+    const tail = Math.floor(kept / 2);
+    text = `${letters.slice(0, kept - tail).join("")}…${letters.slice(-tail).join("")}`;
+  }
+  context.fillStyle = color;
+  context.textAlign = align;
+  context.fillText(text, x, y);
+}
+
+/** One step of a ribbon, with its name if there is room. */
+function drawBlock(context, label, left, right, top, height, colors = swatch(label)) {
+  const width = right - left;
+  context.fillStyle = colors.fill;
+  context.fillRect(left, top, width > 4 ? width - 1 : width, height);
+  if (width < 22 || height < 14 || label === BACKGROUND) return;
+  const options = { room: width - 5, align: "center", color: colors.ink };
+  drawText(context, label, left + width / 2, top + height / 2 + 0.5, options);
+}
