@@ -1,0 +1,9 @@
+"""The stated limits on grammars. Each is far above real use."""
+
+MAX_CHARACTERS = 20_000_000
+MAX_BRACKET_DEPTH = 40
+MAX_RULE_DEPTH = 200
+MAX_STEPS = 200_000
+MAX_NODES = 1_000_000
+MAX_LINKS = 2_000_000
+MAX_SAMPLE_LENGTH = 1_000_000

@@ -1,0 +1,32 @@
+"""How names are spelled in grammar text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Container
+
+# NLTK's names, with the combining accents and vowel signs that \w leaves out.
+NAME = r"[\w\/](?:[\w\/^<>\u0300-\u036f\u0900-\u0e4e]|-(?!>))*"
+_NAME = re.compile(NAME)
+
+
+def spell(action: str) -> str:
+    """Text that reads back as the action."""
+    if _NAME.fullmatch(action) and action != "where" and "<" not in action:
+        return action
+    if action and action.isprintable():
+        for quote in "\"'":
+            if quote not in action:
+                return f"{quote}{action}{quote}"
+    return "$" + json.dumps(action, ensure_ascii=not action.isprintable())
+
+
+def fresh_name(wish: str, taken: Container[str]) -> str:
+    """A rule name like `wish` that is not taken."""
+    name = stem = re.sub(r"\W+", "_", wish)
+    number = 1
+    while name in taken or name == "where":
+        number += 1
+        name = f"{stem}_{number}"
+    return name
