@@ -134,11 +134,10 @@ def _draw_successors(graph: Graph, ax: Axes | None) -> Axes:
     image = ax.imshow(_successors(graph), cmap="Blues", norm=PowerNorm(0.6, 0, 1), aspect="auto")
     canvas.label_rows(ax, ["(start)", *graph.actions], "next action")
     size = ax.get_yticklabels()[0].get_fontsize()
-    columns = [*graph.actions, "(end)"]
-    ax.set_xticks(range(count + 1), columns, rotation=90, fontsize=size, **canvas.AS_TYPED)
+    ax.set_xticks(range(count), graph.actions, rotation=90, fontsize=size, **canvas.AS_TYPED)
     fills = list(colors(graph.actions).values())
     ax.scatter([-1] * count, range(1, count + 1), s=30, c=fills, marker="s")
-    ax.set_xlim(-1.5, count + 0.5)
+    ax.set_xlim(-1.5, count - 0.5)
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, aspect=30)
     bar.set_label("probability", fontsize=canvas.FONT_SIZE + 0.5)
     bar.ax.tick_params(labelsize=canvas.FONT_SIZE)
@@ -146,14 +145,14 @@ def _draw_successors(graph: Graph, ax: Axes | None) -> Axes:
 
 
 def _successors(graph: Graph) -> np.ndarray:
-    """Rows are the start, then each action. Columns are each action, then the end."""
+    """The chance of each next action, if one comes, from the start and then from each action."""
     count = len(graph.actions)
-    ahead = np.zeros((graph.node_count, count + 1))
-    ahead[graph.step_entry, graph.step_action] = ahead[graph.final, count] = 1
+    ahead = np.zeros((graph.node_count, count))
+    ahead[graph.step_entry, graph.step_action] = 1
     links = zip(graph.link_source, graph.link_target, np.exp(graph.link_weight), strict=True)
     for source, target, weight in reversed(list(links)):
         ahead[source] += weight * ahead[target]
-    table = np.zeros((count + 1, count + 1))
+    table = np.zeros((count + 1, count))
     table[0] = ahead[0]
     np.add.at(table, graph.step_action + 1, ahead[graph.step_exit])
     return table / np.maximum(table.sum(axis=1, keepdims=True), np.finfo(float).tiny)

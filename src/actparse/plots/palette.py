@@ -11,7 +11,7 @@ from actparse.segments import BACKGROUND, UNKNOWN
 # After the first twelve, each colour is the farthest in OKLab from all before it.
 _PALETTE = """
     #3f7fc4 #f0923b #45a369 #d9565c #8e6fc9 #3fb8c4 #e6c440 #e58bbb
-    #96653f #a3c65a #2b6f77 #9dbdf2 #88226a #22f4c4 #106a10 #4c40a6
+    #96653f #a3c65a #2b6f77 #9dbdf2 #88226a #62e3c3 #106a10 #4c40a6
     #f4c4b2 #9a1c16 #a08e10 #be529a #6a5276 #a6d6be #be8e82 #eebef4
     #ca88f4 #585828 #9aac82 #8240a6 #a694be #105894 #10acf4 #58e2f4
     #a06a82 #7c94f4 #708258 #ca6410 #58ca9a #ac3a5e #f48882 #764640

@@ -45,6 +45,14 @@ function meter(share, background = "") {
   return element("div.meter", styled(element("i"), { width: percent(share, 1), background }));
 }
 
+/** A bar from `low` to `high` with a mark, all as shares of the width. */
+function rangeBar(label, low, high, mark, markClasses = "") {
+  const place = (share) => percent(clamp(share, 0, 1), 1);
+  const bar = { left: place(low), right: place(1 - high), background: swatch(label).fill };
+  const marker = styled(element(`b${markClasses}`), { left: place(mark) });
+  return element("div.range", styled(element("i"), bar), marker);
+}
+
 // Time. Without a frame rate, times and lengths are counted in frames.
 
 const EPOCH_SECONDS = 1e8;

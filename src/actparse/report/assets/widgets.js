@@ -67,14 +67,6 @@ function actionColumn(title, label) {
   return { title, cell: (row) => (label(row) === null ? "" : actionName(label(row))), sortBy: label };
 }
 
-/** A bar from `low` to `high` with a mark, all as shares of the width. */
-function rangeBar(label, low, high, mark, markClasses = "") {
-  const place = (share) => percent(clamp(share, 0, 1), 1);
-  const bar = { left: place(low), right: place(1 - high), background: swatch(label).fill };
-  const marker = styled(element(`b${markClasses}`), { left: place(mark) });
-  return element("div.range", styled(element("i"), bar), marker);
-}
-
 /** `tiles` are [name, value]; those with no value are left out. */
 function showTiles(holder, tiles) {
   const known = tiles.filter(([, value]) => value !== null);

@@ -1,0 +1,94 @@
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from actparse import report
+from actparse.clock import Clock
+from actparse.errors import UsageError
+from actparse.recording import Recording
+from actparse.report import overview
+from actparse.report.tracks import MAX_CHANNELS, Tracks
+from actparse.segments import Segment, to_segments
+from tests.showing import Given
+
+
+def described(given, truth=None):
+    labels = truth and to_segments(truth)
+    recording = Recording(np.zeros(len(given)), rate=10.0, labels=labels)
+    return report.describe(recording, Given.sure_of(given))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_confusions_and_mistakes_equal_a_count_by_frame(seed):
+    rng = np.random.default_rng(seed)
+    truth = np.repeat(rng.choice(list("abc?"), 12), 5).tolist()
+    given = np.repeat(rng.choice(list("abc"), 20), 3).tolist()
+    entry = described(given, truth)
+    pairs = [pair for pair in zip(truth, given, strict=True) if pair[0] != "?"]
+    assert entry.confusions == Counter(pairs)
+    assert entry.accuracy == pytest.approx(np.mean([a == b for a, b in pairs]))
+    wrong = [frame for _, start, end in entry.mistakes for frame in range(start, end)]
+    assert wrong == [k for k in range(60) if truth[k] not in ("?", given[k])]
+
+
+def test_a_boundary_spans_the_frames_from_10_to_90_percent():
+    later = np.interp(np.arange(300), [100, 200], [0.005, 1.005]).clip(0, 1)
+    entry = report.describe(Recording(later), Given("ab", np.column_stack([1 - later, later])))
+    assert entry.start_ranges == [(0, 0), (110, 190)]
+
+
+def test_review_puts_the_most_doubt_first_and_names_the_rival():
+    chances = np.tile([1.0, 0, 0], (100, 1))
+    chances[10:12], chances[50:70] = [0.5, 0.4, 0.1], [0.8, 0, 0.2]
+    entry = report.describe(Recording(np.zeros(100)), Given("abc", chances))
+    assert entry.review == [("a", 50, 70, 0.8, "c"), ("a", 10, 12, 0.5, "b")]
+    assert entry.accuracy is None
+    assert overview.confusions([entry])["pairs"][0]["length"] == pytest.approx(0.42)
+
+
+def test_cycles_are_the_rule_that_the_task_repeats():
+    parse = Given.sure_of("aabbaabb")
+    lamps = [Segment("Lamp", 0, 4), Segment("Lamp", 4, 8)]
+    parse.levels = [[Segment("Shift", 0, 8)], lamps]
+    assert report.describe(Recording(np.zeros(8)), parse).cycles == lamps
+    assert described(["background", "a", "b", "background"]).cycles == [("task", 1, 3)]
+
+
+def test_overview_ranks_steps_by_their_range_in_seconds():
+    entries = [described("a" * 10 + "b" * length) for length in (10, 20, 30)]
+    widest, steady = overview.variation(entries)
+    assert widest == pytest.approx({"label": "b", "count": 3, "low": 1.2, "median": 2, "high": 2.8})
+    assert steady["low"] == steady["high"] == 1
+    assert overview.cycle_times(entries)["median"] == pytest.approx(3)
+
+
+def test_thinned_tracks_keep_peaks_and_gaps():
+    values = np.sin(np.arange(1000.0)) / 10
+    values[500], values[497:500], values[800:900] = 1, np.nan, np.nan
+    whole = Tracks.of(Recording(values), [Segment("a", 0, 1000)], np.ones(1000))
+    thin = whole.within(800).within(400)
+    assert (thin.stride, thin.size) == (10, 400)
+    blocks = np.ma.masked_equal(whole.low[1], 255).reshape(100, 10)
+    np.testing.assert_array_equal(thin.low[1], blocks.min(axis=1).filled(255))
+    np.testing.assert_array_equal(thin.high[1], blocks.max(axis=1).filled(255))
+
+
+def test_of_many_channels_those_that_follow_the_steps_are_kept():
+    values = np.random.default_rng(0).normal(size=(200, 60))
+    values[100:, 47] += 3
+    values[:, 3], values[:, 4] = np.nan, 7
+    entry = report.describe(Recording(values), Given.sure_of("a" * 100 + "b" * 100))
+    assert len(entry.tracks.channels) == MAX_CHANNELS
+    assert "47" in entry.tracks.channels
+
+
+def test_an_entry_can_be_sent_to_another_process():
+    entry = described("aabb", "abbb")
+    assert pickle.loads(pickle.dumps(entry)).to_json() == entry.to_json()
+
+
+def test_a_parse_of_another_recording_is_refused():
+    with pytest.raises(UsageError, match="5 frames, and the parse 2"):
+        report.describe(Recording(np.zeros(5)), Given.sure_of("ab", clock=Clock()))
