@@ -153,7 +153,7 @@ class Duration:
 
     def probabilities(self, count: int) -> Floats:
         """The probabilities of lengths 0 to `count - 1`."""
-        return np.exp(self.log_probabilities(count))
+        return extended(self.table, self.decay, count)
 
     def log_survival(self, count: int) -> Floats:
         """Logs of the chances of lasting more than 0 to `count - 1` frames."""
@@ -216,6 +216,18 @@ def _with_tail(body: Floats, rest: float) -> Duration:
     decay = rest / (rest + body[-1]) if rest > 0 and body[-1] > 0 else 0.0
     total = body.sum() + (rest if decay else 0.0)
     return Duration(np.append(0.0, body / total), min(decay, 1 - 1e-12))
+
+
+def extended(table: Floats, decay: float, count: int) -> Floats:
+    """The first `count` entries of a table with its geometric tail."""
+    values = np.zeros(count)
+    values[: len(table)] = table[:count]
+    if decay:
+        # Stopping at 1e-280 of the last entry avoids slow denormals.
+        reach = min(count - len(table), int(-645 / math.log(decay)))
+        powers = np.exp(math.log(decay) * np.arange(1, reach + 1))
+        values[len(table) : len(table) + len(powers)] = table[-1] * powers
+    return values
 
 
 def _log_extended(table: Floats, decay: float, count: int) -> Floats:

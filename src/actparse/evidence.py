@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -111,6 +112,36 @@ class Evidence:
             raise EvidenceError(f"{kind} has shape {table.shape}, but needs (T + 1, T + 1).")
         self._lengths[kind] = len(table) - 1
         return lambda starts, ends: table[starts[0] : starts[-1] + 1, ends[0] : ends[-1] + 1]
+
+
+class Padded:
+    """Evidence followed by `extra` frames of which nothing is known."""
+
+    def __init__(self, seen: ScoreSource, extra: int) -> None:
+        if extra < 0:
+            raise EvidenceError(f"A horizon must be 0 frames or more, not {extra}.")
+        self._seen, self._extra = seen, extra
+        self.actions = seen.actions
+        self.intervals = {name: partial(self._intervals, name) for name in seen.intervals}
+
+    def __len__(self) -> int:
+        return len(self._seen) + self._extra
+
+    def block(self, begin: int, end: int) -> ScoreBlock:
+        """The scores of frames `[begin, end)`."""
+        last = len(self._seen)
+        if begin >= last:
+            return ScoreBlock(None, None, None)
+        padding = ((0, max(end - last, 0)), (0, 0))
+        known = self._seen.block(begin, min(end, last))
+        return ScoreBlock(*(None if part is None else np.pad(part, padding) for part in known))
+
+    def _intervals(self, action: str, starts: Ints, ends: Ints) -> Floats:
+        scores = np.zeros((len(starts), len(ends)))
+        starts, ends = starts[starts < len(self._seen)], ends[ends <= len(self._seen)]
+        if len(starts) and len(ends):
+            scores[: len(starts), : len(ends)] = self._seen.intervals[action](starts, ends)
+        return scores
 
 
 def as_scores(given: ArrayLike, kind: str) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -74,3 +74,9 @@ class Graph:
     def last_nodes(self, name: str) -> Ints:
         """The nodes at which an action or rule ends."""
         return self.closes[name] if name in self.closes else self.step_exit[self.members[name]]
+
+    def normalised(self) -> Graph:
+        """The graph with the links out of each node summing to 1."""
+        totals = np.full(self.node_count, -np.inf)
+        np.logaddexp.at(totals, self.link_source, self.link_weight)
+        return replace(self, link_weight=self.link_weight - totals[self.link_source])

@@ -6,7 +6,7 @@ each recent frame, newest first, and each tile of those has a log scale of its o
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -92,19 +92,20 @@ def table_size(tiles: int) -> int:
 
 
 def lay_out_tables(
-    durations: Sequence[Duration], tiles: Sequence[int], surviving: Sequence[bool]
+    durations: Sequence[Duration], tiles: Sequence[int], *kinds: Callable[[Duration, int], Floats]
 ) -> Tables:
-    """Each table holds chances of lasting exactly d frames or, if `surviving`, more than d."""
+    """A table for each kind and duration. `kind(duration, n)` gives logs for lengths 0 to n - 1."""
+    pairs = [(kind, duration) for kind in kinds for duration in durations]
+    tiles = list(tiles) * len(kinds)
     sizes = [table_size(count) for count in tiles]
     zero = np.cumsum([0, *sizes], dtype=np.int64)[:-1] + WIDTH
     logs = np.full(sum(sizes) + 2 * WIDTH, -np.inf)
-    for duration, at, size, survives in zip(durations, zero, sizes, surviving, strict=True):
-        by_length = duration.log_survival if survives else duration.log_probabilities
-        logs[at + 1 : at + size - WIDTH] = by_length(size - WIDTH)[1:]
+    for (kind, duration), at, size in zip(pairs, zero, sizes, strict=True):
+        logs[at + 1 : at + size - WIDTH] = kind(duration, size - WIDTH)[1:]
     # The tile of age n meets the lengths from n * WIDTH + 2 to (n + 2) * WIDTH.
     met = np.lib.stride_tricks.sliding_window_view(logs[2:], 2 * WIDTH - 1)[::WIDTH]
     with np.errstate(divide="ignore"):
-        log_decay = np.log(np.array([duration.decay for duration in durations], dtype=float))
+        log_decay = np.log(np.array([duration.decay for _, duration in pairs], dtype=float))
     upper, lower = met.max(axis=1), met.min(axis=1)
     tail = zero // WIDTH + np.array(tiles, dtype=np.int64)
     upper[tail] = logs[tail * WIDTH + 2]

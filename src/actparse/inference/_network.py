@@ -39,12 +39,12 @@ class Network:
     @cached_property
     def tables(self) -> Tables:
         """Chances of lasting exactly so long."""
-        return lay_out_tables(self.durations, self.tiles, [False] * len(self.tiles))
+        return lay_out_tables(self.durations, self.tiles, Duration.log_probabilities)
 
     @cached_property
     def survival(self) -> Tables:
         """Chances of lasting longer, in the same layout."""
-        return lay_out_tables(self.durations, self.tiles, [True] * len(self.tiles))
+        return lay_out_tables(self.durations, self.tiles, Duration.log_survival)
 
     @cached_property
     def forward(self) -> Wiring:

@@ -16,7 +16,7 @@ from actparse.inference._arrays import Memory, Scores, blank_memory, table_size
 from actparse.inference._bands import fill_band
 from actparse.inference._lanes import WIDTH
 from actparse.inference._network import Network
-from actparse.inference._recurrence import advance, follow_links, weigh_unfinished
+from actparse.inference._recurrence import advance, follow_links, weigh_entries
 
 # A pass keeps its boundaries x nodes table up to this size; beyond it, only checkpoints.
 KEPT_BYTES = 512 << 20
@@ -146,7 +146,8 @@ class Pass:
             return weights
         self.complete()
         survival = self.problem.network.survival
-        weigh_unfinished(self.wiring, survival, self._memory, weights, self.best)
+        steps = np.arange(len(weights))
+        weigh_entries(self.wiring, survival, self._memory, steps, weights, self.best)
         return weights + outside
 
     @cached_property

@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Floats, Ints
 from actparse.inference import _lanes as lanes
 from actparse.inference._arrays import NARROW, Memory, Scores, Tables, Wiring
 from actparse.inference._lanes import LOG_FLUSH, WIDTH, Lanes, load, store
@@ -32,7 +32,8 @@ LARGE_SCORE = 1e4
 
 
 @inlined
-def _known(score: float) -> float:
+def known(score: float) -> float:
+    """An unobserved score counts as 0."""
     return score if score == score else 0.0
 
 
@@ -299,11 +300,11 @@ def advance(
         for step in range(len(wiring.entry)):
             table = wiring.table[step]
             column = scores.column[table]
-            entry = before[wiring.entry[step]] + _known(starts[column]) - memory.running[step]
+            entry = before[wiring.entry[step]] + known(starts[column]) - memory.running[step]
             if entry > NEVER:
                 memory.recent[step, WIDTH - 1 - position] = entry
                 _enter(tables, memory, step, tables.zero[table] + 1 - position, entry, best)
-            score = _known(frames[column])
+            score = known(frames[column])
             if abs(score) < LARGE_SCORE:
                 memory.running[step] += score
             else:
@@ -324,7 +325,7 @@ def advance(
                 leaving = _exit_from_logs(
                     wiring, tables, memory, step, frame, ages, scores.band, band_zero, best
                 )
-            ending = _known(ends[scores.column[table]])
+            ending = known(ends[scores.column[table]])
             after[wiring.exit[step]] = leaving + memory.running[step] + ending
 
         after[wiring.start] = begins[index]
@@ -335,12 +336,26 @@ def advance(
 
 
 @bare_kernel
-def weigh_unfinished(
-    wiring: Wiring, survival: Tables, memory: Memory, out: Floats, best: bool
+def weigh_entries(
+    wiring: Wiring, by_length: Tables, memory: Memory, steps: Ints, out: Floats, best: bool
 ) -> None:
-    """The log weight of each step going on after the last frame."""
-    for step in range(len(wiring.entry)):
-        ages = (0, survival.tiles[wiring.table[step]] + 1)
-        last = memory.frame[0] - 1
-        weight = _exit_from_logs(wiring, survival, memory, step, last, ages, out, -1, best)
-        out[step] = weight + memory.running[step]
+    """For each of `steps`, the log of its entries weighed by how long ago they were."""
+    last = memory.frame[0] - 1
+    for index, step in enumerate(steps):
+        ages = (0, by_length.tiles[wiring.table[step]] + 1)
+        weight = _exit_from_logs(wiring, by_length, memory, step, last, ages, out, -1, best)
+        out[index] = weight + memory.running[step]
+
+
+@bare_kernel
+def list_entries(wiring: Wiring, tables: Tables, memory: Memory, step: int, out: Floats) -> None:
+    """`out[d]` gets the log weight of having entered d frames ago. Its last one is the tail."""
+    last, first = memory.frame[0] - 1, wiring.first_level[step]
+    tiles, running = tables.tiles[wiring.table[step]], memory.running[step]
+    shortest = last % WIDTH + 2 - WIDTH
+    for back in range(1 - shortest, WIDTH):
+        out[shortest + back] = memory.recent[step, back] + running
+    for age in range(tiles):
+        logs = load(memory.entry_logs, _ring_place(wiring, step, tiles, last // WIDTH, age))
+        store(out, shortest + (age + 1) * WIDTH, logs + (memory.levels[first + age] + running))
+    out[shortest + (tiles + 1) * WIDTH] = memory.levels[first + tiles] + running

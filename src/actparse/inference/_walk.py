@@ -7,6 +7,7 @@ pause at the edge of a block, so that one block at a time is in memory.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,13 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.inference._arrays import Scores, Tables, Wiring
 from actparse.inference._lanes import WIDTH
+from actparse.inference._recurrence import known
 from actparse.jit import inlined, kernel
 
 AT_NODE, FINISHED = -1, -2
+# How a walker chooses. LIKELIEST takes the largest share of a sum, and serves live tracking,
+# whose interval scores are filed under their last frame.
+DRAW, BEST, LIKELIEST = 0, 1, 2
 
 WALKER = np.dtype(
     [
@@ -43,9 +48,21 @@ class Routes(NamedTuple):
     earlier: Floats  # per step
 
 
-@inlined
-def _known(score: float) -> float:
-    return score if score == score else 0.0
+def routes_through(wiring: Wiring, marked: Iterable[int], earlier: Floats | None) -> Routes:
+    """`earlier` is as in `blank_memory`."""
+    arriving_step, link_group, marks = np.zeros((3, len(wiring.feeds_wide)), dtype=np.int64)
+    arriving_step[:] = -1
+    arriving_step[wiring.exit] = np.arange(len(wiring.exit))
+    link_group[wiring.targets] = np.arange(len(wiring.targets))
+    marks[list(marked)] = 1
+    earlier = np.full(len(wiring.exit), -np.inf) if earlier is None else earlier
+    return Routes(arriving_step, link_group, marks, earlier)
+
+
+@kernel
+def tolerance(weight: float) -> float:
+    """How far rounding can part two ways of adding up to this log weight."""
+    return 1e-11 + 1e-14 * abs(weight)
 
 
 @inlined
@@ -81,61 +98,68 @@ def walk_block(
     begin: int,
     walkers: np.ndarray,
     seed: int,
-    best: bool,
+    mode: int,
 ) -> Ints:
     """Move walkers as far as the block from frame `begin` allows.
 
     Returns rows of (walker, step or ~node, start, end), latest first.
     """
-    np.random.seed(seed)  # noqa: NPY002 - this is Numba's own generator, one per thread
+    if mode == DRAW:
+        np.random.seed(seed)  # noqa: NPY002 - this is Numba's own generator, one per thread
     found = []
     for number in range(len(walkers)):
         walker = walkers[number]
         while walker.step != FINISHED and walker.time < begin + len(rows):
             at, step = walker.time - begin, walker.step
-            if at <= 0 and begin > 0:
+            settled = mode == LIKELIEST and step >= 0 and walker.need < 0.5
+            if at <= 0 and begin > 0 and not settled:
                 break
             if step == AT_NODE:
-                node, draw = walker.node, np.random.random()  # noqa: NPY002
+                node = walker.node
+                draw = np.random.random() if mode == DRAW else np.inf  # noqa: NPY002
                 if routes.marked[node]:
                     found.append((number, ~node, walker.time, walker.time))
                 if node == wiring.start:
                     walker.step = FINISHED
                 elif routes.arriving_step[node] < 0:
-                    group, need = routes.link_group[node], np.inf if best else draw
-                    walker.node = _choose_link(wiring, rows[at], group, node, need)
+                    walker.node = _choose_link(
+                        wiring, rows[at], routes.link_group[node], node, draw
+                    )
                 else:
                     walker.step, walker.end = routes.arriving_step[node], walker.time
                     column = scores.column[wiring.table[walker.step]]
-                    walker.gap = _known(scores.ends[at - 1, column]) - rows[at, node]
-                    walker.need = 1e-11 + 1e-14 * abs(rows[at, node]) if best else draw
+                    walker.gap = known(scores.ends[at - 1, column]) - rows[at, node]
+                    walker.need = tolerance(rows[at, node]) if mode == BEST else min(draw, 1.0)
                     walker.cut_off, walker.fallback_gap = False, -np.inf
                 continue
 
             table, length = wiring.table[step], walker.end - walker.time + 1
-            if at == 0 and routes.earlier[step] > -np.inf:
+            if at == 0 and routes.earlier[step] > -np.inf and not settled:
                 found.append((number, step, 0, walker.end))
                 walker.step = FINISHED
                 continue
             beyond = length > tables.tiles[table] * WIDTH + 1 and tables.log_decay[table] == -np.inf
-            start = walker.fallback
+            chosen = False
             if at > 0 and not beyond:
-                start = walker.time = walker.time - 1
+                walker.time -= 1
                 column, slot = scores.column[table], scores.slot[table]
-                walker.gap += _known(scores.frames[at - 1, column])
+                walker.gap += known(scores.frames[at - 1, column])
                 gap = walker.gap + rows[at - 1, wiring.entry[step]]
-                gap += _known(scores.starts[at - 1, column])
-                if walker.cut_off:
-                    gap += _log_duration(survival, table, length)
-                else:
-                    gap += _log_duration(tables, table, length)
-                    gap += scores.band[at - 1, slot, WIDTH + length] if slot >= 0 else 0.0
+                gap += known(scores.starts[at - 1, column])
+                gap += _log_duration(survival if walker.cut_off else tables, table, length)
+                if slot >= 0 and not walker.cut_off and WIDTH + length < scores.band.shape[2]:
+                    row = walker.end - 1 - begin if mode == LIKELIEST else at - 1
+                    gap += scores.band[row, slot, WIDTH + length]
                 if gap > walker.fallback_gap:
-                    walker.fallback, walker.fallback_gap = start, gap
-                if not best:
+                    walker.fallback, walker.fallback_gap = walker.time, gap
+                if mode != BEST:
                     walker.need -= math.exp(gap)
-                if not (gap >= -walker.need if best else walker.need < 0):
+                if mode == LIKELIEST:
+                    if walker.need >= math.exp(walker.fallback_gap):
+                        continue
+                elif not (chosen := gap >= -walker.need if mode == BEST else walker.need < 0):
                     continue
+            start = walker.time if chosen else walker.fallback
             found.append((number, step, start, walker.end))
             walker.step, walker.node, walker.time = AT_NODE, wiring.entry[step], start
 

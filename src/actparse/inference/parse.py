@@ -140,6 +140,11 @@ class Parse:
         choices = (*names, BACKGROUND)
         return [choices[index] for index in likeliest.tolist()]
 
+    def _repr_html_(self) -> str:
+        from actparse.plots import notebook
+
+        return notebook.parse_html(self)
+
     def _activity_at_depth(self, depth: int) -> tuple[tuple[str, ...], Floats]:
         if depth < 0:
             raise UsageError(f"A level is a depth of 0 or more, not {depth}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,16 +11,19 @@ from numpy.typing import ArrayLike
 
 from actparse.durations import Duration
 from actparse.errors import ActparseError, DurationError, EvidenceError
-from actparse.evidence import ScoreSource
+from actparse.evidence import Padded, ScoreSource
 from actparse.grammar.graph import Graph
 from actparse.inference._failure import check_long_enough
 from actparse.inference._network import Network
 from actparse.inference._passes import Problem
 from actparse.inference._weights import log_weights
+from actparse.inference.naming import Naming
 from actparse.inference.parse import Parse
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
+    from actparse.inference.follower import LiveTask
+    from actparse.inference.tracker import Tracker
 
 
 class Parser:
@@ -44,7 +48,7 @@ class Parser:
                 "grammar a SciPy distribution or a table; a name with no rule is an action."
             )
         self.durations = {action: _duration(action, durations[action]) for action in self.actions}
-        self._network = Network(self.graph, list(self.durations.values()))
+        self.network = Network(self.graph, list(self.durations.values()))
 
     def parse(
         self,
@@ -74,7 +78,7 @@ class Parser:
             begins = log_weights(start_weights, "start_weights", length + 1)
         if end_weights is not None:
             finishes = log_weights(end_weights, "end_weights", length + 1)
-        network = self._network
+        network = self.network
         if evidence.intervals:
             # An interval score can single out any start, so a tail may not lump them together.
             reach = [length if action in evidence.intervals else 0 for action in self.actions]
@@ -90,6 +94,48 @@ class Parser:
         )
         check_long_enough(problem)
         return Parse(problem)
+
+    def parse_so_far(
+        self, evidence: ScoreSource, horizon: int, start_weights: ArrayLike | None = None
+    ) -> Parse:
+        """SIN's streaming view (section 5.3): past and future from the start of a recording.
+
+        The result covers the frames seen and `horizon` unobserved ones, and assumes that the task
+        ends somewhere within them. `start_weights` may be shorter than that.
+        """
+        padded = Padded(evidence, horizon)
+        boundaries = len(padded) + 1
+        if start_weights is not None:
+            given = np.ravel(start_weights)[:boundaries]
+            start_weights = np.pad(given, (0, boundaries - len(given)))
+        parser = Parser(self.graph.normalised(), self.durations)
+        return parser.parse(padded, start_weights, np.ones(boundaries))
+
+    def track(
+        self,
+        start_weights: ArrayLike | None = None,
+        *,
+        open_start: ArrayLike | None = None,
+        lag: int = 300,
+        pace: bool = False,
+    ) -> Tracker:
+        """A tracker that takes one frame's scores at a time.
+
+        `start_weights[k]` weighs the task starting at frame k; by default it starts at once.
+        `open_start` is as in `parse`. The steps so far are revised for `lag` frames. With `pace`,
+        forecasts follow how slow the steps so far were.
+        """
+        from actparse.inference.pace import Pace
+        from actparse.inference.tracker import Tracker
+
+        paced = Pace(self.durations) if pace else None
+        return Tracker(self._live, start_weights, open_start, lag, paced)
+
+    @cached_property
+    def _live(self) -> LiveTask:
+        from actparse.inference.follower import LiveTask
+
+        return LiveTask(self.network, Naming.plain(self.graph))
 
 
 def _duration(action: str, given: Any) -> Duration:

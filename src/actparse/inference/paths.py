@@ -10,7 +10,16 @@ import numpy as np
 from actparse.arrays import Ints
 from actparse.grammar.graph import Graph
 from actparse.inference._passes import Pass
-from actparse.inference._walk import AT_NODE, FINISHED, WALKER, Routes, walk_block
+from actparse.inference._walk import (
+    AT_NODE,
+    BEST,
+    DRAW,
+    FINISHED,
+    WALKER,
+    routes_through,
+    tolerance,
+    walk_block,
+)
 from actparse.segments import Segment
 
 
@@ -33,7 +42,8 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
     problem = forward.problem
     network, graph = problem.network, problem.network.graph
     walkers = _place_walkers(forward, count, rng)
-    routes = _routes(forward)
+    marks, mode = _marks(graph), BEST if forward.best else DRAW
+    routes = routes_through(forward.wiring, marks, problem.earlier)
     last_frames = [end for _, end in problem.blocks]
     visits = [np.empty((0, 4), dtype=np.int64)]
     while (walking := walkers["step"] != FINISHED).any():
@@ -43,9 +53,7 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
         tables = network.tables, network.tables if problem.later is None else network.survival
         rows, seed = forward.rows(block), int(rng.integers(2**32))
         visits.append(
-            walk_block(
-                forward.wiring, routes, *tables, scores, rows, begin, walkers, seed, forward.best
-            )
+            walk_block(forward.wiring, routes, *tables, scores, rows, begin, walkers, seed, mode)
         )
         if not problem.kept:
             forward.report("Tracing steps", len(last_frames) - block)
@@ -53,7 +61,6 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
     in_order = np.concatenate(visits)[::-1]
     in_order = in_order[np.argsort(in_order[:, 0], kind="stable")]
     cuts = np.searchsorted(in_order[:, 0], np.arange(count + 1))
-    marks = _marks(graph)
     return [_path(graph, marks, in_order[cuts[n] : cuts[n + 1], 1:]) for n in range(count)]
 
 
@@ -74,21 +81,9 @@ def _place_walkers(forward: Pass, count: int, rng: np.random.Generator) -> np.nd
     if problem.later is not None:
         weights = endings[chosen[cut_off]] - problem.later[walkers["step"][cut_off]]
         walkers["gap"][cut_off] = -weights
-        tolerance = 1e-11 + 1e-14 * abs(weights)
-        walkers["need"][cut_off] = tolerance if forward.best else rng.random(len(weights))
+        needs = map(tolerance, weights) if forward.best else rng.random(len(weights))
+        walkers["need"][cut_off] = list(needs)
     return walkers
-
-
-def _routes(forward: Pass) -> Routes:
-    graph, earlier = forward.problem.network.graph, forward.problem.earlier
-    arriving_step, link_group, marked = np.zeros((3, graph.node_count), dtype=np.int64)
-    arriving_step[:] = -1
-    arriving_step[graph.step_exit] = np.arange(len(graph.step_exit))
-    link_group[forward.wiring.targets] = np.arange(len(forward.wiring.targets))
-    marked[list(_marks(graph))] = 1
-    if earlier is None:
-        earlier = np.full(len(graph.step_exit), -np.inf)
-    return Routes(arriving_step, link_group, marked, earlier)
 
 
 def _marks(graph: Graph) -> dict[int, list[tuple[str, bool]]]:

@@ -1,0 +1,283 @@
+"""The forward pass as a live filter: which step the latest frame belongs to."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.durations import Duration
+from actparse.errors import NoParseError
+from actparse.inference._arrays import (
+    Memory,
+    Scores,
+    Tables,
+    blank_memory,
+    lay_out_graph,
+    lay_out_tables,
+    table_size,
+)
+from actparse.inference._lanes import WIDTH
+from actparse.inference._network import Network
+from actparse.inference._recurrence import advance, follow_links, list_entries, weigh_entries
+from actparse.inference._walk import AT_NODE, LIKELIEST, WALKER, routes_through, walk_block
+from actparse.jit import bare_kernel
+from actparse.snapshots import restore_array
+
+_LEAST_BLOCK = 128
+
+
+class LiveNetwork:
+    """Gives each step a twin that leads nowhere, whose exit weighs the step still going on."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        graph, durations = network.graph, network.durations
+        self.steps, self.actions = len(graph.step_entry), len(graph.actions)
+        kinds = Duration.log_probabilities, Duration.log_survival
+        self.tables = lay_out_tables(durations, network.tiles, *kinds)
+        doubled = replace(
+            graph,
+            node_count=graph.node_count + self.steps,
+            step_action=np.append(graph.step_action, graph.step_action + self.actions),
+            step_entry=np.tile(graph.step_entry, 2),
+            step_exit=np.append(graph.step_exit, graph.node_count + np.arange(self.steps)),
+        )
+        self.wiring = lay_out_graph(doubled, self.tables)
+
+    @cached_property
+    def progress(self) -> Tables:
+        """The chance of going on, times the expected share of the length that has passed."""
+        return lay_out_tables(self.network.durations, self.network.tiles, _log_progress)
+
+
+def _log_progress(duration: Duration, count: int) -> Floats:
+    lengths = np.arange(count)
+    per_frame = duration.probabilities(count)[1:] / lengths[1:]
+    beyond = math.exp(duration.log_survival(count)[-1]) / (count - 1 + 1 / (1 - duration.decay))
+    with np.errstate(divide="ignore"):
+        return np.log(lengths * (np.append(np.cumsum(per_frame[::-1])[::-1], 0.0) + beyond))
+
+
+@bare_kernel
+def _share_out(
+    rows: Floats, exits: Ints, final: int, waiting: Floats, totals: Floats, shares: Floats
+) -> None:
+    """`totals` holds two logs: of the task having finished, and of everything.
+
+    Each row of `shares` gets the steps, then "finished", then "not yet begun".
+    """
+    steps = len(exits) // 2
+    for frame in range(len(shares)):
+        row, out = rows[frame + 1], shares[frame]
+        totals[0] = np.logaddexp(totals[0], rows[frame, final])
+        peak = max(totals[0], waiting[frame])
+        for node in exits:
+            peak = max(peak, row[node])
+        out[steps], out[steps + 1] = math.exp(totals[0] - peak), math.exp(waiting[frame] - peak)
+        total = out[steps] + out[steps + 1]
+        for step in range(steps):
+            ending, going = row[exits[step]] - peak, row[exits[steps + step]] - peak
+            out[step] = math.exp(ending) if ending > -50 else 0.0
+            out[step] += math.exp(going) if going > -50 else 0.0
+            total += out[step]
+        for column in range(steps + 2):
+            out[column] /= total
+        totals[1] = peak + math.log(total)
+
+
+class Filter:
+    """Weights are kept near 1, so a shift of any length costs no digits.
+
+    `begins` are log weights on the task's start; the last `lag` frames can be walked back through.
+    """
+
+    def __init__(self, live: LiveNetwork, begins: Floats, earlier: Floats | None, lag: int) -> None:
+        self.live, self.lag, self._begins = live, lag, begins
+        self._waiting = np.logaddexp.accumulate(begins[::-1])[::-1]
+        twice = None if earlier is None else np.tile(earlier, 2)
+        self._routes = routes_through(live.wiring, (), twice)
+        self.memory = memory = blank_memory(live.wiring, live.tables, twice)
+        memory.nodes[0] = begins[0]
+        follow_links(live.wiring, memory.nodes, np.empty_like(memory.nodes), False)
+        self.shares = np.append(np.zeros(live.steps + 1), 1.0)
+        self._totals = np.array([-np.inf, self._waiting[0]])
+        self._removed = 0.0  # the log weight divided out so far
+        self._held = 0  # frames in the window
+        room = lag + max(lag, _LEAST_BLOCK)
+        self._rows = np.zeros((room + 1, len(memory.nodes)))
+        self._scores = np.zeros((3, room, 2 * live.actions))
+        self._band = np.zeros((room, 0, 0))
+        self._column = np.arange(2 * live.actions, dtype=np.uint32)
+        self._slot = np.full(2 * live.actions, -1)
+
+    @property
+    def frames(self) -> int:
+        """Frames seen."""
+        return int(self.memory.frame[0])
+
+    def take(
+        self,
+        frames: Floats,
+        starts: Floats | None,
+        ends: Floats | None,
+        intervals: Floats | None = None,
+    ) -> Floats:
+        """(n, actions) scores in; (n, steps + 2) probabilities out, as `_share_out` lists them.
+
+        `intervals` is (actions, lengths), and goes with a single frame.
+        """
+        live, shares = self.live, np.empty((len(frames), self.live.steps + 2))
+        for begin in range(0, len(frames), _LEAST_BLOCK):
+            part = slice(begin, begin + _LEAST_BLOCK)
+            count = len(shares[part])
+            self._make_room(count)
+            window = slice(self._held, self._held + count)
+            scores = self._scores[:, window]
+            both = scores.reshape(3, count, 2, live.actions)
+            both[0] = frames[part, None]
+            both[1] = 0.0 if starts is None else starts[part, None]
+            both[2, :, 0] = 0.0 if ends is None else ends[part]
+            self._file_intervals(window, intervals)
+            self._advance(window, shares[part])
+        self.shares = shares[-1] if len(shares) else self.shares
+        return shares
+
+    def _advance(self, window: slice, shares: Floats) -> None:
+        live, total, count = self.live, float(self._totals[1]), len(shares)
+        first = self._scores[0, window.start]
+        first[np.isnan(first)] = 0.0
+        first -= total
+        self._removed += total
+        rows = self._rows[window.start : window.stop + 1]
+        ahead = np.full((2, count), -np.inf)
+        if self.frames + 1 < len(self._begins):
+            coming = slice(self.frames + 1, self.frames + 1 + count)
+            known = np.array([self._begins[coming], self._waiting[coming]])
+            ahead[:, : known.shape[1]] = known - self._removed
+        advance(live.wiring, live.tables, self.memory, self._window(window), ahead[0], rows, False)
+        # The task's end at the first boundary has not met this frame's score, which holds the shift.
+        final = live.network.graph.final
+        arrived = rows[0, final]
+        rows[0, final] -= total
+        self._totals[0] -= total
+        _share_out(rows, live.wiring.exit, final, ahead[1], self._totals, shares)
+        rows[0, final] = arrived
+        self._held = window.stop
+        if not math.isfinite(self._totals[1]):
+            raise NoParseError(
+                f"No parse explains the first {self.frames} frames: each meets a score of minus "
+                "infinity or a length of probability 0. Use finite scores, then reset()."
+            )
+
+    def _window(self, frames: slice) -> Scores:
+        return Scores(*self._scores[:, frames], self._column, self._band[frames], self._slot)
+
+    def _make_room(self, count: int) -> None:
+        if self._held + count > len(self._band):
+            kept = slice(self._held - self.lag, self._held)
+            self._rows[: self.lag] = self._rows[kept]
+            self._scores[:, : self.lag] = self._scores[:, kept]
+            self._band[: self.lag] = self._band[kept]
+            self._held = self.lag
+
+    def _file_intervals(self, window: slice, intervals: Floats | None) -> None:
+        if intervals is not None and not self._band.size:
+            self._add_band()
+        if self._band.size:
+            self._band[window] = 0.0
+        if intervals is not None:
+            within = intervals[:, : self._band.shape[2] - WIDTH]
+            self._band[window.start, :, WIDTH : WIDTH + within.shape[1]] = within
+
+    def _add_band(self) -> None:
+        actions, width = self.live.actions, table_size(max(self.live.network.tiles))
+        self._band = np.zeros((len(self._band), actions, width))
+        self._slot[:actions] = np.arange(actions)
+
+    def progress(self, steps: Ints) -> Floats:
+        """For each of `steps`, its probability times the expected share of it that is done."""
+        wiring, going = self.live.wiring, np.empty(len(steps))
+        weigh_entries(wiring, self.live.progress, self.memory, steps, going, False)
+        ended = self.memory.nodes[wiring.exit[steps]]
+        return np.exp(going - self._totals[1]) + np.exp(ended - self._totals[1])
+
+    def trace(self, step: int) -> tuple[Ints, bool]:
+        """The likeliest way into `step` within the lag, as rows of (step, start, end).
+
+        The flag says that its first step began before the lag, where it is cut off.
+        """
+        live, now, span = self.live, self.frames, min(self.lag, self._held)
+        twins = live.wiring.exit[[step, live.steps + step]]
+        walkers = np.zeros(1, dtype=WALKER)
+        walker = walkers[0]
+        walker["step"], walker["time"] = AT_NODE, now
+        walker["node"] = twins[self.memory.nodes[twins].argmax()]
+        frames = slice(self._held - span, self._held)
+        rows = self._rows[frames.start : frames.stop + 1]
+        scores, tables = self._window(frames), live.tables
+        path = walk_block(
+            live.wiring,
+            self._routes,
+            tables,
+            tables,
+            scores,
+            rows,
+            now - span,
+            walkers,
+            0,
+            LIKELIEST,
+        )[::-1, 1:]
+        if cut := bool(walker["step"] >= 0):
+            path = np.vstack([[walker["step"], now - span, walker["end"]], path])
+        path[:, 0] %= live.steps
+        return path, cut
+
+    def entries(self, step: int) -> Floats:
+        """Logs of the weight of having entered `step` d frames ago, as a share of the total."""
+        live = self.live
+        logs = np.full(table_size(live.tables.tiles[live.wiring.table[step]]), -np.inf)
+        list_entries(live.wiring, live.tables, self.memory, step, logs)
+        return logs - self._totals[1]
+
+    def just_ended(self, steps: Ints) -> Floats:
+        """The probability that the latest frame was the last of each of `steps`."""
+        return np.exp(self.memory.nodes[self.live.wiring.exit[steps]] - self._totals[1])
+
+    def coming_starts(self) -> Floats:
+        """The probability that the task begins 0, 1, ... frames from now."""
+        return np.exp(self._begins[self.frames :] - self._removed - self._totals[1])
+
+    def snapshot(self) -> dict[str, Any]:
+        """A copy of all that changes."""
+        kept = slice(max(self._held - self.lag, 0), self._held)
+        return {
+            "memory": self.memory.copy()._asdict(),
+            "shares": self.shares.copy(),
+            "totals": np.append(self._totals, self._removed),
+            "rows": self._rows[kept].copy(),
+            "scores": self._scores[:, kept].copy(),
+            "band": self._band[kept].copy(),
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        """Continue from a snapshot of a filter with the same network and settings."""
+        for name in Memory._fields:
+            restore_array(getattr(self.memory, name), snapshot["memory"][name])
+        # Kernels trust these indices.
+        ages = self.live.tables.tiles[self.live.wiring.table, None] + 1
+        np.clip(self.memory.in_reach, 0, ages, out=self.memory.in_reach)
+        self._held = held = min(max(self.frames, 0), self.lag)
+        if snapshot["band"].shape[1]:
+            self._add_band()
+        restore_array(self.shares, snapshot["shares"])
+        restore_array(self._totals, snapshot["totals"][:2])
+        restore_array(self._rows[:held], snapshot["rows"])
+        restore_array(self._scores[:, :held], snapshot["scores"])
+        restore_array(self._band[:held], snapshot["band"])
+        self._rows[held] = self.memory.nodes
+        self._removed = float(snapshot["totals"][2])

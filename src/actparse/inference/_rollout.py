@@ -1,0 +1,78 @@
+"""Drawing whole futures."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.inference._future import Future
+from actparse.inference._present import Present
+from actparse.inference._spectra import Moves
+from actparse.jit import kernel
+from actparse.segments import Segment
+
+
+def draw_futures(
+    future: Future,
+    present: Present,
+    count: int,
+    rng: np.random.Generator,
+    horizon: int,
+    pace: float,
+) -> list[list[Segment]]:
+    """Steps by frames from now, up to the first that reaches the horizon."""
+    chances = np.concatenate([present.shares, present.coming_starts, [present.finished]])
+    chosen = rng.choice(len(chances), size=count, p=chances / chances.sum())
+    running, finished = chosen < len(present.steps), chosen == len(chances) - 1
+    nodes = np.where(finished, future.graph.final, 0)
+    times = chosen - len(present.steps)
+    for index in np.unique(chosen[running]):
+        these = chosen == index
+        nodes[these] = future.graph.step_exit[present.steps[index]]
+        times[these] = present.remaining[index].as_duration.sample(int(these.sum()), rng) - 1
+
+    durations = future.network.durations
+    first = np.cumsum([0, *(len(duration.table) for duration in durations)])
+    cumulative = np.concatenate([[], *(np.cumsum(each.table) / each.total for each in durations)])
+    decay = np.array([duration.decay for duration in durations], dtype=float)
+    seed = int(rng.integers(2**32))
+    visits = _roll(future.moves, first, cumulative, decay, nodes, times, horizon / pace, seed)
+    leading = np.flatnonzero(running)
+    now = np.column_stack([leading, present.steps[chosen[leading]], 0 * leading, times[leading]])
+    visits = np.vstack([now, visits])
+    visits = visits[np.argsort(visits[:, 0], kind="stable")]
+    visits[:, 2:] = np.round(visits[:, 2:] * pace)
+    cuts, rows = np.searchsorted(visits[:, 0], np.arange(count + 1)), visits[:, 1:].tolist()
+    return [future.naming.segments(rows[cuts[n] : cuts[n + 1]]) for n in range(count)]
+
+
+@kernel
+def _roll(
+    moves: Moves,
+    first: Ints,
+    cumulative: Floats,
+    decay: Floats,
+    nodes: Ints,
+    times: Ints,
+    horizon: float,
+    seed: int,
+) -> Ints:
+    """Rows of (draw, step, start, end)."""
+    np.random.seed(seed)  # noqa: NPY002 - this is Numba's own generator, one per thread
+    found = []
+    for draw in range(len(nodes)):
+        node, time = nodes[draw], times[draw]
+        while time < horizon and moves.first[node] < moves.first[node + 1]:
+            move, action, share = moves.first[node], moves.action[node], np.random.random()  # noqa: NPY002
+            if action >= 0:
+                table = cumulative[first[action] : first[action + 1]]
+                length = np.searchsorted(table[:-1], share, side="right")
+                if share > table[-1] and decay[action] > 0:
+                    length += np.random.geometric(1 - decay[action])  # noqa: NPY002
+                found.extend((draw, moves.step[node], time, time + length))
+                time += length
+            while move + 1 < moves.first[node + 1] and share >= moves.chance[move]:
+                share -= moves.chance[move]
+                move += 1
+            node = moves.target[move]
+    return np.array(found, dtype=np.int64).reshape(-1, 4)

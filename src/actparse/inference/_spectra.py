@@ -1,0 +1,146 @@
+"""Sending probability through a graph with no evidence, one band of frequencies at a time.
+
+Without evidence a step only delays what enters it, which is a product of Fourier transforms.
+Sequences are damped before the transform, so that what wraps around is far below rounding.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from actparse.arrays import Bools, Floats, Ints
+from actparse.inference import _lanes as lanes
+from actparse.inference._lanes import WIDTH, load, store
+from actparse.jit import bare_kernel, kernel
+
+_WRAPPED = 1e-11
+# A band whose squared magnitudes are all under this goes no further.
+_SPENT = 1e-34
+_NOISE = 2e-16
+
+
+class Moves(NamedTuple):
+    """The ways out of each node, with the nodes in an order that most moves follow."""
+
+    order: Ints
+    first: Ints  # per node, then one more
+    target: Ints
+    chance: Floats
+    action: Ints  # per node: of the step that leaves it, or -1
+    step: Ints
+
+
+class Watch(NamedTuple):
+    """Per node, the results that count what passes through it."""
+
+    first: Ints
+    column: Ints
+    factor: Floats
+
+
+@lru_cache(maxsize=8)
+def _damping(horizon: int) -> Floats:
+    return np.exp(np.arange(horizon) * (math.log(_WRAPPED) / (2 * horizon)))
+
+
+def transform(sequences: Floats) -> Floats:
+    """(n, horizon) to (bands, n, real and imaginary, WIDTH)."""
+    count, horizon = sequences.shape
+    spectra = np.zeros((count, (horizon // WIDTH + 1) * WIDTH), dtype=complex)
+    spectra[:, : horizon + 1] = fft.rfft(sequences * _damping(horizon), 2 * horizon)
+    return spectra.view(float).reshape(count, -1, WIDTH, 2).transpose(1, 0, 3, 2).copy()
+
+
+def send(
+    moves: Moves,
+    delays: Floats,
+    nodes: Ints,
+    seeds: Floats,
+    watch: Watch,
+    stops: Bools,
+    shape: tuple[int, int],
+) -> Floats:
+    """(columns, horizon): what is watched, when `seeds` enter `nodes` and nothing leaves `stops`."""
+    columns, horizon = shape
+    spectra = np.zeros((columns, len(seeds) * WIDTH), dtype=complex)
+    pending = np.empty((len(stops), 2, WIDTH))
+    waiting, sums = np.zeros(len(stops), dtype=bool), np.empty((columns, 2, WIDTH))
+    _send(moves, delays, nodes, seeds, watch, stops, pending, waiting, sums, spectra)
+    damped = fft.irfft(spectra[:, : horizon + 1], 2 * horizon, overwrite_x=True)
+    return _undamp(damped, _damping(horizon))
+
+
+@kernel
+def _undamp(damped: Floats, damping: Floats) -> Floats:
+    """Rounding noise becomes 0, so that the impossible stays impossible."""
+    values = np.empty((len(damped), len(damping)))
+    for row in range(len(damped)):
+        noise = _NOISE * math.sqrt((damped[row] ** 2).sum()) + 1e-17
+        for frame in range(len(damping)):
+            value = damped[row, frame]
+            values[row, frame] = value / damping[frame] if abs(value) > 4 * noise else 0.0
+    return values
+
+
+@bare_kernel
+def _send(
+    moves: Moves,
+    delays: Floats,
+    nodes: Ints,
+    seeds: Floats,
+    watch: Watch,
+    stops: Bools,
+    pending: Floats,
+    waiting: Bools,
+    sums: Floats,
+    spectra: np.ndarray,
+) -> None:
+    def add(array: Floats, index: int, real: lanes.Lanes, imaginary: lanes.Lanes) -> None:
+        at = 2 * WIDTH * index
+        store(array, at, load(array, at) + real)
+        store(array, at + WIDTH, load(array, at + WIDTH) + imaginary)
+
+    pending[:] = 0.0
+    for band in range(len(seeds)):
+        sums[:] = 0.0
+        for index, node in enumerate(nodes):
+            seed = seeds[band, index]
+            add(pending, node, load(seed, 0), load(seed, WIDTH))
+            waiting[node] = True
+        moved = True
+        while moved:
+            moved = False
+            for node in moves.order:
+                if not waiting[node]:
+                    continue
+                at = 2 * WIDTH * node
+                real, imaginary = load(pending, at), load(pending, at + WIDTH)
+                store(pending, at, 0.0)
+                store(pending, at + WIDTH, 0.0)
+                waiting[node] = False
+                for term in range(watch.first[node], watch.first[node + 1]):
+                    factor = watch.factor[term]
+                    add(sums, watch.column[term], real * factor, imaginary * factor)
+                if stops[node] or lanes.largest(real * real + imaginary * imaginary) < _SPENT:
+                    continue
+                if moves.action[node] >= 0:
+                    delay = delays[band, moves.action[node]]
+                    cosine, sine = load(delay, 0), load(delay, WIDTH)
+                    real, imaginary = (
+                        real * cosine - imaginary * sine,
+                        real * sine + imaginary * cosine,
+                    )
+                for move in range(moves.first[node], moves.first[node + 1]):
+                    chance = moves.chance[move]
+                    add(pending, moves.target[move], real * chance, imaginary * chance)
+                    waiting[moves.target[move]] = moved = True
+        for column in range(len(sums)):
+            for lane in range(WIDTH):
+                spectra[column, band * WIDTH + lane] = complex(
+                    sums[column, 0, lane], sums[column, 1, lane]
+                )

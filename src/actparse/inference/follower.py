@@ -1,0 +1,115 @@
+"""From one frame's scores to a belief about actions and rules."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from actparse.arrays import Floats, Ints
+from actparse.errors import UsageError
+from actparse.inference._filter import Filter, LiveNetwork
+from actparse.inference._future import Future
+from actparse.inference._network import Network
+from actparse.inference._present import Present, take_present
+from actparse.inference._weights import log_weights
+from actparse.inference.naming import Naming
+from actparse.inference.story import Belief
+
+MAX_LAG = 100_000
+# The steps so far are traced when the likeliest step changes, and every this many frames.
+_TRACE_EVERY = 8
+# Steps less probable than this, relative to their action, do not move its progress.
+_MINOR = 1e-3
+
+
+class LiveTask:
+    """What all trackers of one task share. Forecasts use `future`, which has the same steps."""
+
+    def __init__(self, network: Network, naming: Naming, future: Network | None = None) -> None:
+        self.network, self.naming = network, naming
+        self.live = LiveNetwork(network)
+        self._future_network = future or network
+        members = [network.graph.members[rule] for rule in naming.rules]
+        self.rule_steps: Ints = np.concatenate([np.empty(0, dtype=np.int64), *members])
+        self.step_rule: Ints = np.repeat(np.arange(len(members)), [len(steps) for steps in members])
+
+    @cached_property
+    def future(self) -> Future:
+        """The task with no evidence."""
+        return Future(self._future_network, self.naming)
+
+
+class Follower:
+    """One stream through a `LiveTask`."""
+
+    def __init__(
+        self,
+        task: LiveTask,
+        start_weights: ArrayLike | None = None,
+        open_start: ArrayLike | None = None,
+        lag: int = 1,
+    ) -> None:
+        if not 0 <= lag <= MAX_LAG:
+            raise UsageError(f"The lag must be from 0 to {MAX_LAG:,} frames, not {lag}.")
+        begins = log_weights([1.0] if start_weights is None else start_weights, "start_weights")
+        if not (begins > -np.inf).any():
+            raise UsageError("start_weights needs a weight above 0.")
+        earlier = None if open_start is None else task.network.entered_earlier(open_start)
+        self.task = task
+        self.filter = Filter(task.live, begins, earlier, max(int(lag), 1))
+        self._leader = -1
+
+    def update(
+        self,
+        frames: Floats,
+        starts: Floats | None,
+        ends: Floats | None,
+        intervals: Floats | None = None,
+    ) -> Belief:
+        """Take (n, graph actions) scores, and give the belief after the last of them."""
+        task, naming = self.task, self.task.naming
+        self.filter.take(frames, starts, ends, intervals)
+        shares, outside = self.filter.shares[:-2], self.filter.shares[-2:].sum()
+        chances = np.bincount(naming.action, shares, len(naming.actions) + 1).clip(max=1.0)
+        in_rules = np.bincount(task.step_rule, shares[task.rule_steps], len(naming.rules))
+        rules = dict(zip(naming.rules, in_rules.clip(max=1.0).tolist(), strict=True))
+        action = int(chances.argmax())
+        if outside > chances[action]:
+            self._leader = -1
+            return Belief(None, chances[:-1], 0.0, rules=rules)
+
+        own = shares * (naming.action == action)
+        steps = np.flatnonzero(own > _MINOR * own.max())
+        done = naming.done_before[steps] @ own[steps] + naming.share[steps] @ self.filter.progress(
+            steps
+        )
+        progress = min(float(done / own[steps].sum()), 1.0)
+        leader, latest, continues = int(own.argmax()), None, False
+        if leader != self._leader or self.filter.frames % _TRACE_EVERY < len(frames):
+            path, cut = self.filter.trace(leader)
+            latest = naming.segments(path.tolist())
+            continues = cut or bool(naming.joins[path[0, 0]])
+        self._leader = leader
+        return Belief(naming.label(action), chances[:-1], progress, latest, continues, rules)
+
+    def probabilities(self, frames: Floats, starts: Floats | None, ends: Floats | None) -> Floats:
+        """Take (n, graph actions) scores, and give only each frame's action probabilities."""
+        naming = self.task.naming
+        is_action = naming.action[:, None] == np.arange(len(naming.actions))
+        return self.filter.take(frames, starts, ends)[:, :-2] @ is_action.astype(float)
+
+    def present(self, least: float) -> Present:
+        """What a forecast starts from. Steps less probable than `least` are left out."""
+        return take_present(self.filter, least)
+
+    def snapshot(self) -> dict[str, Any]:
+        """A copy of all that changes."""
+        return {"filter": self.filter.snapshot(), "leader": self._leader}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        """Continue from `snapshot`."""
+        self.filter.restore(snapshot["filter"])
+        self._leader = int(snapshot["leader"])

@@ -1,0 +1,44 @@
+"""How slow or quick someone has been so far."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+from actparse.durations import Duration
+from actparse.segments import BACKGROUND, Segment
+
+# The spread of log pace between performances, and the latest steps that count.
+_PACE_SPREAD = 0.15
+_RECENT_STEPS = 20
+# A step counts as at most this many spreads from its usual length (or a factor of 2, if that is
+# more), so that one interruption does not make a slow worker.
+_CLIP = 3.0
+
+
+class Pace:
+    """Each step's log length is its usual one, plus the pace, plus noise of its own."""
+
+    def __init__(self, durations: Mapping[str, Duration]) -> None:
+        self._usual = {
+            action: (
+                math.log(duration.quantile(0.5)),
+                max(math.log(duration.quantile(0.84) / duration.quantile(0.16)) / 2, 0.1),
+            )
+            for action, duration in durations.items()
+            if action != BACKGROUND
+        }
+
+    def of(self, segments: Sequence[Segment]) -> float:
+        """The posterior factor on lengths, from the steps so far. The last one is still running."""
+        weighted, precision = 0.0, 1 / _PACE_SPREAD**2
+        finished = [step for step in segments[:-1] if step.label in self._usual]
+        for label, start, end in finished[-_RECENT_STEPS:]:
+            centre, spread = self._usual[label]
+            bound = max(_CLIP * spread, math.log(2))
+            excess = min(max(math.log(max(end - start, 1)) - centre, -bound), bound)
+            # A step under way at the first frame was seen only in part.
+            if start > 0 or excess > 0:
+                weighted += excess / spread**2
+                precision += 1 / spread**2
+        return math.exp(weighted / precision)
