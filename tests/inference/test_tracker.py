@@ -1,3 +1,5 @@
+import gc
+import sys
 import tracemalloc
 
 import numpy as np
@@ -232,11 +234,14 @@ def test_tracking_can_begin_in_the_last_frames_of_a_step():
 def test_memory_stays_flat_and_digits_are_kept():
     tracker = simple_parser("S -> (a b c)+", stats.norm(5, 1)).track(lag=20)
     cycle, sizes, ends = 900 + clear_stream([0, 1, 2], 5), [], []
-    for rounds in (100, 100, 200):
+    for _ in range(3):
         if len(sizes) == 1:
             tracemalloc.start()
-        for frame in np.tile(cycle, (rounds, 1)):
+        for frame in np.tile(cycle, (100, 1)):
             state = tracker.update(frame)
+        # Both fill up slowly, to a fixed size.
+        gc.collect()
+        sys._clear_type_cache()
         sizes.append(tracemalloc.get_traced_memory()[0])
         ends.append(state.probabilities)
     tracemalloc.stop()

@@ -66,7 +66,7 @@ class Memory(NamedTuple):
 
     def copy(self) -> Memory:
         """An independent copy."""
-        return Memory(*(array.copy() for array in self))
+        return Memory._make(array.copy() for array in self)
 
 
 class Scores(NamedTuple):

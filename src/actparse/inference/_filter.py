@@ -23,12 +23,13 @@ from actparse.inference._arrays import (
 )
 from actparse.inference._lanes import WIDTH
 from actparse.inference._network import Network
-from actparse.inference._recurrence import advance, follow_links, list_entries, weigh_entries
-from actparse.inference._walk import AT_NODE, LIKELIEST, WALKER, routes_through, walk_block
+from actparse.inference._recurrence import advance, follow_links, known, list_entries, weigh_entries
+from actparse.inference._walk import AT_NODE, DRAW, LIKELIEST, WALKER, routes_through, walk_block
 from actparse.jit import bare_kernel
 from actparse.snapshots import restore_array
 
 _LEAST_BLOCK = 128
+_NEVER = np.full((2, _LEAST_BLOCK), -np.inf)
 
 
 class LiveNetwork:
@@ -64,6 +65,12 @@ def _log_progress(duration: Duration, count: int) -> Floats:
 
 
 @bare_kernel
+def _lower(scores: Floats, shift: float) -> None:
+    for column in range(len(scores)):
+        scores[column] = known(scores[column]) - shift
+
+
+@bare_kernel
 def _share_out(
     rows: Floats, exits: Ints, final: int, waiting: Floats, totals: Floats, shares: Floats
 ) -> None:
@@ -74,7 +81,8 @@ def _share_out(
     steps = len(exits) // 2
     for frame in range(len(shares)):
         row, out = rows[frame + 1], shares[frame]
-        totals[0] = np.logaddexp(totals[0], rows[frame, final])
+        # The first frame's scores were lowered by the total, which a finished task has missed.
+        totals[0] = np.logaddexp(totals[0], rows[frame, final]) - (0.0 if frame else totals[1])
         peak = max(totals[0], waiting[frame])
         for node in exits:
             peak = max(peak, row[node])
@@ -137,8 +145,7 @@ class Filter:
             count = len(shares[part])
             self._make_room(count)
             window = slice(self._held, self._held + count)
-            scores = self._scores[:, window]
-            both = scores.reshape(3, count, 2, live.actions)
+            both = self._scores[:, window].reshape(3, count, 2, live.actions)
             both[0] = frames[part, None]
             both[1] = 0.0 if starts is None else starts[part, None]
             both[2, :, 0] = 0.0 if ends is None else ends[part]
@@ -148,25 +155,17 @@ class Filter:
         return shares
 
     def _advance(self, window: slice, shares: Floats) -> None:
-        live, total, count = self.live, float(self._totals[1]), len(shares)
-        first = self._scores[0, window.start]
-        first[np.isnan(first)] = 0.0
-        first -= total
-        self._removed += total
-        rows = self._rows[window.start : window.stop + 1]
-        ahead = np.full((2, count), -np.inf)
+        live, shift, count = self.live, float(self._totals[1]), len(shares)
+        scores, rows = self._window(window), self._rows[window.start : window.stop + 1]
+        _lower(scores.frames[0], shift)
+        self._removed += shift
+        ahead = _NEVER[:, :count]
         if self.frames + 1 < len(self._begins):
-            coming = slice(self.frames + 1, self.frames + 1 + count)
-            known = np.array([self._begins[coming], self._waiting[coming]])
-            ahead[:, : known.shape[1]] = known - self._removed
-        advance(live.wiring, live.tables, self.memory, self._window(window), ahead[0], rows, False)
-        # The task's end at the first boundary has not met this frame's score, which holds the shift.
-        final = live.network.graph.final
-        arrived = rows[0, final]
-        rows[0, final] -= total
-        self._totals[0] -= total
-        _share_out(rows, live.wiring.exit, final, ahead[1], self._totals, shares)
-        rows[0, final] = arrived
+            coming, ahead = slice(self.frames + 1, self.frames + 1 + count), ahead.copy()
+            weights = np.array([self._begins[coming], self._waiting[coming]])
+            ahead[:, : weights.shape[1]] = weights - self._removed
+        advance(live.wiring, live.tables, self.memory, scores, ahead[0], rows, False)
+        _share_out(rows, live.wiring.exit, live.network.graph.final, ahead[1], self._totals, shares)
         self._held = window.stop
         if not math.isfinite(self._totals[1]):
             raise NoParseError(
@@ -175,7 +174,8 @@ class Filter:
             )
 
     def _window(self, frames: slice) -> Scores:
-        return Scores(*self._scores[:, frames], self._column, self._band[frames], self._slot)
+        inside, starts, ends = self._scores[:, frames]
+        return Scores(inside, starts, ends, self._column, self._band[frames], self._slot)
 
     def _make_room(self, count: int) -> None:
         if self._held + count > len(self._band):
@@ -211,26 +211,26 @@ class Filter:
 
         The flag says that its first step began before the lag, where it is cut off.
         """
+        twins = self.live.wiring.exit[[step, self.live.steps + step]]
+        return self._walk_back(twins[self.memory.nodes[twins].argmax()], LIKELIEST, 0)
+
+    def draw(self, count: int, rng: np.random.Generator) -> list[tuple[Ints, bool]]:
+        """Like `trace`, at random, given that the task is under way. Not with interval scores."""
+        exits = self.live.wiring.exit
+        weights = np.exp(self.memory.nodes[exits] - self.memory.nodes[exits].max())
+        nodes = rng.choice(exits, size=count, p=weights / weights.sum())
+        return [self._walk_back(node, DRAW, int(rng.integers(2**32))) for node in nodes]
+
+    def _walk_back(self, node: int, mode: int, seed: int) -> tuple[Ints, bool]:
         live, now, span = self.live, self.frames, min(self.lag, self._held)
-        twins = live.wiring.exit[[step, live.steps + step]]
         walkers = np.zeros(1, dtype=WALKER)
         walker = walkers[0]
-        walker["step"], walker["time"] = AT_NODE, now
-        walker["node"] = twins[self.memory.nodes[twins].argmax()]
+        walker["step"], walker["node"], walker["time"] = AT_NODE, node, now
         frames = slice(self._held - span, self._held)
         rows = self._rows[frames.start : frames.stop + 1]
         scores, tables = self._window(frames), live.tables
         path = walk_block(
-            live.wiring,
-            self._routes,
-            tables,
-            tables,
-            scores,
-            rows,
-            now - span,
-            walkers,
-            0,
-            LIKELIEST,
+            live.wiring, self._routes, tables, tables, scores, rows, now - span, walkers, seed, mode
         )[::-1, 1:]
         if cut := bool(walker["step"] >= 0):
             path = np.vstack([[walker["step"], now - span, walker["end"]], path])

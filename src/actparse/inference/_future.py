@@ -103,7 +103,7 @@ class Future:
         for column, action in enumerate(naming.actions):
             if action in self.graph.members and not (action == BACKGROUND and naming.joins.any()):
                 first[self.graph.first_nodes(action), column] = 1.0
-        return self._expected(first, first.any(axis=1))
+        return self._expected(first, first.sum(axis=1) > 0)
 
     @cached_property
     def time_left(self) -> Floats:

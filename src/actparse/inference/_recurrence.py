@@ -11,6 +11,7 @@ Numba checks only a kernel's own file for changes, so its pieces stay in this fi
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -218,7 +219,7 @@ def _add_to_all_entries(
 
 
 @inlined
-def _gather_logs(wiring: Wiring, nodes: Floats, first: int, last: int, best: bool) -> float:
+def _gather_logs(wiring: Wiring, nodes: Floats, first: Any, last: Any, best: bool) -> float:
     peak, winner = NEVER, first
     if best:
         for link in range(first, last):

@@ -59,7 +59,7 @@ def _roll(
 ) -> Ints:
     """Rows of (draw, step, start, end)."""
     np.random.seed(seed)  # noqa: NPY002 - this is Numba's own generator, one per thread
-    found = []
+    found: list[int] = []
     for draw in range(len(nodes)):
         node, time = nodes[draw], times[draw]
         while time < horizon and moves.first[node] < moves.first[node + 1]:

@@ -65,7 +65,7 @@ def send(
     stops: Bools,
     shape: tuple[int, int],
 ) -> Floats:
-    """(columns, horizon): what is watched, when `seeds` enter `nodes` and nothing leaves `stops`."""
+    """(columns, horizon): what is watched when `seeds` enter `nodes`. Nothing leaves `stops`."""
     columns, horizon = shape
     spectra = np.zeros((columns, len(seeds) * WIDTH), dtype=complex)
     pending = np.empty((len(stops), 2, WIDTH))

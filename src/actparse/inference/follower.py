@@ -17,12 +17,19 @@ from actparse.inference._present import Present, take_present
 from actparse.inference._weights import log_weights
 from actparse.inference.naming import Naming
 from actparse.inference.story import Belief
+from actparse.jit import bare_kernel
+from actparse.segments import Segment
 
 MAX_LAG = 100_000
 # The steps so far are traced when the likeliest step changes, and every this many frames.
 _TRACE_EVERY = 8
-# Steps less probable than this, relative to their action, do not move its progress.
-_MINOR = 1e-3
+
+
+@bare_kernel
+def _add_up(shares: Floats, steps: Ints, groups: Ints, out: Floats) -> None:
+    out[:] = 0.0
+    for index in range(len(steps)):
+        out[groups[index]] = min(out[groups[index]] + shares[steps[index]], 1.0)
 
 
 class LiveTask:
@@ -32,6 +39,8 @@ class LiveTask:
         self.network, self.naming = network, naming
         self.live = LiveNetwork(network)
         self._future_network = future or network
+        self.steps = np.arange(len(naming.action))
+        self.action_steps = [self.steps[naming.action == n] for n in range(len(naming.actions) + 1)]
         members = [network.graph.members[rule] for rule in naming.rules]
         self.rule_steps: Ints = np.concatenate([np.empty(0, dtype=np.int64), *members])
         self.step_rule: Ints = np.repeat(np.arange(len(members)), [len(steps) for steps in members])
@@ -72,27 +81,23 @@ class Follower:
         """Take (n, graph actions) scores, and give the belief after the last of them."""
         task, naming = self.task, self.task.naming
         self.filter.take(frames, starts, ends, intervals)
-        shares, outside = self.filter.shares[:-2], self.filter.shares[-2:].sum()
-        chances = np.bincount(naming.action, shares, len(naming.actions) + 1).clip(max=1.0)
-        in_rules = np.bincount(task.step_rule, shares[task.rule_steps], len(naming.rules))
-        rules = dict(zip(naming.rules, in_rules.clip(max=1.0).tolist(), strict=True))
+        shares, chances = self.filter.shares, np.empty(len(naming.actions) + 1)
+        in_rules = np.empty(len(naming.rules))
+        _add_up(shares, task.steps, naming.action, chances)
+        _add_up(shares, task.rule_steps, task.step_rule, in_rules)
+        rules = dict(zip(naming.rules, in_rules.tolist(), strict=True))
         action = int(chances.argmax())
-        if outside > chances[action]:
+        if shares[-2] + shares[-1] > chances[action]:
             self._leader = -1
             return Belief(None, chances[:-1], 0.0, rules=rules)
 
-        own = shares * (naming.action == action)
-        steps = np.flatnonzero(own > _MINOR * own.max())
-        done = naming.done_before[steps] @ own[steps] + naming.share[steps] @ self.filter.progress(
-            steps
-        )
-        progress = min(float(done / own[steps].sum()), 1.0)
-        leader, latest, continues = int(own.argmax()), None, False
+        steps = task.action_steps[action]
+        own, leader = shares[steps], self._leader
+        done = naming.done_before[steps] @ own + naming.share[steps] @ self.filter.progress(steps)
+        self._leader, latest, continues = int(steps[own.argmax()]), None, False
         if leader != self._leader or self.filter.frames % _TRACE_EVERY < len(frames):
-            path, cut = self.filter.trace(leader)
-            latest = naming.segments(path.tolist())
-            continues = cut or bool(naming.joins[path[0, 0]])
-        self._leader = leader
+            latest, continues = self._named(*self.filter.trace(self._leader))
+        progress = min(float(done / chances[action]), 1.0)
         return Belief(naming.label(action), chances[:-1], progress, latest, continues, rules)
 
     def probabilities(self, frames: Floats, starts: Floats | None, ends: Floats | None) -> Floats:
@@ -100,6 +105,15 @@ class Follower:
         naming = self.task.naming
         is_action = naming.action[:, None] == np.arange(len(naming.actions))
         return self.filter.take(frames, starts, ends)[:, :-2] @ is_action.astype(float)
+
+    def draw_latest(self, count: int) -> list[tuple[list[Segment], bool]]:
+        """Posterior draws of a belief's `steps` and `continues`."""
+        rng = np.random.default_rng(self.filter.frames)
+        return [self._named(*drawn) for drawn in self.filter.draw(count, rng)]
+
+    def _named(self, path: Ints, cut: bool) -> tuple[list[Segment], bool]:
+        naming = self.task.naming
+        return naming.segments(path.tolist()), cut or bool(naming.joins[path[0, 0]])
 
     def present(self, least: float) -> Present:
         """What a forecast starts from. Steps less probable than `least` are left out."""

@@ -45,7 +45,7 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
     marks, mode = _marks(graph), BEST if forward.best else DRAW
     routes = routes_through(forward.wiring, marks, problem.earlier)
     last_frames = [end for _, end in problem.blocks]
-    visits = [np.empty((0, 4), dtype=np.int64)]
+    visits: list[Ints] = [np.empty((0, 4), dtype=np.int64)]
     while (walking := walkers["step"] != FINISHED).any():
         block = int(np.searchsorted(last_frames, walkers["time"][walking].max()))
         begin, end = problem.blocks[block]

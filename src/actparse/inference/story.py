@@ -64,7 +64,8 @@ class Story:
     def update(self, belief: Belief, frames: int) -> list[Event]:
         """Take the belief after `frames` frames, and return the events that it makes sure."""
         if belief.steps:
-            self._splice(belief)
+            before, self.segments = self.segments, self.revised(belief.steps, belief.continues)
+            self._stale |= _outline(before) != _outline(self.segments)
         if not self.segments:
             return []
         running = self.segments[-1]
@@ -89,25 +90,26 @@ class Story:
             return float(belief.probabilities[self._columns[label]])
         return 1 - float(belief.probabilities.sum())
 
-    def _splice(self, belief: Belief) -> None:
-        steps = list(belief.steps or ())
+    def revised(self, latest: Sequence[Segment], continues: bool) -> tuple[TimedSegment, ...]:
+        """The steps so far, were they to end in `latest`. Both arguments are as in a `Belief`."""
+        steps = list(latest)
         edge, cut = steps[0].start, len(self.segments)
         while cut and self.segments[cut - 1].start >= edge:
             cut -= 1
-        kept, replaced = list(self.segments[:cut]), list(self.segments[cut:])
-        if kept and (belief.continues or kept[-1].end > edge):
-            before = kept.pop()
-            replaced.insert(0, before)
+        if cut and (continues or self.segments[cut - 1].end > edge):
+            cut -= 1
+            before = self.segments[cut]
             # A step that lies mostly within the new view, under another name, was misnamed.
             misnamed = edge - before.start < min(before.end, steps[0].end) - edge
-            if belief.continues and (before.label == steps[0].label or misnamed):
+            if continues and (before.label == steps[0].label or misnamed):
                 steps[0] = Segment(steps[0].label, before.start, steps[0].end)
             else:
                 steps.insert(0, Segment(before.label, before.start, edge))
+        replaced, fresh = self.segments[cut:], []
         for step in steps:
             earlier = [old.confidence for old in replaced if _overlap(old, step) > 0]
-            kept.append(self.clock.timed(step, max(earlier, default=0.0)))
-        self.segments, self._stale = tuple(kept[-KEPT_STEPS:]), True
+            fresh.append(self.clock.timed(step, max(earlier, default=0.0)))
+        return (self.segments[:cut] + tuple(fresh))[-KEPT_STEPS:]
 
     def _announce(self, certainty: float, over: bool) -> list[Event]:
         """Events that turn what was told into what is now held."""
@@ -167,6 +169,12 @@ class Story:
         )
         self.told = [Segment(label, int(start), int(end)) for label, start, end in snapshot["told"]]
         self._stale, self._closed = bool(snapshot["stale"]), int(snapshot["closed"])
+
+
+def _outline(steps: Sequence[Segment]) -> list[object]:
+    """What events depend on: the latest labels, and where the first of them is."""
+    latest = steps[-2 * _OPEN_STEPS :]
+    return [step.label for step in latest] + [step.start for step in latest[:1]]
 
 
 def _overlap(first: Segment, second: Segment) -> int:

@@ -109,7 +109,7 @@ class Tracker:
             rows = [
                 as_scores(intervals.get(name, ()), "intervals").ravel() for name in self.actions
             ]
-            table = np.zeros((len(rows), max(map(len, rows), default=0)))
+            table: Floats = np.zeros((len(rows), max(map(len, rows), default=0)))
             for padded, row in zip(table, rows, strict=True):
                 padded[: len(row)] = row
         else:

@@ -84,10 +84,19 @@ class Model(ABC):
 
         save(self, path)
 
+    def _repr_html_(self) -> str:
+        from actparse.plots import notebook
+
+        return notebook.model_html(self)
+
     @classmethod
     @abstractmethod
     def train(
-        cls, recordings: Sequence[Recording], schema: Schema, grammar: Grammar | None, **options: Any
+        cls,
+        recordings: Sequence[Recording],
+        schema: Schema,
+        grammar: Grammar | None,
+        **options: Any,
     ) -> Self:
         """Learn from labelled recordings that already have the schema's channels and rate."""
 

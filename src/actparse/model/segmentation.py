@@ -63,6 +63,11 @@ class Segmentation(ABC):
 
         return pd.DataFrame([segment.to_json() for segment in self.segments])
 
+    def _repr_html_(self) -> str:
+        from actparse.plots import notebook
+
+        return notebook.parse_html(self)
+
     def _confidence(self, span: Segment) -> float:
         frames = self.frame_probabilities[span.start : span.end]
         if span.label in self.actions:

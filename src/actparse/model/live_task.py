@@ -1,0 +1,162 @@
+"""The default model's tracker."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.clock import Clock
+from actparse.inference.follower import Follower, LiveTask
+from actparse.inference.forecast import Forecast
+from actparse.inference.naming import Naming
+from actparse.inference.pace import Pace
+from actparse.inference.parser import Parser
+from actparse.io import archive
+from actparse.model.layout import Layout
+from actparse.model.layout_plan import Kind
+from actparse.model.live import Belief, LiveTracker
+from actparse.model.live_deviations import DeviationWatch
+from actparse.model.task import Task
+from actparse.records import Deviation, Event
+from actparse.segments import BACKGROUND
+from actparse.snapshots import restoring
+from actparse.step_scores import StepScores
+
+if TYPE_CHECKING:
+    from actparse.model.standard import StandardModel
+
+DEFAULT_LAG = 300
+# Deviations leave every step a trace of probability. Forecasts start from those above the first
+# figure, and reach far enough for all but the second of the cycle's end.
+_LEAST_STEP = 1e-4
+_BEYOND_HORIZON = 1e-2
+
+_live_tasks: WeakKeyDictionary[Layout, LiveTask] = WeakKeyDictionary()
+
+
+class TaskTracker(LiveTracker):
+    """Follows cycle after cycle, from any point of the task, and forecasts the current cycle.
+
+    The steps so far are revised for `lag` frames. With `pace`, forecasts follow how slow the
+    latest steps were.
+    """
+
+    def __init__(self, model: StandardModel, *, lag: int = DEFAULT_LAG, pace: bool = True) -> None:
+        self._task, self._detector, self._lag = model.task, model.live_detector, lag
+        self._layout = model.task.layout(live=True)
+        self._pace = Pace(model.task.durations) if pace else None
+        self._pauses = np.flatnonzero(self._layout.step_kind == Kind.PAUSE)
+        super().__init__(model)
+
+    def forecast(self, horizon: int | None = None) -> Forecast:
+        """The rest of this cycle, or the coming one, if all goes as the grammar says."""
+        clock = self._time.clock
+        return Forecast(
+            self._follower.task.future,
+            self._follower.present(_LEAST_STEP),
+            Clock(clock.rate, clock.seconds(self._time.frames)),
+            tolerance=_BEYOND_HORIZON,
+            horizon=horizon,
+            pace=self._pace.of(self._story.segments) if self._pace else 1.0,
+        )
+
+    def snapshot(self) -> dict[str, Any]:
+        """A copy of the state, as JSON values and arrays."""
+        belief = self._belief
+        return {
+            "model": self._fingerprint(),
+            "lag": self._lag,
+            "time": self._time.snapshot(),
+            "story": self._story.snapshot(),
+            "follower": self._follower.snapshot(),
+            "watch": self._watch.snapshot(),
+            "stream": self._stream.to_stored(),
+            "latest": self._latest.copy(),
+            "belief": [belief.action, belief.probabilities, belief.progress, dict(belief.rules)],
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> Self:
+        """Continue from the snapshot of a tracker of the same model. On failure nothing changes."""
+        earlier = dict(vars(self))
+        try:
+            with restoring():
+                self._restore(snapshot)
+        except BaseException:
+            vars(self).update(earlier)
+            raise
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the snapshot to a file, atomically."""
+        archive.write_archive(path, self.snapshot(), kind="snapshot")
+
+    def resume(self, path: str | PathLike[str]) -> Self:
+        """Continue from a file that `save` wrote."""
+        with archive.restoring(path, "snapshot"):
+            return self.restore(archive.read_archive(path, kind="snapshot"))
+
+    def _restore(self, snapshot: dict[str, Any]) -> None:
+        if snapshot["model"] != self._fingerprint():
+            raise ValueError("it was made with another model")
+        self._lag = int(snapshot["lag"])
+        self.reset()
+        self._time.restore(snapshot["time"])
+        self._story.clock = self._time.clock
+        self._story.restore(snapshot["story"])
+        self._follower.restore(snapshot["follower"])
+        self._watch.restore(snapshot["watch"])
+        self._stream.restore(snapshot["stream"])
+        self._latest = self._frame(snapshot["latest"])
+        action, probabilities, progress, rules = snapshot["belief"]
+        self._belief = Belief(action, probabilities, progress, rules=rules)
+
+    def _fingerprint(self) -> str:
+        """Of the stored numbers alone, so that a snapshot can move between machines."""
+        task = self._task
+        known = repr((self.model.schema, task.grammar_text, sorted(task.lengths.items())))
+        return hashlib.sha256(known.encode()).hexdigest()
+
+    def _restart(self) -> None:
+        self._follower = _follower(self._task, self._lag)
+        self._stream = self._detector.stream()
+        self._watch = DeviationWatch(self._task, self._lag)
+
+    def _step(self, values: Floats) -> Belief:
+        return self._follower.update(*self._layout.columns.block(self._stream.update(values)))
+
+    def _deviations(self, seen: int, events: Sequence[Event]) -> Sequence[Deviation]:
+        paused = float(self._follower.filter.shares[self._pauses].sum())
+        return self._watch.update(self._story, self._follower, bool(events), paused)
+
+
+def filter_probabilities(task: Task, scores: StepScores) -> Floats:
+    """(T, actions): a tracker's probabilities after each frame of live scores, in one call."""
+    columns, follower, size = task.layout(live=True).columns, _follower(task, 1), 4096
+    blocks = (columns.block(scores, begin, begin + size) for begin in range(0, len(scores), size))
+    return np.concatenate([follower.probabilities(*block) for block in blocks])
+
+
+def _follower(task: Task, lag: int) -> Follower:
+    layout = task.layout(live=True)
+    if layout not in _live_tasks:
+        phase = layout.step_kind == Kind.PHASE
+        pause = layout.step_kind == Kind.PAUSE
+        naming = Naming(
+            actions=layout.actions,
+            rules=task.graph.rules,
+            action=layout.step_action % (len(layout.actions) + 1),
+            joins=(layout.step_part > 0)
+            | pause
+            | (layout.step_action == layout.actions.index(BACKGROUND)),
+            done_before=np.where(pause, 0.5, phase * layout.step_part / layout.step_parts),
+            share=np.where(pause, 0.0, 1 / layout.step_parts),
+        )
+        future = Parser(layout.nominal_graph, layout.durations).network
+        _live_tasks[layout] = LiveTask(layout.parser.network, naming, future)
+    return Follower(_live_tasks[layout], open_start=layout.open_start, lag=lag)
