@@ -28,14 +28,6 @@ def test_groups_that_cannot_work_are_refused(groups, message):
         folds.by_groups("abc", groups)
 
 
-def test_splits_go_by_name_and_may_not_leak():
-    assert folds.by_splits("abc", [(["c", "a"], ["b"])]) == [([2, 0], [1])]
-    with pytest.raises(DataError, match="both trains and tests on b"):
-        folds.by_splits("abc", [(["a", "b"], ["b"])])
-    with pytest.raises(DataError, match="absent: d"):
-        folds.by_splits("abc", [(["a"], ["d"])])
-
-
 def test_stretches_cover_a_recording_and_keep_its_steps_whole():
     whole = simulate.assembly(1, seed=0, cycles=5)[0]
     parts = folds.stretches(whole)

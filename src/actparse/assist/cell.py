@@ -34,15 +34,19 @@ class Cell:
     def __post_init__(self) -> None:
         if not self.bins or self.places < 1:
             raise UsageError("A cell needs at least one bin and one place on the bench.")
-        for name in self.names:
-            for move in Move("fetch", name), Move("clear", name):
-                if not 0 <= self.seconds(move) < math.inf:
-                    raise UsageError(f"Give the seconds that it takes to {move.kind} bin {name}.")
+        for move in self.moves:
+            if not 0 <= self.seconds(move) < math.inf:
+                raise UsageError(f"Give the seconds that it takes to {move.kind} bin {move.bin}.")
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Each bin once."""
         return tuple(dict.fromkeys(self.bins.values()))
+
+    @property
+    def moves(self) -> list[Move]:
+        """Everything that the robot can do."""
+        return [move for name in self.names for move in (Move("fetch", name), Move("clear", name))]
 
     def seconds(self, move: Move) -> float:
         """How long `move` takes."""

@@ -63,7 +63,7 @@ def replay(recording: Recording, cell: Cell, policy: Policy, bench: Collection[s
     if recording.labels is None:
         raise DataError(f"A replay needs labels, and {recording.name} has none.")
     period, needs = recording.clock.period, [cell.bins.get(x) for x in recording.frame_labels()]
-    longest_move = max(cell.seconds(Move(kind, x)) for kind in _KINDS for x in cell.names)
+    longest_move = max(map(cell.seconds, cell.moves))
     patience = _LONGEST_STALL_MOVES * max(longest_move, period)
     present, result = set(bench), Replay([], [])
     arriving: str | None = None
@@ -98,9 +98,6 @@ def replay(recording: Recording, cell: Cell, policy: Policy, bench: Collection[s
                 arriving = move.bin if move.kind == "fetch" else None
         tick += 1
     return result
-
-
-_KINDS = ("fetch", "clear")
 
 
 def _check(move: Move, present: Collection[str], cell: Cell) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Bools, Floats
-from actparse.errors import DataError, UsageError
+from actparse.errors import DataError
 from actparse.evaluation import folds
 from actparse.evaluation.metrics import compare
 from actparse.evaluation.online import FirstGiven
@@ -32,7 +32,6 @@ def evaluate(
     recordings: Iterable[Recording],
     groups: folds.Groups | None = None,
     *,
-    splits: Sequence[folds.Split] | None = None,
     grammar: Grammar | None = None,
     method: str = "default",
     online: bool = False,
@@ -42,40 +41,33 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate, holding out one group at a time, and pool the results.
 
-    `groups` go by recording name, or are in the recordings' order. `splits` are pairs of training
-    and test names instead. With neither, recordings are dealt into five folds, and a single one is
-    cut into five stretches. `online` scores the tracker's labels as first given. Background and
-    the labels in `ignore` do not count as steps. `keep(recording, parse, model)` is called on each
-    test recording, and its result is in that outcome's `kept`. `options` go to `fit`.
+    `groups` go by recording name, or are in the recordings' order. Without them, recordings are
+    dealt into five folds, and a single one is cut into five stretches. `online` scores the
+    tracker's labels as first given. Background and the labels in `ignore` do not count as steps.
+    `keep(recording, parse, model)` is called on each test recording, and its result is in that
+    outcome's `kept`. `options` go to `fit`.
     """
-    labelled, chosen, protocol = _plan(list(recordings), groups, splits)
+    labelled, chosen, protocol = _plan(list(recordings), groups)
     _warn_of_unseen_actions(labelled, chosen)
     ignored = sorted({BACKGROUND, *ignore})
     trial = _Trial({"grammar": grammar, "method": method, **options}, online, ignored, keep)
     work = [[[labelled[place] for place in side] for side in fold] for fold in chosen]
     results = parallel.apply(trial, work, stage="Cross-validating")
-    placed = [
-        pair
-        for fold, outcomes in zip(chosen, results, strict=True)
-        for pair in zip(fold.test, outcomes, strict=True)
-    ]
-    placed.sort(key=lambda pair: pair[0])
-    return Evaluation([outcome for _, outcome in placed], ignored, online, protocol)
+    placed: dict[int, Outcome] = {}
+    for fold, outcomes in zip(chosen, results, strict=True):
+        placed.update(zip(fold.test, outcomes, strict=True))
+    return Evaluation([placed[place] for place in sorted(placed)], ignored, online, protocol)
 
 
 def _plan(
-    recordings: list[Recording], groups: folds.Groups | None, splits: Sequence[folds.Split] | None
+    recordings: list[Recording], groups: folds.Groups | None
 ) -> tuple[list[Recording], list[folds.Fold], str]:
     """The recordings to use, their folds, and both in words."""
-    if groups is not None and splits is not None:
-        raise UsageError("Give groups or splits, not both.")
     if not recordings:
         raise DataError("There are no recordings to evaluate on.")
     if unlabelled := [each.name for each in recordings if each.labels is None]:
         raise DataError(f"Evaluating needs labels, and {folds.listed(unlabelled)} have none.")
     names = [recording.name for recording in recordings]
-    if splits is not None:
-        return recordings, folds.by_splits(names, splits), f"{len(splits)} given splits"
     if groups is not None:
         chosen = folds.by_groups(names, groups)
         return recordings, chosen, f"{len(chosen)} groups, each held out in turn"

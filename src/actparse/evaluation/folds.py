@@ -12,7 +12,6 @@ from actparse.recording import Recording
 from actparse.segments import Segment
 
 Groups = Mapping[str, Hashable] | Sequence[Hashable]
-Split = tuple[Sequence[str], Sequence[str]]
 
 DEFAULT_FOLDS = 5
 _NAMES_SHOWN = 5
@@ -33,7 +32,8 @@ def by_turns(count: int) -> list[Fold]:
 def by_groups(names: Sequence[str], groups: Groups) -> list[Fold]:
     """One fold for each group. `groups` go by the recordings' names, or are in their order."""
     if isinstance(groups, Mapping):
-        _check_distinct(names)
+        if len(set(names)) < len(names):
+            raise DataError("Some recordings share a name, so groups cannot go by name.")
         absent = [name for name in names if name not in groups]
         if absent:
             raise DataError(f"No group is given for {listed(absent)}. Add them to the groups.")
@@ -43,20 +43,6 @@ def by_groups(names: Sequence[str], groups: Groups) -> list[Fold]:
     if len(set(groups)) < 2:
         raise DataError("All recordings are in one group, and holding it out leaves none to learn.")
     return _hold_out(list(groups))
-
-
-def by_splits(names: Sequence[str], splits: Sequence[Split]) -> list[Fold]:
-    """One fold for each pair of training names and test names."""
-    _check_distinct(names)
-    places = {name: place for place, name in enumerate(names)}
-    for number, (train, test) in enumerate(splits, 1):
-        if absent := [name for name in (*train, *test) if name not in places]:
-            raise DataError(f"Split {number} names recordings that are absent: {listed(absent)}.")
-        if both := sorted(set(train) & set(test)):
-            raise DataError(f"Split {number} both trains and tests on {listed(both)}.")
-        if not (train and test):
-            raise DataError(f"Split {number} needs recordings both to train and to test on.")
-    return [Fold(*([places[name] for name in side] for side in split)) for split in splits]
 
 
 def stretches(recording: Recording) -> list[Recording]:
@@ -97,8 +83,3 @@ def _hold_out(groups: Sequence[Hashable]) -> list[Fold]:
         )
         for held in dict.fromkeys(groups)
     ]
-
-
-def _check_distinct(names: Sequence[str]) -> None:
-    if len(set(names)) < len(names):
-        raise DataError("Some recordings share a name, so they cannot be told apart by it.")

@@ -135,7 +135,7 @@ def compare(
     if lengths[0] != lengths[1]:
         raise DataError(f"The truth has {lengths[0]} frames and the prediction {lengths[1]}.")
     counts, true_known, predicted_known = Counts(), list[Segment](), list[Segment]()
-    for true, given, frames in _pieces(true_runs, predicted_runs):
+    for true, given, frames in pieces(true_runs, predicted_runs):
         if true == UNKNOWN:
             counts.unknown_frames += frames
         else:
@@ -195,7 +195,7 @@ def calibration_error(confidences: Floats, right: Bools, *, bins: int = 10) -> f
     return float(np.abs(np.bincount(groups, confidences - right)).sum() / len(confidences))
 
 
-def _pieces(
+def pieces(
     true_runs: Sequence[Segment], predicted_runs: Sequence[Segment]
 ) -> Iterator[tuple[str, str, int]]:
     """Both labels and the length of each stretch in which neither changes."""
