@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,17 +11,8 @@ from numpy.typing import ArrayLike
 from actparse.arrays import Floats
 from actparse.errors import GrammarError, LimitError
 from actparse.grammar.limits import MAX_LINKS
-from actparse.grammar.names import fresh_name
+from actparse.grammar.names import fresh_names
 from actparse.grammar.tree import NOTHING, Action, Call, Choice, Rules, Series
-
-
-def state_names(actions: Iterable[str], taken: set[str], prefix: str = "_after_") -> list[str]:
-    """A helper rule's name for the moment after each action. They are added to `taken`."""
-    names = []
-    for action in actions:
-        names.append(fresh_name(prefix + action, taken))
-        taken.add(names[-1])
-    return names
 
 
 def transition_rules(actions: Sequence[str], initial: ArrayLike, transitions: ArrayLike) -> Rules:
@@ -39,9 +30,7 @@ def transition_rules(actions: Sequence[str], initial: ArrayLike, transitions: Ar
         raise GrammarError("`initial` is all zeros. Give some action a positive weight.")
     if np.count_nonzero(table) > MAX_LINKS:
         raise LimitError(f"A grammar may have at most {MAX_LINKS:,} transitions that are not 0.")
-    taken = set(names)
-    task = fresh_name("Task", taken)
-    states = state_names(names, taken)
+    task, *states = fresh_names(["Task", *(f"_after_{name}" for name in names)], set(names))
     moves = [Series((Action(n), Call(state))) for n, state in zip(names, states, strict=True)]
     # The task lists even the actions that cannot come first, which keeps their order.
     rules: Rules = {task: Choice(tuple(moves), tuple(first.tolist()), raw=True)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Container
+from collections.abc import Iterable
 
 # NLTK's names, with the combining accents and vowel signs that \w leaves out.
 NAME = r"[\w\/](?:[\w\/^<>\u0300-\u036f\u0900-\u0e4e]|-(?!>))*"
@@ -22,11 +22,15 @@ def spell(action: str) -> str:
     return "$" + json.dumps(action, ensure_ascii=not action.isprintable())
 
 
-def fresh_name(wish: str, taken: Container[str]) -> str:
-    """A rule name like `wish` that is not taken."""
-    name = stem = re.sub(r"\W+", "_", wish)
-    number = 1
-    while name in taken or name == "where":
-        number += 1
-        name = f"{stem}_{number}"
-    return name
+def fresh_names(wishes: Iterable[str], taken: set[str]) -> list[str]:
+    """A rule name like each wish that is not yet taken. They are added to `taken`."""
+    names = []
+    for wish in wishes:
+        name = stem = re.sub(r"\W+", "_", wish)
+        number = 1
+        while name in taken or name in ("", "where"):
+            number += 1
+            name = f"{stem or 'Rule'}_{number}"
+        taken.add(name)
+        names.append(name)
+    return names

@@ -12,7 +12,7 @@ from typing import Any
 
 from lark import Token
 
-from actparse.grammar.names import fresh_name, spell
+from actparse.grammar.names import fresh_names, spell
 from actparse.grammar.syntax import parse, place
 from actparse.grammar.tree import (
     NOTHING,
@@ -66,7 +66,7 @@ class _Reader:
         quoted = {_text(word) for word in words if word.type in ("QUOTED", "ESCAPED")}
         taken = {*quoted, *self.options, *map(str, words)}
         self.names = {
-            name: fresh_name(f"{name}_rule", taken) if name in quoted else name
+            name: fresh_names([f"{name}_rule"], taken)[0] if name in quoted else name
             for name in self.options
         }
 

@@ -1,0 +1,49 @@
+"""Label sequences as induction holds them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+from actparse.errors import DataError
+from actparse.segments import UNKNOWN
+
+Trace: TypeAlias = tuple[str, ...]
+Traces: TypeAlias = Counter[Trace]  # how often each was seen
+
+
+def checked(sequences: Iterable[Sequence[str]]) -> list[Trace]:
+    """The sequences without their unknown labels. At least one has a label."""
+    traces = []
+    for sequence in sequences:
+        if isinstance(sequence, str) or not all(isinstance(label, str) for label in sequence):
+            raise DataError('Expected lists of labels, such as [["cut", "mix"], ["mix"]].')
+        traces.append(tuple(str(label) for label in sequence if label != UNKNOWN))
+    if not any(traces):
+        raise DataError("There are no labelled steps to learn a grammar from.")
+    return traces
+
+
+def alphabet(traces: Iterable[Trace]) -> list[str]:
+    """The actions, in the order in which they first appear."""
+    return list(dict.fromkeys(label for trace in traces for label in trace))
+
+
+def mapped(traces: Traces, change: Callable[[Trace], Iterable[str]]) -> Traces:
+    """Each trace changed."""
+    changed: Traces = Counter()
+    for trace, times in traces.items():
+        changed[tuple(change(trace))] += times
+    return changed
+
+
+def projected(traces: Traces, actions: Iterable[str]) -> Traces:
+    """The traces with only these actions."""
+    kept = set(actions)
+    return mapped(traces, lambda trace: filter(kept.__contains__, trace))
+
+
+def share(traces: Traces, holds: Callable[[Trace], object]) -> float:
+    """The share of traces for which something holds."""
+    return sum(times for trace, times in traces.items() if holds(trace)) / traces.total()
