@@ -1,0 +1,130 @@
+"""A learned task as the engine sees it: a graph, durations and columns of scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.durations import Duration
+from actparse.grammar.graph import Graph
+from actparse.inference.parse import Parse
+from actparse.inference.parser import Parser
+from actparse.inference.paths import Path
+from actparse.model.layout_columns import (
+    NO_COLUMN,
+    PAUSE_COLUMN,
+    UNKNOWN_COLUMN,
+    Columns,
+    ColumnSource,
+)
+from actparse.model.layout_plan import Ending, Kind, Plan, Rates, Role
+from actparse.model.layout_wiring import wire
+from actparse.model.task_timing import Length, Timetable
+from actparse.segments import BACKGROUND, Segment
+from actparse.step_scores import StepScores
+
+# The chance that a recording starts after the task did, and that it stops before the task does.
+_CUT_RATE = 0.05
+_UNKNOWN_SPREAD = 0.8
+
+
+class Layout:
+    """The arrays named `step_*` have one entry per step of `parser.graph`.
+
+    `step_action` indexes `actions`, and is -1 for the unknown step. `step_kind` holds `Kind`s.
+    A phase is `step_part` of `step_parts`. `step_grammar` is the step of the grammar's graph that a
+    phase or pause belongs to, or -1.
+    """
+
+    def __init__(
+        self, plan: Plan, timetable: Timetable, actions: Sequence[str], phases: int
+    ) -> None:
+        self.plan, self.timetable = plan, timetable
+        self.actions, self.phases = tuple(actions), phases
+        graph, self.roles, self.step_grammar = wire(plan)
+        self._roles = {role.name: role for role in self.roles}
+        self.durations = {name: self._duration(role) for name, role in self._roles.items()}
+        self.parser = Parser(graph, self.durations)
+        index = {action: position for position, action in enumerate(self.actions)}
+        self.step_action = np.array([index.get(role.label, -1) for role in self.roles])
+        self.step_kind = np.array([role.kind for role in self.roles])
+        self.step_part = np.array([role.part for role in self.roles])
+        self.step_parts = np.array([role.parts for role in self.roles])
+
+    @cached_property
+    def columns(self) -> Columns:
+        """Turns a detector's scores into the engine's, in the order of `parser.actions`."""
+        names = tuple(self.parser.actions)
+        frames, starts, ends = np.array([self._columns(self._roles[name]) for name in names]).T
+        background = self.actions.index(BACKGROUND) * self.phases
+        return Columns(names, frames.copy(), starts.copy(), ends.copy(), background)
+
+    @cached_property
+    def open_start(self) -> Floats:
+        """(steps,) weights on a recording that begins in the middle of each step."""
+        time = self._step_means * np.isin(self.step_kind, (Kind.PHASE, Kind.GAP))
+        gaps = self.step_kind == Kind.GAP
+        time[gaps] *= np.mean(list(self.plan.gap_rates.values()))
+        weights = _CUT_RATE * time / time.sum()
+        weights[np.isin(self.step_kind, (Kind.PAUSE, Kind.UNKNOWN))] = weights.mean() / 100
+        return weights
+
+    @cached_property
+    def open_end(self) -> Floats:
+        """(steps,) weights on a recording that stops in the middle of each step."""
+        # A step that ends the recording properly pays for ending on that very frame, so an
+        # interruption must pay for its frame too.
+        return np.full(len(self.roles), _CUT_RATE / self.timetable.recording_mean)
+
+    @cached_property
+    def nominal_graph(self) -> Graph:
+        """The same steps, joined only as one cycle of the task joins them. Idle leads into it."""
+        return wire(self.plan._replace(rates=Rates(), ending=Ending.ENDS)).graph
+
+    def parse(self, scores: StepScores) -> Parse:
+        """The engine's parse of a whole recording, which may start late and stop early."""
+        source = ColumnSource(self.columns, scores)
+        return self.parser.parse(source, open_start=self.open_start, open_end=self.open_end)
+
+    def segments(self, path: Path) -> list[Segment]:
+        """A path's steps as the user knows them: phases and pauses joined, and background too."""
+        begins = (self.step_part[path.steps] == 0) & (self.step_kind[path.steps] != Kind.PAUSE)
+        actions = self.step_action[path.steps]
+        joinable = (actions == self.actions.index(BACKGROUND)) | (actions < 0)
+        begins[1:] &= ~(joinable[1:] & (actions[1:] == actions[:-1]))
+        begins[0] = True
+        labels = (self.roles[step].label for step in path.steps[begins])
+        starts = path.starts[begins].tolist()
+        return list(map(Segment, labels, starts, [*starts[1:], int(path.ends[-1])]))
+
+    @property
+    def _step_means(self) -> Floats:
+        return np.array([self.durations[role.name].mean for role in self.roles])
+
+    def _duration(self, role: Role) -> Duration:
+        timetable = self.timetable
+        if role.kind is Kind.PHASE:
+            return timetable.lengths[role.action].duration(role.parts)
+        if role.kind is Kind.IDLE:
+            return Duration.geometric(timetable.idle_mean)
+        if role.kind is Kind.UNKNOWN:
+            return Length(timetable.usual, _UNKNOWN_SPREAD).duration()
+        if role.kind is Kind.GAP and role.action in timetable.gaps:
+            return timetable.gaps[role.action].duration()
+        return Duration.geometric(max(2 * timetable.usual, 2.0))
+
+    def _columns(self, role: Role) -> tuple[int, int, int]:
+        """Where a role's frame, start and end scores are."""
+        if role.kind in (Kind.PAUSE, Kind.UNKNOWN):
+            column = PAUSE_COLUMN if role.kind is Kind.PAUSE else UNKNOWN_COLUMN
+            return column, NO_COLUMN, NO_COLUMN
+        action = self.actions.index(role.label)
+        phase = int((role.part + 0.5) * self.phases / role.parts) if role.kind is Kind.PHASE else 0
+        return (
+            action * self.phases + phase,
+            action if role.part == 0 else NO_COLUMN,
+            action if role.part == role.parts - 1 else NO_COLUMN,
+        )

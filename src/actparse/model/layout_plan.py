@@ -1,0 +1,73 @@
+"""What a layout is made from, and what each of its steps stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple
+
+from actparse.grammar.graph import Graph
+from actparse.segments import BACKGROUND
+
+
+class Kind(IntEnum):
+    """A gap is background between steps; idle is background before and after the task."""
+
+    PHASE = 0
+    PAUSE = 1
+    GAP = 2
+    IDLE = 3
+    UNKNOWN = 4
+
+
+class Role(NamedTuple):
+    """Steps of the engine with the same role share their scores and duration.
+
+    A phase is `part` of the `parts` of `action`. A pause interrupts `action`; a gap precedes it.
+    """
+
+    kind: Kind
+    action: str = BACKGROUND
+    part: int = 0
+    parts: int = 1
+
+    @property
+    def label(self) -> str:
+        """What its frames are called in a result."""
+        return BACKGROUND if self.kind is Kind.GAP else self.action
+
+    @property
+    def name(self) -> str:
+        """Its action in the engine, which cannot be mistaken for a user's."""
+        if self.kind is Kind.PAUSE:
+            return "\npause"
+        return f"{self.action}\n{self.kind.name.lower()} {self.part + 1}"
+
+
+class Rates(NamedTuple):
+    """The chances, at each step, of leaving it out, doing it again, going elsewhere or pausing."""
+
+    skip: float = 0.0
+    repeat: float = 0.0
+    jump: float = 0.0
+    pause: float = 0.0
+
+
+class Ending(Enum):
+    """What follows the task's last step."""
+
+    MAY_RESTART = auto()
+    RESTARTS = auto()
+    ENDS = auto()
+
+
+class Plan(NamedTuple):
+    """`parts` counts the phases of every action but background, in the grammar or not."""
+
+    graph: Graph
+    parts: Mapping[str, int]
+    gap_rates: Mapping[str, float]
+    idle_rate: float
+    rates: Rates
+    pauses: bool
+    ending: Ending

@@ -1,0 +1,183 @@
+"""What the default model says about one whole recording."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.clock import Clock
+from actparse.errors import UsageError
+from actparse.inference.paths import Path
+from actparse.model.deviations import Finding, shares_with
+from actparse.model.layout import Layout
+from actparse.model.layout_plan import Kind
+from actparse.model.segmentation import Segmentation
+from actparse.records import Deviation
+from actparse.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.step_scores import StepScores
+
+if TYPE_CHECKING:
+    from actparse.model.task import Task
+
+_SAMPLES = 50
+
+
+class ModelParse(Segmentation):
+    """The steps of a recording of T frames, and the posterior around them.
+
+    A `name` is an action, a rule of the grammar, or `?` for steps that the model has never seen.
+    Frames are the recording's own, whatever the model's rate. Results are computed on first use.
+    """
+
+    def __init__(
+        self, task: Task, layout: Layout, scores: StepScores, clock: Clock, length: int
+    ) -> None:
+        super().__init__(task.actions, clock, length)
+        self.task = task
+        self.rules = task.graph.rules
+        self._layout = layout
+        self._parse = layout.parse(scores)
+        self._scale = length / len(scores)
+
+    @cached_property
+    def spans(self) -> list[Segment]:
+        """The steps of the most probable parse. A step includes its pauses."""
+        return self._in_own_frames(self._layout.segments(self._parse.best))
+
+    @cached_property
+    def frame_probabilities(self) -> Floats:
+        """(T, actions). What a row lacks of 1 is the chance of an unknown step."""
+        return self.activity(self.actions)
+
+    @cached_property
+    def deviations(self) -> list[Deviation]:
+        """Where `spans` departs from the task. A probability is the share of parses that agree."""
+        found = self._findings(self._parse.best)
+        if not found:
+            return []
+        drawn = map(self._findings, self._parse.sample_paths(_SAMPLES, 0))
+        shares = shares_with(found, [found, *drawn], slack=self.task.timetable.usual)
+        deviations = []
+        for (kind, label, *frames), share in zip(found, shares, strict=True):
+            start, end = self._own_boundaries(np.array(frames)).tolist()
+            seconds = self.clock.seconds(start), self.clock.seconds(end)
+            deviations.append(Deviation(kind, label, start, end, *seconds, share))
+        return deviations
+
+    @cached_property
+    def levels(self) -> list[list[Segment]]:
+        """The occurrences of the grammar's rules in the most probable parse, outermost first."""
+        path, rules = self._parse.best, set(self.rules)
+        levels: list[list[Segment]] = []
+        for rule in path.rules:
+            if rule.label in rules and rule.end > rule.start:
+                around = self._parse.graph.step_rules[
+                    path.steps[path.starts.searchsorted(rule.start)]
+                ]
+                depth = around.index(rule.label) if rule.label in around else len(levels)
+                levels.extend([] for _ in range(depth + 1 - len(levels)))
+                levels[depth].append(rule)
+        return [self._in_own_frames(level) for level in levels]
+
+    @property
+    def log_evidence(self) -> float:
+        """The log of the total weight of all parses."""
+        return self._parse.log_evidence
+
+    def activity(self, names: Sequence[str]) -> Floats:
+        """(T, len(names)): the probability that each action or rule is going on."""
+        return self._per_own_frame(self._parse.activity([self._known(name) for name in names]))
+
+    def active(self, name: str) -> Floats:
+        """(T,): the probability that `name` is going on."""
+        return self.activity([name])[:, 0]
+
+    def start(self, name: str) -> Floats:
+        """(T + 1,): the probability of a start at each boundary. Sums to the expected count."""
+        return self._per_own_boundary(self._parse.start(self._known(name)))
+
+    def end(self, name: str) -> Floats:
+        """(T + 1,): the probability of an end at each boundary. Sums to the expected count."""
+        return self._per_own_boundary(self._parse.end(self._known(name)))
+
+    def expected_count(self, name: str) -> float:
+        """The mean number of occurrences."""
+        return self._parse.expected_count(self._known(name))
+
+    def happens(self, name: str) -> float:
+        """The probability of at least one occurrence."""
+        return self._parse.happens(self._known(name))
+
+    def joint(self, name: str) -> Floats:
+        """(T + 1, T + 1): the probability of an occurrence on `[start, end)`."""
+        by_start = self._per_own_boundary(self._parse.joint(self._known(name)))
+        return self._per_own_boundary(by_start.T).T
+
+    def sample(self, n: int, rng: np.random.Generator | int | None = None) -> list[list[Segment]]:
+        """`n` parses drawn from the posterior."""
+        paths = self._parse.sample_paths(n, rng)
+        return [self._in_own_frames(self._layout.segments(path)) for path in paths]
+
+    def labels(self, level: int | Sequence[str] | None = None) -> list[str]:
+        """The most probable label of each frame, which need not form a valid parse.
+
+        `level` is a depth in the hierarchy (0 is the task itself), or the actions and rules to
+        choose among. The default is actions.
+        """
+        rest = BACKGROUND
+        if level is None:
+            names, chances, rest = self.actions, self.frame_probabilities, UNKNOWN
+        elif isinstance(level, int):
+            names, chances = self._activity_at_depth(level)
+        else:
+            names, chances = tuple(level), self.activity(level)
+        likeliest = np.column_stack([chances, 1 - chances.sum(axis=1)]).argmax(axis=1)
+        return np.array([*names, rest], dtype=object)[likeliest].tolist()
+
+    def _activity_at_depth(self, depth: int) -> tuple[tuple[str, ...], Floats]:
+        if depth < 0:
+            raise UsageError(f"A level is a depth of 0 or more, not {depth}.")
+        groups: dict[str, list[int]] = {}
+        for step, rules in enumerate(self._parse.graph.step_rules):
+            groups.setdefault(rules[min(depth, len(rules) - 1)], []).append(step)
+        chances = self._parse.step_activity([np.array(steps) for steps in groups.values()])
+        return tuple(groups), self._per_own_frame(chances)
+
+    def _findings(self, path: Path) -> list[Finding]:
+        paused = self._layout.step_kind[path.steps] == Kind.PAUSE
+        pauses = np.column_stack([path.starts, path.ends])[paused].tolist()
+        return self.task.deviations(self._layout.segments(path), pauses)
+
+    def _known(self, name: str) -> str:
+        if name not in (*self.actions, *self.rules, UNKNOWN):
+            raise UsageError(
+                f"{name!r} is not an action or a rule of this model. "
+                f"It has {', '.join((*self.actions, *self.rules))}."
+            )
+        return name
+
+    def _own_boundaries(self, boundaries: Ints) -> Ints:
+        return np.rint(boundaries * self._scale).astype(np.int64)
+
+    def _in_own_frames(self, segments: Iterable[Segment]) -> list[Segment]:
+        scale = self._scale
+        moved = (
+            Segment(name, round(start * scale), round(end * scale)) for name, start, end in segments
+        )
+        return [segment for segment in moved if segment.end > segment.start]
+
+    def _per_own_frame(self, rows: Floats) -> Floats:
+        if self._scale == 1:
+            return rows
+        return np.repeat(rows, np.diff(self._own_boundaries(np.arange(len(rows) + 1))), axis=0)
+
+    def _per_own_boundary(self, rows: Floats) -> Floats:
+        if self._scale == 1:
+            return rows
+        moved = np.zeros((self.length + 1, *rows.shape[1:]))
+        np.add.at(moved, self._own_boundaries(np.arange(len(rows))), rows)
+        return moved
