@@ -26,6 +26,14 @@ class Weights:
     background: float = 0.0
     step: float = 0.0
 
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Weights:
+        """The inverse of `dataclasses.asdict`."""
+        numbers = {name: float(value) for name, value in stored.items()}
+        if not all(abs(number) < 1e6 for number in numbers.values()):
+            raise ValueError("the detector has unsound weights")
+        return cls(**numbers)
+
     def apply(self, raw: StepScores, background: int) -> StepScores:
         """Weighted scores. `background` is that action's column."""
         frames = raw.frames * np.float32(self.frames)

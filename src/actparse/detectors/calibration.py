@@ -1,0 +1,69 @@
+"""From class probabilities to log ratios, with look-alike classes pooled.
+
+Two steps that begin with a reach into the same bin cannot be told apart by that reach, but a
+classifier still prefers one of them, by chance. So classes whose held-out probabilities look the
+same share their evidence, and the order of the steps decides between them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.detectors.network import multiply
+from actparse.jit import kernel
+
+FLOOR = 0.01
+_SHARPNESS = 4
+
+
+class Calibration(NamedTuple):
+    """For each head, the matrix that takes probabilities to ratios against the classes' shares."""
+
+    phases: Floats
+    starts: Floats
+
+
+def learn_calibration(
+    held_out: Floats, classes: Ints, trained_on: Ints, heads: Sequence[slice]
+) -> Calibration:
+    """`held_out` are probabilities for rows whose true `classes` are (heads, rows)."""
+    matrices = []
+    for head, known, trained in zip(heads, classes, trained_on, strict=True):
+        count = head.stop - head.start
+        shares = np.bincount(trained[trained >= 0], minlength=count) / max((trained >= 0).sum(), 1)
+        profiles = np.zeros((count, count))
+        np.add.at(profiles, known[known >= 0], held_out[known >= 0, head])
+        likeness = np.eye(count)
+        # "Nothing starts" is the last class of the second head, and resembles no start.
+        pooled = slice(0, count - (head is heads[1]))
+        likeness[pooled, pooled] = _likeness(profiles[pooled, pooled], shares[pooled] > 0)
+        matrices.append((likeness / np.maximum(shares @ likeness, 1e-9)).astype(np.float32))
+    return Calibration(*matrices)
+
+
+def _likeness(profiles: Floats, trained: np.ndarray) -> Floats:
+    """From 0 to 1: the overlap of two classes' mean probabilities. One never seen is like all."""
+    roots = np.sqrt(profiles / np.maximum(profiles.sum(axis=1, keepdims=True), 1e-12))
+    likeness = (roots @ roots.T) ** _SHARPNESS
+    np.fill_diagonal(likeness, 1.0)
+    likeness[:, ~trained] = 1.0
+    return np.where(likeness > 1e-4, likeness, 0.0)
+
+
+@kernel
+def log_ratios(calibration: Calibration, probabilities: Floats) -> Floats:
+    """(rows, classes - 1): each phase against nothing known, then each start against no start."""
+    split, floor = len(calibration.phases), np.float32(FLOOR)
+    out = np.empty((len(probabilities), probabilities.shape[1] - 1), np.float32)
+    ratios = np.empty(probabilities.shape[1], np.float32)
+    for row in range(len(out)):
+        multiply(probabilities[row, :split], calibration.phases, ratios[:split])
+        multiply(probabilities[row, split:], calibration.starts, ratios[split:])
+        for kind in range(out.shape[1]):
+            against = np.float32(1) + floor if kind < split else ratios[-1] + floor
+            out[row, kind] = np.log((ratios[kind] + floor) / against)
+    return out

@@ -1,0 +1,99 @@
+"""What the classifiers are asked to tell, and which frames they learn from or are tested on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from actparse.arrays import Ints
+from actparse.segments import BACKGROUND, UNKNOWN, Segment
+
+Labels = Sequence[Segment]
+
+_UNITS_PER_STEP = 36
+_LONGEST_UNIT_SECONDS = 0.4
+LONGEST_UNIT = 64
+
+
+def time_unit(labels: Sequence[Labels], rate: float | None) -> int:
+    """The finest time scale worth describing, in frames: a small share of a usual step."""
+    steps = (step for each in labels for step in each if step.label not in (BACKGROUND, UNKNOWN))
+    unit = np.median([step.end - step.start for step in steps]) / _UNITS_PER_STEP
+    return int(np.clip(round(min(unit, _LONGEST_UNIT_SECONDS * (rate or 30))), 1, LONGEST_UNIT))
+
+
+def phase_classes(labels: Labels, actions: Sequence[str], phases: int) -> Ints:
+    """Each frame's action x `phases` + phase, or -1 where unknown. Background has one phase."""
+    places = {action: place for place, action in enumerate(actions)}
+    classes = np.full(labels[-1].end, -1, np.int32)
+    for label, start, end in labels:
+        if label != UNKNOWN:
+            shares = (np.arange(end - start) + 0.5) / (end - start) if label != BACKGROUND else 0.0
+            classes[start:end] = places[label] * phases + np.floor(shares * phases)
+    return classes
+
+
+def start_classes(labels: Labels, actions: Sequence[str], reach: int) -> Ints:
+    """The action that starts within `reach` frames, `len(actions)` for none, -1 where unknown."""
+    places = {action: place for place, action in enumerate(actions)}
+    classes = np.full(labels[-1].end, len(actions), np.int32)
+    for before, step in zip(labels, labels[1:], strict=False):
+        low = max(step.start - reach, (before.start + before.end + 1) // 2)
+        classes[low : step.start + reach + 1] = places.get(step.label, -1)
+    for label, start, end in labels:
+        if label == UNKNOWN:
+            # A step may have begun in there, so the label's start is not known to be the step's.
+            classes[max(start - reach, 0) : end + reach + 1] = -1
+    return classes
+
+
+def choose_frames(classes: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """Up to about `most` rising frames of known class, more densely from the rarer classes."""
+    counts = np.bincount(classes[classes >= 0]).astype(float)
+    if counts.sum() <= most:
+        return np.flatnonzero(classes >= 0)
+    levels = np.geomspace(1e-3, np.sqrt(counts.max()), 200)[:, None]
+    wanted = np.minimum(counts, levels * np.sqrt(counts))
+    shares = wanted[np.abs(wanted.sum(axis=1) - most).argmin()] / np.maximum(counts, 1)
+    # Even spacing along time covers more ground than independent draws.
+    running = rng.random() + np.cumsum(np.append(shares, 0.0)[classes])
+    return np.flatnonzero(np.diff(np.floor(running), prepend=0))
+
+
+def assign_folds(labels: Sequence[Labels], count: int) -> list[Ints]:
+    """Each frame's fold, such that most actions can be learned without any one fold.
+
+    Neighbouring recordings are often of one person, so they are held out together if possible.
+    Too few recordings are cut into stretches of time.
+    """
+    lengths = [each[-1].end for each in labels]
+    plans = []
+    if len(labels) >= 2:
+        order, folds = np.arange(len(labels)), min(count, len(labels))
+        for numbers in (order * folds // len(labels), order % folds):
+            plans.append(
+                [np.full(n, fold, np.int8) for n, fold in zip(lengths, numbers, strict=True)]
+            )
+    for pieces in (count, 4 * count):
+        plans.append(
+            [
+                ((np.arange(length) * pieces // length + shift) % count).astype(np.int8)
+                for shift, length in enumerate(lengths)
+            ]
+        )
+    losses = [_unlearnable(labels, plan) + 0.1 * rank for rank, plan in enumerate(plans)]
+    return plans[int(np.argmin(losses))]
+
+
+def _unlearnable(labels: Sequence[Labels], folds: Sequence[Ints]) -> float:
+    """The share of the steps' frames whose action lies in one fold alone."""
+    homes: defaultdict[str, set[int]] = defaultdict(set)
+    frames: defaultdict[str, int] = defaultdict(int)
+    for each, fold in zip(labels, folds, strict=True):
+        for label, start, end in each:
+            if label not in (BACKGROUND, UNKNOWN):
+                homes[label].update(np.flatnonzero(np.bincount(fold[start:end])).tolist())
+                frames[label] += end - start
+    return sum(frames[label] for label in homes if len(homes[label]) == 1) / sum(frames.values())

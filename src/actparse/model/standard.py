@@ -1,0 +1,121 @@
+"""The default model: a learned task, and detectors for whole recordings and for live use."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from actparse.clock import Clock
+from actparse.detectors import kinds
+from actparse.detectors.base import Detector, LiveDetector
+from actparse.durations import Duration
+from actparse.grammar import Grammar
+from actparse.model.base import Model, Schema, Stored
+from actparse.model.parse import ModelParse
+from actparse.model.summary import HeldOut, summarise
+from actparse.model.task import Task
+from actparse.recording import Recording
+
+if TYPE_CHECKING:
+    from actparse.model.live_task import TaskTracker
+
+
+class StandardModel(Model):
+    """`held_out` has the accuracies that `fit` measured while it weighed the evidence."""
+
+    method = "default"
+
+    def __init__(
+        self,
+        schema: Schema,
+        task: Task,
+        detector: Detector,
+        live_detector: LiveDetector,
+        held_out: HeldOut | None = None,
+    ) -> None:
+        super().__init__(schema)
+        self.task = task
+        self.detector = detector
+        self.live_detector = live_detector
+        self.held_out = held_out or HeldOut()
+
+    @property
+    def grammar(self) -> Grammar:
+        """The grammar that was given or learned."""
+        return self.task.grammar
+
+    @property
+    def durations(self) -> Mapping[str, Duration]:
+        """Each action's length in the model's frames."""
+        return self.task.durations
+
+    def summary(self) -> str:
+        """The grammar, the durations, held-out accuracy and what needs more examples."""
+        return summarise(self.schema, self.task, self.held_out)
+
+    def track(self, **options: Any) -> TaskTracker:
+        """A tracker that takes one frame at a time. `lag` and `pace` are as in `TaskTracker`."""
+        from actparse.model.live_task import TaskTracker
+
+        return TaskTracker(self, **options)
+
+    @classmethod
+    def train(  # type: ignore[override]
+        cls,
+        recordings: Sequence[Recording],
+        schema: Schema,
+        grammar: Grammar | None,
+        *,
+        detector: Any = None,
+    ) -> Self:
+        """Learn the task from the labels, then the detectors, then how far to believe them."""
+        from actparse.model.tuning import Tuner
+
+        learn = kinds.learner(detector, recordings, schema.actions)
+        labels = [recording.labels or () for recording in recordings]
+        names = [recording.name for recording in recordings]
+        task = Task.learn(labels, schema.actions, grammar, names=names)
+        for note in task.notes:
+            logging.getLogger("actparse").warning("%s", note)
+        offline, live = learn(recordings, schema.actions)
+        task = task.with_phases(live.held_out[0].frames.shape[2])
+        tuner = Tuner.of(task, labels, offline.stride)
+        parsing = tuner.offline(offline)
+        tracking = (
+            tuner if live.stride == tuner.stride else Tuner.of(task, labels, live.stride)
+        ).live(live)
+        return cls(
+            schema,
+            task,
+            offline.detector.weighted(parsing.weights),
+            live.detector.weighted(tracking.weights),
+            HeldOut(parsing.accuracy, tracking.accuracy),
+        )
+
+    def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
+        return self.task.parse(self.detector.scores(recording.values), clock, length)
+
+    def to_stored(self) -> Stored:
+        """Everything learned, apart from the schema and a user's own detector."""
+        return {
+            "task": self.task.to_stored(),
+            "detector": kinds.to_stored(self.detector),
+            "live_detector": kinds.to_stored(self.live_detector),
+            "held_out": list(self.held_out),
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Stored, schema: Schema, detector: Any = None) -> Self:
+        """The inverse of `to_stored`. `detector` is a user's own, which files do not hold."""
+        task = Task.from_stored(stored["task"])
+        if task.actions != schema.actions:
+            raise ValueError("its task and its schema have different actions")
+        shape = len(schema.channels), len(schema.actions), task.phases
+        return cls(
+            schema,
+            task,
+            kinds.from_stored(stored["detector"], *shape, detector),
+            kinds.from_stored(stored["live_detector"], *shape, None),
+            HeldOut(*(None if share is None else float(share) for share in stored["held_out"])),
+        )
