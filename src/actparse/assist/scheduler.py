@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,13 +11,14 @@ import numpy as np
 from actparse.assist.cell import Cell, Move
 from actparse.assist.waiting import NO_BIN, NOTICE_SECONDS, Bench, Futures, expected_waiting
 from actparse.errors import UsageError
-from actparse.segments import Segment
+from actparse.segments import Segment, fill_gaps
 
 if TYPE_CHECKING:
     from actparse.inference.forecast import Forecast
 
 _FUTURES = 200
 _USES_AHEAD = 6
+_EXCHANGES_AHEAD = 5
 _LEAST_GAIN_SECONDS = 0.05
 
 _Uses = list[tuple[int, float]]
@@ -40,8 +42,10 @@ class Scheduler:
         `bench` are the bins that are there. `needed` is a bin that the worker is known to need at
         this moment, such as one that they are waiting for.
         """
-        futures = forecast.sample(_FUTURES, np.random.default_rng(0))
-        return self.choose(futures, forecast.clock.period, bench, needed)
+        period, exchange = forecast.clock.period, self._fetch.max() + self._clear.max()
+        horizon = math.ceil(max(_EXCHANGES_AHEAD * exchange, NOTICE_SECONDS) / period)
+        # With one seed, the same forecast always gives the same move.
+        return self.choose(forecast.sample(_FUTURES, 0, horizon), period, bench, needed)
 
     def choose(
         self,
@@ -83,8 +87,10 @@ class Scheduler:
     def _uses(self, future: Sequence[Segment], period: float) -> _Uses:
         """Steps in a row that need one bin are one use of it."""
         uses: _Uses = []
-        for label, start, end in future:
+        for label, start, end in fill_gaps(future, 0):
             number, seconds = self._needs.get(label, NO_BIN), (end - start) * period
+            if not seconds:
+                continue
             if uses and uses[-1][0] == number:
                 seconds += uses.pop()[1]
             elif len(uses) == _USES_AHEAD:

@@ -17,7 +17,10 @@ from actparse.errors import ActparseError
 # Modules of this package, in the order of --help. Each has a function with its own name or, if it
 # has subcommands, a `typer.Typer` called `app`.
 COMMANDS: list[str] = [
-    # one name a line
+    "fit",
+    "parse",
+    "evaluate",
+    "score",
 ]
 
 BAD_INPUT = 2

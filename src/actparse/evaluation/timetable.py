@@ -36,7 +36,8 @@ class Timetable:
         """Segments that cover `length` frames. The last step goes on, however long that is."""
         period = clock.period
         starts = self.starts or ((0.0, BACKGROUND),)
-        edges = [0, *(min(round(time / period), length) for time, _ in starts[1:]), length]
+        # A median can lie halfway between frames, where the last bit must not decide.
+        edges = [0, *(min(round(round(at / period, 6)), length) for at, _ in starts[1:]), length]
         return as_runs([Segment(label, *edges[k : k + 2]) for k, (_, label) in enumerate(starts)])
 
 

@@ -1,0 +1,75 @@
+"""Arguments and options that several commands share."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from actparse.errors import UsageError
+
+if TYPE_CHECKING:
+    from actparse.grammar import Grammar
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `actparse fit`.")]
+GrammarFile = Annotated[
+    Path | None,
+    typer.Option("--grammar", metavar="FILE", help="The task's grammar. Learned if left out."),
+]
+Method = Annotated[
+    str, typer.Option("--method", metavar="NAME", help="default, sin, fosapt, cpd or tsc.")
+]
+MethodOptions = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="NAME=VALUE", help="A setting of the method. Repeatable."),
+]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="LABEL", help="Like background, not a step. Repeatable."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Report = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE", help="Also write an HTML report.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that actparse did not write.")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Use N cores instead of all.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+]
+
+
+def read_grammar(path: Path | None) -> Grammar | None:
+    """The grammar of `--grammar`, if one was given."""
+    from actparse.grammar import Grammar
+
+    return None if path is None else Grammar.read(path)
+
+
+def assignments(given: Sequence[str] | None, flag: str) -> dict[str, Any]:
+    """Read `NAME=VALUE` pairs. A value is JSON if it can be, and otherwise text."""
+    values = {}
+    for pair in given or ():
+        name, equals, text = pair.partition("=")
+        if not (name and equals):
+            raise UsageError(f"{flag} takes NAME=VALUE, not {pair!r}.")
+        try:
+            values[name] = json.loads(text)
+        except ValueError:
+            values[name] = text
+    return values
+
+
+def method_options(given: Sequence[str] | None) -> dict[str, Any]:
+    """The keyword arguments of `--option`."""
+    settings = {name.replace("-", "_"): x for name, x in assignments(given, "--option").items()}
+    if taken := sorted(settings.keys() & _NOT_SETTINGS):
+        raise UsageError(f"{taken[0]} is not a setting of a method. See --help for its option.")
+    return settings
+
+
+_NOT_SETTINGS = {"recordings", "grammar", "method", "groups", "online", "ignore", "keep"}

@@ -1,0 +1,109 @@
+"""`actparse parse`"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from actparse.cli import console, options
+from actparse.cli.bars import progress_bars
+from actparse.cli.reading import with_reading_options
+from actparse.errors import ActparseError, DataError, UsageError
+
+
+@with_reading_options
+def parse(
+    model_file: options.ModelFile,
+    recordings: Annotated[
+        list[Path], typer.Argument(metavar="RECORDING...", help="Recordings, or folders of them.")
+    ],
+    *,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT", help="A label file; for several, a folder."),
+    ] = None,
+    label_format: Annotated[
+        str | None,
+        typer.Option("--format", metavar="NAME", help="native, elan, audacity, json or mstcn."),
+    ] = None,
+    as_json: options.Json = False,
+    report_file: options.Report = None,
+    force: options.Force = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Skip recordings whose output is up to date.")
+    ] = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    reading: dict[str, Any],
+) -> None:
+    """Find the steps of each recording."""
+    from actparse import io, parallel
+    from actparse.cli.batch import Outputs, Parsing
+    from actparse.cli.step_tables import say_deviations, show_steps
+    from actparse.model.files import load
+
+    signals = io.find_signals(recordings, **reading)
+    several = len(signals) > 1 or any(path.is_dir() for path in recordings)
+    if resume and (output is None or as_json or report_file):
+        raise UsageError("--resume needs -o, and would leave gaps in --json and --report.")
+    if label_format and output is None and (several or as_json):
+        raise UsageError("With several recordings or --json, --format needs -o.")
+    outputs = Outputs(output, label_format, signals, model_file, several=several, force=force)
+    if report_file is not None:
+        from actparse import report
+
+        outputs.check_other(report_file, io.input_files(signals))
+        report.check_target(report_file, force=force)
+    parsing = Parsing(load(model_file), reading, describe=report_file is not None)
+
+    wanted, done = [], 0
+    for signal in signals:
+        with _going_on(several):
+            if resume and outputs.is_current(signal):
+                done += 1
+            else:
+                outputs.check(signal)
+                wanted.append(signal)
+    if done:
+        console.say(f"Skipping {done} of {len(signals)} recordings, which are done.")
+
+    results = []
+    # Workers of a cluster have a current folder of their own.
+    paths = [signal.absolute() for signal in wanted] if scheduler else wanted
+    with progress_bars(), parallel.using(jobs=jobs, scheduler=scheduler):
+        stage = "Recordings" if several else None
+        for signal, result in zip(wanted, parallel.each(parsing, paths, stage=stage), strict=True):
+            with _going_on(several):
+                if isinstance(result, ActparseError):
+                    raise result
+                outputs.write(signal, result.segments)
+                results.append(result)
+
+    if report_file is not None and results:
+        report.write_report(report_file, [x.entry for x in results if x.entry], force=force)
+        console.say(f"Wrote {report_file}.")
+    if as_json:
+        console.show_json([parsed.json for parsed in results] if several else results[0].json)
+    elif output is None:
+        show_steps(results, label_format, several=several)
+    else:
+        say_deviations(results)
+    if output is not None and results:
+        console.say(f"Wrote {len(results)} in {output}." if several else f"Wrote {output}.")
+    if failures := len(signals) - done - len(results):
+        raise DataError(f"{failures} of {len(signals)} recordings failed.")
+
+
+@contextmanager
+def _going_on(several: bool) -> Iterator[None]:
+    """A batch reports a bad recording, and goes on."""
+    try:
+        yield
+    except ActparseError as error:
+        if not several:
+            raise
+        console.error(error)

@@ -1,0 +1,127 @@
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+import actparse as ap
+from actparse import io
+from tests import easy_task
+from tests.cli.running import run
+from tests.cluster import local_cluster
+
+HEADER = "start,end,start_frame,end_frame,label,confidence"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_json_is_the_library_s_result(easy_model, takes):
+    expected = ap.load(easy_model).parse(ap.read_recording(takes / "take0.csv")).to_json()
+    assert run("parse", easy_model, takes / "take0.csv", "--json").json() == {
+        "name": "take0",
+        **expected,
+    }
+    assert [step["label"] for step in expected["segments"]] == list(easy_task.STEPS)
+    assert [x["name"] for x in run("parse", easy_model, takes, "--json").json()] == [
+        f"take{number}" for number in range(3)
+    ]
+
+
+def test_standard_output_and_a_file_get_the_same_labels(easy_model, takes, tmp_path):
+    piped = run("parse", easy_model, takes / "take0.csv").out
+    assert run("parse", easy_model, takes / "take0.csv", "-o", tmp_path / "out.csv").out == ""
+    assert piped.startswith(HEADER)
+    assert (tmp_path / "out.csv").read_text() == piped
+    assert run("score", takes / "take0.labels.csv", tmp_path / "out.csv", "--json").json()[
+        "f1@50"
+    ] == pytest.approx(100)
+
+
+@pytest.mark.parametrize("name", io.LABEL_FORMATS)
+def test_a_folder_of_results_reads_back(easy_model, takes, tmp_path, name):
+    assert run("parse", easy_model, takes, "-o", tmp_path / "out", "--format", name).status == 0
+    assert sorted(contents(tmp_path / "out"))[0] == "take0" + io.LABEL_FORMATS[name]
+    assert run("score", takes, tmp_path / "out", "--json").json()["accuracy"] > 90
+
+
+def test_other_signal_formats_and_reading_options(easy_model, tmp_path):
+    np.save(tmp_path / "bare.npy", easy_task.perform(0).values.T.repeat(2, axis=1))
+    found = run("parse", easy_model, tmp_path / "bare.npy", "--transpose", "--rate", 20, "--json")
+    assert found.json()["rate"] == 20
+    assert [step["label"] for step in found.json()["segments"]] == list(easy_task.STEPS)
+
+
+def test_deviations_are_shown(easy_model, takes):
+    skipping = easy_task.perform(7, ["background", "reach", "drop", "background"])
+    io.write_recording(takes / "hasty.csv", skipping)
+    assert "skipped, lift" in run("parse", easy_model, takes).out
+    assert "skipped, lift" in run("parse", easy_model, takes / "hasty.csv").err
+
+
+def test_bad_recordings_are_reported_and_the_others_finish(easy_model, takes, tmp_path):
+    (takes / "take1.csv").write_text("time,other\n0,1\n0.1,2\n")
+    result = run("parse", easy_model, takes, tmp_path / "gone.csv", "-o", tmp_path / "out")
+    assert result.status == 2
+    assert sorted(contents(tmp_path / "out")) == ["take0.labels.csv", "take2.labels.csv"]
+    assert all(words in result.err for words in ("take1", "gone.csv", "2 of 4 recordings failed"))
+
+
+def test_own_labels_need_force_and_results_do_not(easy_model, takes):
+    before = contents(takes)
+    refused = run("parse", easy_model, takes, "-o", takes)
+    assert (refused.status, contents(takes)) == (2, before)
+    assert "--force" in refused.err
+    assert run("parse", easy_model, takes, "-o", takes, "--force").status == 0
+    assert (takes / "take0.labels.csv").read_text().startswith(HEADER)
+    assert run("parse", easy_model, takes, "-o", takes).status == 0
+
+
+@pytest.mark.parametrize("flag", ["-o", "--report"])
+def test_not_even_force_replaces_an_input(easy_model, takes, flag):
+    model = shutil.copy(easy_model, takes / "model.csv")
+    (takes / "link.csv").symlink_to(takes / "take0.csv")
+    before = contents(takes)
+    for target in takes / "take0.csv", takes / "link.csv", model:
+        result = run("parse", model, takes / "take0.csv", flag, target, "--force")
+        assert (result.status, contents(takes)) == (2, before)
+        assert "is an input" in result.err
+
+
+def test_two_recordings_of_one_name_are_refused(easy_model, takes, tmp_path):
+    other = easy_task.write(tmp_path / "other", [0])
+    result = run("parse", easy_model, takes, other, "-o", tmp_path / "out")
+    assert result.status == 2
+    assert "would both be written" in result.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_resume_does_only_what_is_absent_or_out_of_date(easy_model, takes, tmp_path):
+    out = tmp_path / "out"
+    run("parse", easy_model, takes, "-o", out)
+    whole, kept = contents(out), (out / "take0.labels.csv").stat()
+    (out / "take1.labels.csv").unlink()
+    os.utime(out / "take2.labels.csv", (1, 1))
+    result = run("parse", easy_model, takes, "-o", out, "--resume")
+    assert "Skipping 1 of 3" in result.err
+    assert (result.status, contents(out)) == (0, whole)
+    assert (out / "take0.labels.csv").stat().st_ino == kept.st_ino
+    assert (out / "take2.labels.csv").stat().st_mtime > 1
+
+
+def test_a_report_has_every_recording(easy_model, takes, tmp_path):
+    assert run("parse", easy_model, takes, "--report", tmp_path / "r.html").status == 0
+    page = (tmp_path / "r.html").read_text()
+    assert all(json.dumps(f"take{number}") in page for number in range(3))
+
+
+def test_threads_and_a_cluster_equal_one_process(easy_model, takes, monkeypatch):
+    alone = run("parse", easy_model, takes, "--json", "--jobs", 1).json()
+    assert run("parse", easy_model, takes, "--json", "--jobs", 3).json() == alone
+    measured = run("evaluate", takes, "--json", "--jobs", 1).json()
+    with local_cluster() as scheduler:
+        monkeypatch.chdir(takes)
+        assert run("parse", easy_model, ".", "--json", "--scheduler", scheduler).json() == alone
+        assert run("evaluate", ".", "--json", "--scheduler", scheduler).json() == measured
