@@ -25,7 +25,7 @@ def chromium():
 def visiting(browser, url, *, width=1280, height=900, **options):
     """The page at `url`. Anything it requests from another place is blocked, and is a failure."""
     context = browser.new_context(viewport={"width": width, "height": height}, **options)
-    home = url if url.startswith("file:") else "/".join(url.split("/")[:3]) + "/"
+    home = url.split("#")[0] if url.startswith("file:") else "/".join(url.split("/")[:3]) + "/"
     problems = []
 
     def admit(route):

@@ -17,8 +17,10 @@ from actparse.errors import ActparseError
 # Modules of this package, in the order of --help. Each has a function with its own name or, if it
 # has subcommands, a `typer.Typer` called `app`.
 COMMANDS: list[str] = [
+    "demo",
     "fit",
     "parse",
+    "serve",
     "evaluate",
     "score",
 ]

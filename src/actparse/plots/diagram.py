@@ -11,6 +11,7 @@ import numpy as np
 
 from actparse.errors import UsageError
 from actparse.grammar import tree
+from actparse.grammar.successors import successors
 from actparse.plots import canvas
 from actparse.plots.palette import colors, ink_on
 from actparse.plots.railroad import BOX_HEIGHT, Piece, Point, Shape, lay_out
@@ -131,7 +132,9 @@ def _draw_successors(graph: Graph, ax: Axes | None) -> Axes:
     count = len(graph.actions)
     side = 2.0 + 0.2 * count
     ax = canvas.axes(ax, side, side + 0.8)
-    image = ax.imshow(_successors(graph), cmap="Blues", norm=PowerNorm(0.6, 0, 1), aspect="auto")
+    weights = np.roll(successors(graph), 1, axis=0)[:, :-1]
+    chances = weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    image = ax.imshow(chances, cmap="Blues", norm=PowerNorm(0.6, 0, 1), aspect="auto")
     canvas.label_rows(ax, ["(start)", *graph.actions], "next action")
     size = ax.get_yticklabels()[0].get_fontsize()
     ax.set_xticks(range(count), graph.actions, rotation=90, fontsize=size, **canvas.AS_TYPED)
@@ -142,17 +145,3 @@ def _draw_successors(graph: Graph, ax: Axes | None) -> Axes:
     bar.set_label("probability", fontsize=canvas.FONT_SIZE + 0.5)
     bar.ax.tick_params(labelsize=canvas.FONT_SIZE)
     return ax
-
-
-def _successors(graph: Graph) -> np.ndarray:
-    """The chance of each next action, if one comes, from the start and then from each action."""
-    count = len(graph.actions)
-    ahead = np.zeros((graph.node_count, count))
-    ahead[graph.step_entry, graph.step_action] = 1
-    links = zip(graph.link_source, graph.link_target, np.exp(graph.link_weight), strict=True)
-    for source, target, weight in reversed(list(links)):
-        ahead[source] += weight * ahead[target]
-    table = np.zeros((count + 1, count))
-    table[0] = ahead[0]
-    np.add.at(table, graph.step_action + 1, ahead[graph.step_exit])
-    return table / np.maximum(table.sum(axis=1, keepdims=True), np.finfo(float).tiny)

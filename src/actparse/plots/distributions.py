@@ -148,7 +148,7 @@ def _ask(result: Any, query: str) -> Any:
 
 
 def _onset(curve: Floats) -> int:
-    return int(np.argmax(curve >= curve.max() / 2))
+    return int(np.argmax(curve >= 0.9 * curve.max()))
 
 
 def _first_peak(curves: Sequence[tuple[bool, Floats, Clock]]) -> float:
@@ -189,7 +189,7 @@ def _fill(
     firsts = np.arange(0, len(curve), stride)
     times = clock.origin + (firsts + (stride - 1) / 2) * clock.period
     levels = np.maximum.reduceat(curve, firsts)
-    visible = np.convolve(levels > 0.004, np.ones(3))[1:-1] > 0
+    visible = np.convolve(levels > 0.015, np.ones(3))[1:-1] > 0
     ax.axhline(base, color=canvas.LINE, linewidth=0.6, zorder=0)
     style: dict[str, Any] = {"facecolor": (color, 0.3 if pale else 0.85), "edgecolor": color}
     ax.fill_between(times, base, base + height * levels, where=visible, linewidth=0.8, **style)

@@ -42,6 +42,9 @@ def segments(result: Any, truth: Any = None, *, ax: Axes | None = None) -> Axes:
     names = [*map(str, rows), *([] if truth is None else ["truth"])]
     canvas.label_rows(ax, names, f"time ({canvas.unit(clock)})")
     ax.set_xlim(clock.seconds(0), clock.seconds(length))
+    if is_new:
+        # Names are fitted to the axes' final size.
+        ax.figure.canvas.figure.draw_without_rendering()
     for row, ribbon in enumerate(ribbons):
         _draw_bars(ax, ribbon, clock, row - _HEIGHT / 2, _HEIGHT, [palette[s[0]] for s in ribbon])
         if truth is not None and row < len(rows):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from actparse.clock import Clock
 from actparse.errors import UsageError
+from actparse.evaluation.metrics import pieces
 from actparse.recording import Recording
 from actparse.records import Deviation
 from actparse.report import doubt
@@ -147,16 +148,11 @@ def _compare(
 ) -> tuple[dict[tuple[str, str], float], list[Segment]]:
     """Frames by (true, given) label, and the stretches in which the two differ."""
     frames: Counter[tuple[str, str]] = Counter()
-    mistakes, remaining = [], iter(steps)
-    step = next(remaining)
-    for label, start, end in truth:
-        while start < end:
-            while step.end <= start:
-                step = next(remaining)
-            stop = min(end, step.end)
-            if label != UNKNOWN:
-                frames[label, step.label] += stop - start
-                if label != step.label:
-                    mistakes.append(Segment(label, start, stop))
-            start = stop
+    mistakes, start = [], 0
+    for actual, given, count in pieces(truth, steps):
+        if actual != UNKNOWN:
+            frames[actual, given] += count
+            if actual != given:
+                mistakes.append(Segment(actual, start, start + count))
+        start += count
     return dict(frames), mistakes

@@ -86,7 +86,7 @@ function mistakeLane(mistakes) {
 function deviationLane(deviations, framesPerStep) {
   const draw = (context, view, top) => {
     let reached = -Infinity;
-    for (const { start, end, kind } of deviations) {
+    for (const { label, start, end, kind } of deviations) {
       if (end < view.from || start > view.to) continue;
       const [left, right] = [Math.max(view.x(start), view.left), view.x(end)];
       const color = TIMING_DEVIATIONS.includes(kind) ? THEME.warn : THEME.bad;
@@ -94,8 +94,10 @@ function deviationLane(deviations, framesPerStep) {
       context.fillRect(left - 1, top, 2, 16);
       context.fillRect(left, top + 14, right - left, 2);
       if (left < reached || framesPerStep < 6 * view.framesPerPixel) continue;
-      drawText(context, kind, left + 4, top + 6, { color });
-      reached = left + 8 + context.measureText(kind).width;
+      const text = kind === "skipped" ? `${kind} ${label}` : kind;
+      const width = context.measureText(text).width;
+      drawText(context, text, left + 4 + width < view.right ? left + 4 : left - 4 - width, top + 6, { color });
+      reached = left + 8 + width;
     }
   };
   return { name: "Deviations", height: 16, gap: 5, draw };

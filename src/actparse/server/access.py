@@ -1,0 +1,100 @@
+"""Who may talk to the server."""
+
+from __future__ import annotations
+
+import ipaddress
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from actparse.errors import UsageError
+from actparse.server.protocol import RequestError, error_message
+
+SHORTEST_TOKEN = 16
+
+
+@dataclass(frozen=True)
+class Access:
+    """With no `token`, only this machine is served. With one, every request must bring it.
+
+    `host_names` are the names, besides `localhost`, that clients may know the server by.
+    """
+
+    token: str | None = field(default=None, repr=False)
+    host_names: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.token is not None and len(self.token) < SHORTEST_TOKEN:
+            raise UsageError(
+                f"A token needs at least {SHORTEST_TOKEN} characters. Make one with: "
+                'python -c "import secrets; print(secrets.token_urlsafe())"'
+            )
+        if self.host_names and self.token is None:
+            raise UsageError("Serving under another host name needs a token. Set ACTPARSE_TOKEN.")
+
+    def check(self, connection: HTTPConnection) -> None:
+        """Refuse a request that may not be served."""
+        host = connection.headers.get("host", "").lower()
+        # A foreign site can point its own name at this machine, but not an address.
+        if not self._is_ours(_host_name(host)):
+            raise RequestError("host", "Unknown host name. The server allows it with --allow-host.")
+        origin = connection.headers.get("origin")
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            raise RequestError("origin", "Pages from other sites may not use this server.")
+        if self.token is None:
+            if not (connection.client and is_loopback(connection.client.host)):
+                raise RequestError("token", "Without a token, this server serves only its machine.")
+        elif not secrets.compare_digest(_offered_token(connection).encode(), self.token.encode()):
+            raise RequestError("token", "Give the server's token, as ?token= or as a bearer token.")
+
+    def _is_ours(self, name: str) -> bool:
+        if is_loopback(name) or name in (known.lower() for known in self.host_names):
+            return True
+        return self.token is not None and _address(name) is not None
+
+
+class Guard:
+    """ASGI middleware that applies an `Access` to requests and WebSockets alike."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self.app, self.access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            if scope["type"] != "lifespan":
+                self.access.check(HTTPConnection(scope))
+        except RequestError as error:
+            status = 401 if error.code == "token" else 403
+            await JSONResponse(error_message(error), status)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a name or address can only mean this machine."""
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def _host_name(header: str) -> str:
+    try:
+        return urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _offered_token(connection: HTTPConnection) -> str:
+    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" else connection.query_params.get("token", "")

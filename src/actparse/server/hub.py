@@ -1,0 +1,82 @@
+"""All the streams of a server."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from actparse.errors import UsageError
+from actparse.server.protocol import RequestError
+from actparse.server.stream import Stream
+from actparse.server.viewer import Viewer
+
+if TYPE_CHECKING:
+    from actparse.model.base import Model
+
+MAX_STREAMS = 64
+
+
+class Hub:
+    """A stream is kept until it is deleted, so that its producer can always come back to it."""
+
+    def __init__(self, model: Model, max_streams: int = MAX_STREAMS) -> None:
+        if max_streams < 1:
+            raise UsageError(f"A server needs room for at least 1 stream, not {max_streams}.")
+        self.model, self.max_streams = model, max_streams
+        self.forecaster = ThreadPoolExecutor(1, thread_name_prefix="forecast")
+        self._streams: dict[str, Stream] = {}
+
+    def open_streams(self) -> list[Stream]:
+        """The streams that have had a producer."""
+        return [stream for stream in self._streams.values() if stream.is_open]
+
+    def find(self, name: str) -> Stream:
+        """An open stream."""
+        if name not in self._streams or not self._streams[name].is_open:
+            raise RequestError("unknown_stream", f"There is no stream {name!r}.")
+        return self._streams[name]
+
+    def delete(self, name: str) -> None:
+        """Free a stream's place."""
+        stream = self.find(name)
+        stream.close()
+        self._forget_if_unused(stream)
+
+    @contextmanager
+    def producing(self, name: str, dismiss: Callable[[], object]) -> Iterator[Stream]:
+        """Be the stream's producer. `dismiss` is called if another comes or it is deleted."""
+        names = [stream.name for stream in self.open_streams()]
+        if name not in names and len(names) >= self.max_streams:
+            raise RequestError(
+                "too_many_streams",
+                f"The server has its limit of {self.max_streams} streams. "
+                "Delete one with DELETE /stream?stream=NAME, or raise --max-streams.",
+            )
+        stream = self._stream(name)
+        try:
+            stream.attach(dismiss)
+            yield stream
+        finally:
+            stream.detach(dismiss)
+
+    @contextmanager
+    def watching(self, name: str) -> Iterator[Viewer]:
+        """Be a viewer of the stream, which need not have begun."""
+        stream = self._stream(name)
+        viewer = stream.watch()
+        try:
+            yield viewer
+        finally:
+            stream.viewers.remove(viewer)
+            self._forget_if_unused(stream)
+
+    def _stream(self, name: str) -> Stream:
+        if name not in self._streams:
+            self._streams[name] = Stream(name, self.model, self.forecaster)
+        return self._streams[name]
+
+    def _forget_if_unused(self, stream: Stream) -> None:
+        if not (stream.is_open or stream.viewers):
+            del self._streams[stream.name]

@@ -1,0 +1,56 @@
+"""The live page, made for one model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from actparse import web
+from actparse.grammar.graph import Graph
+from actparse.grammar.successors import successors
+from actparse.segments import BACKGROUND, UNKNOWN
+
+if TYPE_CHECKING:
+    from actparse.model.base import Model
+
+
+def live_page(model: Model, *, forecasts: bool) -> str:
+    """The page's HTML. `forecasts` says whether the model's tracker makes any."""
+    grammar = model.grammar
+    data = {
+        "timed": model.rate is not None,
+        "swatches": web.swatches([*model.actions, UNKNOWN]),
+        "forecasts": forecasts,
+        "restarts": _restarts(grammar.graph) if grammar else (),
+        "rules": grammar.rules if grammar else (),
+        "outline": _outline(model),
+    }
+    scripts = ("panels", "connection")
+    return web.render(
+        "actparse.server", title="actparse live", scripts=scripts, data=data, connects=True
+    )
+
+
+def _restarts(graph: Graph) -> list[list[str]]:
+    """Pairs of actions that, one after the other, mean that a new cycle has begun."""
+    follows = successors(graph) > 0
+    at_an_edge = follows[:-1, -1:] | follows[-1:, :-1]
+    pairs = np.argwhere(at_an_edge & ~follows[:-1, :-1])
+    return [[graph.actions[last], graph.actions[first]] for last, first in pairs if last != first]
+
+
+def _outline(model: Model) -> list[tuple[str, list[str]]]:
+    """Each action once, in the task's order, in rows named by the rule that it is in."""
+    homes: dict[str, str] = {}
+    if model.grammar is not None:
+        graph = model.grammar.graph
+        for action, rules in zip(graph.step_action, graph.step_rules, strict=True):
+            homes.setdefault(graph.actions[action], rules[-1] if len(rules) > 1 else "")
+    rows: list[tuple[str, list[str]]] = []
+    for action in dict.fromkeys([*homes, *model.actions]):
+        if action != BACKGROUND:
+            if not rows or rows[-1][0] != homes.get(action, ""):
+                rows.append((homes.get(action, ""), []))
+            rows[-1][1].append(action)
+    return rows

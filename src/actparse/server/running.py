@@ -1,0 +1,81 @@
+"""Listening on a port."""
+
+from __future__ import annotations
+
+import socket
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
+
+import uvicorn
+
+from actparse.errors import UsageError
+from actparse.recording import Recording
+from actparse.server.access import Access, is_loopback
+from actparse.server.app import create_app
+from actparse.server.hub import MAX_STREAMS
+from actparse.server.protocol import MAX_MESSAGE
+
+if TYPE_CHECKING:
+    from actparse.model.base import Model
+
+
+class Server:
+    """The application on a port of its own. Port 0 takes any free one."""
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        host: str = "127.0.0.1",
+        port: int = 8765,
+        access: Access | None = None,
+        replay: Recording | None = None,
+        max_streams: int = MAX_STREAMS,
+    ) -> None:
+        self._access = access or Access()
+        if self._access.token is None and not is_loopback(host):
+            raise UsageError(
+                f"Other machines could reach {host!r}, so serving there needs a token. "
+                "Set ACTPARSE_TOKEN to a long secret, or leave out --host."
+            )
+        config = uvicorn.Config(
+            create_app(model, access=self._access, replay=replay, max_streams=max_streams),
+            # Uvicorn's own lines at lower levels hold addresses, and so tokens.
+            log_level="error",
+            # Somewhat too large gets a reply. Past this, a message is not even read.
+            ws_max_size=4 * MAX_MESSAGE,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=2,
+        )
+        self._uvicorn = uvicorn.Server(config)
+        self._socket = _listen(host, port)
+
+    @property
+    def url(self) -> str:
+        """The live page's address on this machine, with the token if there is one."""
+        address, port = self._socket.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+        query = f"?{urlencode({'token': self._access.token})}" if self._access.token else ""
+        return f"http://{f'[{host}]' if ':' in host else host}:{port}/{query}"
+
+    def run(self) -> None:
+        """Serve until Ctrl-C or `stop`."""
+        with self._socket:
+            self._uvicorn.run(sockets=[self._socket])
+
+    def stop(self) -> None:
+        """End `run`, from any thread."""
+        self._uvicorn.should_exit = True
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise UsageError(
+            f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host."
+        ) from error
+    # Connections inherit this. Without it, small replies wait for the client's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
