@@ -8,3 +8,11 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip(f"no shared data at {SHARED}; set ACTPARSE_SHARED")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def lamp_model():
+    """The default model of the simulated task."""
+    from tests import showing
+
+    return showing.lamp_model()

@@ -116,7 +116,7 @@ class Filter:
         self._totals = np.array([-np.inf, self._waiting[0]])
         self._removed = 0.0  # the log weight divided out so far
         self._held = 0  # frames in the window
-        room = lag + max(lag, _LEAST_BLOCK)
+        room = lag + max(lag // 3, _LEAST_BLOCK)
         self._rows = np.zeros((room + 1, len(memory.nodes)))
         self._scores = np.zeros((3, room, 2 * live.actions))
         self._band = np.zeros((room, 0, 0))

@@ -81,7 +81,7 @@ class Forecast:
 
     def finish(self) -> Timing:
         """The time to the end of the task, which is 0 if it is already over."""
-        chances = self._paced(self._starts[-1], self.horizon)
+        chances = _stretch(self._starts[-1], self.pace, self.horizon)
         chances[0] += self._present.finished
         return Timing(chances, self.clock)
 
@@ -144,7 +144,7 @@ class Forecast:
             nodes = future.graph.first_nodes(name) if starting else future.graph.last_nodes(name)
             chances = self._send(future.watch([nodes]), 1, self._starts.shape[1], nodes)[0]
             self._repeating[name, starting] = chances
-        return self._paced(chances, self.horizon)
+        return _stretch(chances, self.pace, self.horizon)
 
     @cached_property
     def _starts(self) -> Floats:
@@ -183,20 +183,17 @@ class Forecast:
             future.moves, delays, self._nodes, spectra, watch, future.mark(stops), (columns, span)
         )
 
-    def _paced(self, chances: Floats, horizon: int) -> Floats:
-        return _stretch(chances, self.pace, horizon)
-
 
 @kernel
 def _stretch(chances: Floats, pace: float, horizon: int) -> Floats:
     """Spread the probability of each frame over the frames that it covers at this pace."""
     stretched = np.zeros(horizon)
-    for frame in range(len(chances)):
-        if chances[frame] > 0:
-            begin, end = frame * pace, (frame + 1) * pace
-            for covered in range(int(begin), min(int(np.ceil(end)), horizon)):
-                overlap = min(end, covered + 1) - max(begin, covered)
-                stretched[covered] += chances[frame] * overlap / pace
+    source, target, reached, density = 0, 0, 0.0, 1 / pace
+    while source < len(chances) and target < horizon:
+        source_end, target_end = (source + 1) * pace, target + 1.0
+        edge = min(source_end, target_end)
+        stretched[target] += chances[source] * (edge - reached) * density
+        source, target, reached = source + (source_end == edge), target + (target_end == edge), edge
     return stretched
 
 

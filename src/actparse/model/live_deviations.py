@@ -57,7 +57,7 @@ class DeviationWatch:
 
     def _find(self, steps: Sequence[Segment]) -> list[Finding]:
         pauses = [self._pause] if self._pause[1] > steps[-_STEPS:][0].start else []
-        return self._task.deviations(steps[-_STEPS:], pauses)
+        return self._task.deviations(steps[-_STEPS:], pauses, ongoing=True)
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of all that changes."""

@@ -31,7 +31,8 @@ from actparse.step_scores import StepScores
 if TYPE_CHECKING:
     from actparse.model.standard import StandardModel
 
-DEFAULT_LAG = 300
+# The default lag is this many usual steps, within these frames.
+_LAG_STEPS, _LEAST_LAG, _MOST_LAG = 6, 64, 1200
 # Deviations leave every step a trace of probability. Forecasts start from those above the first
 # figure, and reach far enough for all but the second of the cycle's end.
 _LEAST_STEP = 1e-4
@@ -43,11 +44,13 @@ _live_tasks: WeakKeyDictionary[Layout, LiveTask] = WeakKeyDictionary()
 class TaskTracker(LiveTracker):
     """Follows cycle after cycle, from any point of the task, and forecasts the current cycle.
 
-    The steps so far are revised for `lag` frames. With `pace`, forecasts follow how slow the
+    The steps so far are revised for `lag` frames, by default six usual steps. With `pace`, forecasts follow how slow the
     latest steps were.
     """
 
-    def __init__(self, model: StandardModel, *, lag: int = DEFAULT_LAG, pace: bool = True) -> None:
+    def __init__(self, model: StandardModel, *, lag: int | None = None, pace: bool = True) -> None:
+        if lag is None:
+            lag = int(np.clip(_LAG_STEPS * model.task.timetable.usual, _LEAST_LAG, _MOST_LAG))
         self._task, self._detector, self._lag = model.task, model.live_detector, lag
         self._layout = model.task.layout(live=True)
         self._pace = Pace(model.task.durations) if pace else None
