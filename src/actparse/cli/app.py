@@ -23,6 +23,7 @@ COMMANDS: list[str] = [
     "serve",
     "evaluate",
     "score",
+    "features",
 ]
 
 BAD_INPUT = 2

@@ -1,0 +1,1 @@
+"""The published methods, behind the same calls as the default model."""

@@ -1,0 +1,6 @@
+"""The Sequential Interval Network (Vo and Bobick), with the paper's detectors, on our engine."""
+
+from actparse.methods.sin.model import SinModel
+from actparse.methods.sin.parse import SinParse
+
+__all__ = ["SinModel", "SinParse"]

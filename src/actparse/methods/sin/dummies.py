@@ -1,0 +1,54 @@
+"""Background as the paper's DUMMY action, added where the training recordings have it."""
+
+from __future__ import annotations
+
+import math
+
+from actparse.grammar.builder import GraphBuilder
+from actparse.grammar.graph import Graph
+from actparse.methods.signals import Idleness
+from actparse.segments import BACKGROUND
+
+
+def with_background(graph: Graph, idleness: Idleness) -> Graph:
+    """`graph` with optional, repeatable background around or between its steps."""
+    if BACKGROUND in graph.actions or not any(idleness):
+        return graph
+    builder = GraphBuilder(graph.actions, graph.rules)
+    arrivals = [builder.node() for _ in range(graph.node_count)]
+    departures = list(arrivals)
+
+    def extend(node: int, target: int) -> None:
+        builder.link(departures[node], target)
+        departures[node] = target
+
+    def allow_background(source: int, wanted: bool) -> int:
+        if not wanted:
+            return source
+        choice, target = builder.node(), builder.node()
+        entry, exit_ = builder.step(BACKGROUND)
+        builder.link(source, choice)
+        builder.link(exit_, choice)
+        builder.link(choice, entry, 0.5)
+        builder.link(choice, target, 0.5)
+        return target
+
+    for marks, mark in ((graph.closes, builder.closing), (graph.opens, builder.opening)):
+        for rule, nodes in marks.items():
+            for node in nodes:
+                extend(node, mark(rule))
+    steps = [
+        builder.step(graph.actions[action], rules)
+        for action, rules in zip(graph.step_action, graph.step_rules, strict=True)
+    ]
+    for (entry, exit_), before, after in zip(steps, graph.step_entry, graph.step_exit, strict=True):
+        builder.link(departures[before], entry)
+        builder.link(exit_, arrivals[after])
+        departures[after] = allow_background(departures[after], idleness.between)
+    links = zip(graph.link_source, graph.link_target, graph.link_weight, strict=True)
+    for source, target, log_weight in links:
+        builder.link(departures[source], arrivals[target], math.exp(log_weight))
+    builder.link(allow_background(builder.start, idleness.before or idleness.between), arrivals[0])
+    trailing = idleness.after and not idleness.between
+    builder.link(allow_background(departures[graph.final], trailing), builder.final)
+    return builder.build()

@@ -1,0 +1,144 @@
+"""SIN's options, and learning its grammar, durations and detector."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.durations import Duration
+from actparse.errors import UsageError
+from actparse.grammar import Grammar
+from actparse.methods import signals
+from actparse.methods.options import check_number
+from actparse.methods.sin.boundaries import Boundaries
+from actparse.methods.sin.detector import Detector
+from actparse.methods.sin.events import Events
+from actparse.methods.sin.words import Words
+from actparse.recording import Recording
+from actparse.segments import BACKGROUND
+
+DETECTORS: dict[str, Any] = {kind.name: kind for kind in (Events, Words, Boundaries)}
+
+_ADDED_DEVIATION = 0.3  # of the mean: a few examples understate how far people differ
+_SHORTEST = 0.8  # of the shortest example
+_LONGEST = 4.0  # deviations past the mean, for interval scores
+_MOST_HANDS = 4
+_GAIN_OF_EVENTS = 1.5  # in nats a start
+
+
+@dataclass(frozen=True)
+class SinOptions:
+    """Options that are None are chosen from the data, or to suit the detector."""
+
+    evidence: str | None = None  # a name in DETECTORS
+    power: float | None = None  # the exponent of 7.1 and 7.2, and M of 7.3
+    normalise: bool = True  # words: divide by the sum over all detectors
+    words: int = 100
+    motion: bool = True  # words: cluster each frame together with its latest change
+    shared: Mapping[str, Any] | None = None  # events: each action's bin
+    parts: int | None = None  # a grammar of N parts from the training recordings
+    activities: Mapping[str, str] | None = None  # an exemplar grammar: each recording's activity
+
+    def __post_init__(self) -> None:
+        if self.evidence not in (None, *DETECTORS):
+            raise UsageError(
+                f"The option evidence must be one of {', '.join(DETECTORS)}, not {self.evidence!r}."
+            )
+        check_number(self, "power", 0.01, 1000)
+        check_number(self, "words", 1, 10_000, whole=True)
+        check_number(self, "parts", 1, 1000, whole=True)
+        for name in ("normalise", "motion"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise UsageError(f"The option {name} must be true or false, not {value!r}.")
+        for name, example in (("shared", '"cut": "bin 1"'), ("activities", '"take_1": "tea"')):
+            if not isinstance(getattr(self, name), Mapping | None):
+                raise UsageError(f"The option {name} must be a mapping, such as {{{example}}}.")
+
+
+def choose_grammar(
+    recordings: Sequence[Recording], given: Grammar | None, options: SinOptions
+) -> Grammar:
+    """The grammar that was given or asked for, or else an induced one."""
+    from actparse.grammar.induction import from_exemplars, from_parts, induce
+
+    if sum(choice is not None for choice in (given, options.parts, options.activities)) > 1:
+        raise UsageError("Give only one of a grammar, the option parts and the option activities.")
+    if given is not None:
+        return given
+    sequences = signals.step_sequences(recordings)
+    if options.parts is not None:
+        return from_parts(sequences, options.parts)
+    if options.activities is None:
+        return induce(sequences)
+    names = [recording.name for recording in recordings if signals.step_sequences([recording])]
+    if absent := [name for name in names if name not in options.activities]:
+        raise UsageError(f"The option activities lacks the recordings {', '.join(absent)}.")
+    return from_exemplars(sequences, [str(options.activities[name]) for name in names])
+
+
+def learn_durations(
+    recordings: Sequence[Recording], actions: Sequence[str], *, bounded: bool
+) -> dict[str, Duration]:
+    """Section 4.1's truncated Gaussians. `bounded` ends them, which bounds interval scoring."""
+    lengths, usual = signals.lengths_by_action(recordings), signals.usual_length(recordings)
+    durations = {}
+    for action in actions:
+        found = lengths.get(action, np.array([usual]))
+        if action != BACKGROUND:
+            durations[action] = _gaussian(found, bounded)
+        elif bounded:
+            # Background may repeat, so a short reach does not limit its length.
+            longest = round(2 * usual)
+            durations[action] = Duration(np.full(longest + 1, 1 / longest))
+        else:
+            durations[action] = Duration.geometric(float(found.mean()))
+    return durations
+
+
+def learn_detector(
+    recordings: Sequence[Recording], actions: Sequence[str], options: SinOptions
+) -> Detector:
+    """Unless one is named: position events if they tell where steps start, and otherwise words."""
+    if options.evidence == Boundaries.name:
+        return Boundaries.learn(recordings, actions, options.power or 2.0)
+    if options.evidence != Words.name:
+        points = np.array(signals.find_points(recordings[0].channels))
+        asked = options.evidence == Events.name or options.shared is not None
+        measured = len(points) and any(
+            np.isfinite(recording.values[:, points]).all(axis=2).any() for recording in recordings
+        )
+        if asked and not measured:
+            raise UsageError(
+                "Position events need measured points, in channels named like hand_x and hand_y. "
+                "Rename the channels, or use evidence=words."
+            )
+        if strangers := sorted(set(options.shared or ()).difference(actions)):
+            raise UsageError(f"The option shared names unknown actions: {', '.join(strangers)}.")
+        if asked or (measured and len(points) <= _MOST_HANDS):
+            events = Events.learn(recordings, actions, points, options.shared, options.power or 1.0)
+            if asked or events.gain > _GAIN_OF_EVENTS:
+                return events
+    durations = learn_durations(recordings, actions, bounded=True)
+    return Words.learn(
+        signals.cut_background(recordings),
+        actions,
+        words=options.words,
+        motion=options.motion,
+        reach=max(len(duration.table) - 1 for duration in durations.values()),
+        power=options.power or 10.0,
+        normalise=options.normalise,
+    )
+
+
+def _gaussian(lengths: Floats, bounded: bool) -> Duration:
+    mean = float(lengths.mean())
+    deviation = float(np.hypot(lengths.std(), _ADDED_DEVIATION * mean))
+    duration = Duration.gaussian(mean, deviation, minimum=max(int(_SHORTEST * lengths.min()), 1))
+    if not bounded:
+        return duration
+    table = duration.probabilities(int(max(mean + _LONGEST * deviation, lengths.max())) + 2)
+    return Duration(table / table.sum())

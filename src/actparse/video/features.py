@@ -1,0 +1,111 @@
+"""One recording from one video."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.errors import DataError, UsageError
+from actparse.io.atomic import atomic_write
+from actparse.io.conform import as_recording
+from actparse.recording import Recording
+from actparse.video import embeddings, hands, silhouettes, trajectories
+from actparse.video.colours import parse_colour
+from actparse.video.frames import Video
+
+KINDS = ("hands", "silhouette", "trajectories", "embedding")
+
+
+def read_video(
+    path: str | PathLike[str],
+    kind: str = "silhouette",
+    *,
+    colour: str | None = None,
+    codebook: Floats | None = None,
+    model: str | None = None,
+) -> Recording:
+    """Features of each frame, on the video's own clock, which starts at 0.
+
+    `colour` is that of the hands or the silhouette, as `#rrggbb`. Trajectories need a `codebook`
+    from `codebook_for`. `model` names the network for embeddings.
+    """
+    check_settings(kind, colour=colour, codebook=codebook, model=model)
+    pixel = None if colour is None else parse_colour(colour)
+    channels: Sequence[str]
+    if kind == "hands":
+        video = Video(Path(path), hands.SIDE)
+        values, channels = hands.hand_positions(video, pixel), hands.CHANNELS
+    elif kind == "silhouette":
+        video = Video(Path(path), silhouettes.SIDE)
+        values, channels = silhouettes.silhouette_features(video, pixel), silhouettes.CHANNELS
+    elif codebook is not None:
+        video = Video(Path(path), trajectories.SIDE)
+        values, channels = (
+            trajectories.word_counts(video, codebook),
+            trajectories.channels(codebook),
+        )
+    else:
+        video = Video(Path(path), embeddings.SIDE)
+        network = embeddings.ResNet(model or embeddings.DEFAULT_MODEL)
+        values = np.array([network.embed(picture) for picture in video], dtype=float)
+        channels = [f"embedding_{index:04}" for index in range(values.shape[1])]
+    if np.isnan(values).all():
+        raise DataError(
+            f"{path}: no {kind} found in any frame. Give the colour to look for with --colour, "
+            "or choose another --kind."
+        )
+    return _on_even_clock(values.round(4), channels, video)
+
+
+def codebook_for(file: str | PathLike[str], videos: Iterable[str | PathLike[str]]) -> Floats:
+    """The trajectory words in `file`. If it is absent, it is first learned from `videos`."""
+    if not Path(file).exists():
+        codebook = trajectories.learn_codebook(Video(Path(v), trajectories.SIDE) for v in videos)
+        with atomic_write(file) as output:
+            np.save(output, codebook)
+        return codebook
+    try:
+        codebook = np.array(np.lib.format.open_memmap(file, mode="r"), dtype=np.float32)
+        if codebook.shape != (trajectories.WORDS, trajectories.DESCRIPTOR_SIZE):
+            raise ValueError(f"its shape is {codebook.shape}")
+    except (OSError, ValueError, TypeError) as error:
+        raise DataError(
+            f"{file} is not a codebook of trajectory words ({error}). "
+            "Name a file that does not exist, and one will be learned."
+        ) from error
+    return codebook
+
+
+def check_settings(kind: str, *, colour: str | None, codebook: object, model: str | None) -> None:
+    """Refuse settings that do not belong together, before any video is decoded."""
+    if kind not in KINDS:
+        raise UsageError(f"The kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+    owners = (
+        ("colour", colour, KINDS[:2]),
+        ("codebook", codebook, KINDS[2:3]),
+        ("model", model, KINDS[3:]),
+    )
+    for name, value, kinds in owners:
+        if value is not None and kind not in kinds:
+            raise UsageError(f"--{name} is for --kind {' or '.join(kinds)}, not {kind}.")
+    if colour is not None:
+        parse_colour(colour)
+    if kind == "trajectories" and codebook is None:
+        raise UsageError(
+            "Trajectories need --codebook FILE, so that all videos share their words. "
+            "If FILE does not exist, it is learned from these videos."
+        )
+
+
+def _on_even_clock(values: Floats, channels: Sequence[str], video: Video) -> Recording:
+    """Phones vary their frame rate, so frames go by their time stamps, as rows of a table do."""
+    import pandas as pd
+
+    table = pd.DataFrame(values, columns=list(channels))
+    table.insert(0, "time", np.subtract(video.times, video.times[0]))
+    return replace(as_recording(table), name=video.path.stem)
