@@ -19,6 +19,7 @@ from actparse.model.layout_columns import (
     UNKNOWN_COLUMN,
     Columns,
     ColumnSource,
+    FavouringSource,
 )
 from actparse.model.layout_plan import Ending, Kind, Plan, Rates, Role
 from actparse.model.layout_wiring import wire
@@ -29,6 +30,8 @@ from actparse.step_scores import StepScores
 # The chance that a recording starts after the task did, and that it stops before the task does.
 _CUT_RATE = 0.05
 _UNKNOWN_SPREAD = 0.8
+# Nats for agreeing with the posterior throughout a step of the usual length.
+_AGREEMENT = 40.0
 
 
 class Layout:
@@ -86,8 +89,24 @@ class Layout:
 
     def parse(self, scores: StepScores) -> Parse:
         """The engine's parse of a whole recording, which may start late and stop early."""
-        source = ColumnSource(self.columns, scores)
-        return self.parser.parse(source, open_start=self.open_start, open_end=self.open_end)
+        return self._run(ColumnSource(self.columns, scores))
+
+    def occupancy(self, parse: Parse) -> Floats:
+        """(T, actions + 2): the probability of each action, then of a pause and an unknown step."""
+        groups = [self.step_action == action for action in range(len(self.actions))]
+        groups += [self.step_kind == Kind.PAUSE, self.step_kind == Kind.UNKNOWN]
+        return parse.step_activity([np.flatnonzero(group) for group in groups])
+
+    def decode(self, scores: StepScores, occupancy: Floats) -> Path:
+        """The valid path that best combines its own probability and agreement with `occupancy`.
+
+        The single most probable path has too few steps, because the probability of a step is
+        shared among all its possible timings, while background has hardly any.
+        """
+        columns = self.columns
+        groups = np.where(columns.frames < 0, columns.frames, columns.frames // self.phases)
+        weight = _AGREEMENT / self.timetable.usual
+        return self._run(FavouringSource(columns, scores, occupancy, groups, weight)).best
 
     def segments(self, path: Path) -> list[Segment]:
         """A path's steps as the user knows them: phases and pauses joined, and background too."""
@@ -99,6 +118,9 @@ class Layout:
         labels = (self.roles[step].label for step in path.steps[begins])
         starts = path.starts[begins].tolist()
         return list(map(Segment, labels, starts, [*starts[1:], int(path.ends[-1])]))
+
+    def _run(self, source: ColumnSource) -> Parse:
+        return self.parser.parse(source, open_start=self.open_start, open_end=self.open_end)
 
     @property
     def _step_means(self) -> Floats:

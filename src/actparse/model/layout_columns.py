@@ -78,6 +78,21 @@ class ColumnSource:
         return block._replace(starts=np.pad(later, ((0, missing), (0, 0))))
 
 
+@dataclass(frozen=True, eq=False)
+class FavouringSource(ColumnSource):
+    """The same scores, with `weight * favour[t, groups[column]]` added to each frame's."""
+
+    favour: Floats
+    groups: Ints
+    weight: float
+
+    def block(self, begin: int, end: int) -> ScoreBlock:
+        """The scores of frames `[begin, end)`."""
+        block = super().block(begin, end)
+        bonus = (self.weight * self.favour[begin:end]).take(self.groups, axis=1)
+        return block._replace(frames=np.add(block.frames, bonus, out=bonus))  # type: ignore[arg-type]
+
+
 def _pick(scores: Floats, columns: Ints) -> Floats:
     padded = np.zeros((len(scores), scores.shape[1] + 1))
     padded[:, :NO_COLUMN] = scores

@@ -10,8 +10,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +66,7 @@ class _Wirer:
         self.links_from = np.searchsorted(graph.link_source, np.arange(graph.node_count + 1))
         self.opened, self.closed = _by_node(graph.opens), _by_node(graph.closes)
         self.gap_rates, self.next_actions = _look_ahead(graph, plan.gap_rates)
-        self.top: Context = tuple(commonprefix(graph.step_rules))  # type: ignore[arg-type]
+        self.top = _around_all(graph.step_rules)
         self.finished, self.beginning = self.builder.node(), self.builder.node()
         self.leaving = {self.top: self.builder.node()}
         self.entering = {self.top: self.builder.node()}
@@ -234,6 +233,11 @@ class _Wirer:
         for rule in rules:
             self.builder.link(node, node := self.builder.closing(rule))
         return node
+
+
+def _around_all(contexts: Sequence[Context]) -> Context:
+    depths = map(set, zip(*contexts, strict=False))
+    return tuple(rules.pop() for rules in takewhile(lambda rules: len(rules) == 1, depths))
 
 
 def _by_node(marks: Mapping[str, Ints]) -> dict[int, list[str]]:

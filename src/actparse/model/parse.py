@@ -40,23 +40,24 @@ class ModelParse(Segmentation):
         self.task = task
         self.rules = task.graph.rules
         self._layout = layout
+        self._scores = scores
         self._parse = layout.parse(scores)
         self._scale = length / len(scores)
 
     @cached_property
     def spans(self) -> list[Segment]:
-        """The steps of the most probable parse. A step includes its pauses."""
-        return self._in_own_frames(self._layout.segments(self._parse.best))
+        """The steps of the valid parse that agrees best with the posterior. A step includes its pauses."""
+        return self._in_own_frames(self._layout.segments(self._path))
 
     @cached_property
     def frame_probabilities(self) -> Floats:
         """(T, actions). What a row lacks of 1 is the chance of an unknown step."""
-        return self.activity(self.actions)
+        return self._per_own_frame(self._occupancy[:, : len(self.actions)])
 
     @cached_property
     def deviations(self) -> list[Deviation]:
         """Where `spans` departs from the task. A probability is the share of parses that agree."""
-        found = self._findings(self._parse.best)
+        found = self._findings(self._path)
         if not found:
             return []
         drawn = map(self._findings, self._parse.sample_paths(_SAMPLES, 0))
@@ -70,8 +71,8 @@ class ModelParse(Segmentation):
 
     @cached_property
     def levels(self) -> list[list[Segment]]:
-        """The occurrences of the grammar's rules in the most probable parse, outermost first."""
-        path, rules = self._parse.best, set(self.rules)
+        """The occurrences of the grammar's rules over `spans`, outermost first."""
+        path, rules = self._path, set(self.rules)
         levels: list[list[Segment]] = []
         for rule in path.rules:
             if rule.label in rules and rule.end > rule.start:
@@ -137,6 +138,14 @@ class ModelParse(Segmentation):
             names, chances = tuple(level), self.activity(level)
         likeliest = np.column_stack([chances, 1 - chances.sum(axis=1)]).argmax(axis=1)
         return np.array([*names, rest], dtype=object)[likeliest].tolist()
+
+    @cached_property
+    def _occupancy(self) -> Floats:
+        return self._layout.occupancy(self._parse)
+
+    @cached_property
+    def _path(self) -> Path:
+        return self._layout.decode(self._scores, self._occupancy)
 
     def _activity_at_depth(self, depth: int) -> tuple[tuple[str, ...], Floats]:
         if depth < 0:

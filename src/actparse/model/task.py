@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from actparse.arrays import Ints
 from actparse.clock import Clock
 from actparse.durations import Duration
 from actparse.errors import DataError, DurationError, GrammarError
@@ -89,14 +86,12 @@ class Task:
             raise DurationError(
                 f"No duration for {', '.join(map(repr, absent))}. Give a rough one."
             )
-        for action, length in lengths.items():
+        for action in lengths:
             if action not in grammar.actions:
                 raise DurationError(
                     f"{action!r} has a duration but is not in the grammar, "
                     f"whose actions are {', '.join(steps)}."
                 )
-            if not (isinstance(length, Real) and 0 < float(length) < math.inf):
-                raise DurationError(f"The duration of {action!r} must be a number above 0.")
         if not steps:
             raise GrammarError("The grammar has no actions besides background.")
         actions = (*steps, BACKGROUND)
@@ -151,12 +146,6 @@ class Task:
         """Parse a recording's scores, and report on `length` frames of `clock`."""
         layout = self.layout(pauses=scores.pause is not None)
         return ModelParse(self, layout, scores, clock or Clock(), length or len(scores))
-
-    def best_labels(self, scores: StepScores) -> Ints:
-        """(T,): each frame's place in `actions` in the best parse, or -1 in an unknown step."""
-        layout = self.layout(pauses=scores.pause is not None)
-        path = layout.parse(scores).best
-        return np.repeat(layout.step_action[path.steps], path.ends - path.starts)
 
     def deviations(
         self,

@@ -69,7 +69,7 @@ class Timetable:
             gaps,
             idle_rate=(len(idles) + 0.5) / (len(edges) + 1),
             # Idle time was cut short by whoever stopped the recorder.
-            idle_mean=max(2 * float(np.mean(idles or [usual])), 2.0),
+            idle_mean=max(2 * (float(np.mean(idles)) if idles else usual), 2.0),
             recording_mean=float(np.mean([segments[-1].end for segments in labels])),
         )
 

@@ -1,0 +1,97 @@
+"""Telling another model's output from a sensor's, and which class stands for which action."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.detectors.base import frame_actions
+from actparse.detectors.scores_features import are_probabilities
+from actparse.recording import Recording
+
+_SAMPLE_FRAMES = 20_000
+_AFFIX = r"(?:p|probs?|probability|logits?|scores?|margins?|pred|class)"
+_AFFIXED = re.compile(rf"{_AFFIX}[\W_]+(.+?)\W*|(.+?)[\W_]+{_AFFIX}")
+# With fewer actions, a sensor's channels can pair off with them by chance.
+_LEAST_UNNAMED_ACTIONS = 5
+_PAIRED_SHARE = 0.7
+
+
+def looks_like_scores(recordings: Sequence[Recording], actions: Sequence[str]) -> bool:
+    """Whether the channels are one class each of a model that predicts these very actions."""
+    if all(recording.categorical for recording in recordings):
+        return True
+    values, truth = sample_frames(recordings, actions)
+    present, channels = np.unique(truth), values.shape[1]
+    named = classes_by_name(recordings[0].channels, actions)[present]
+    tops = np.nan_to_num(values, nan=-np.inf).argmax(axis=1)
+    if channels < 2 or not len(truth):
+        return False
+    if (named >= 0).sum() >= max(_PAIRED_SHARE * len(present), 2):
+        # A sensor can be named after an action too, but then it does not vote against the others.
+        recalls = [
+            (tops[truth == at] == own).mean() for at, own in zip(present, named, strict=True)
+        ]
+        few_others = 2 * (named >= 0).sum() > channels or _are_normalised(values)
+        return bool(few_others and np.mean(recalls, where=named >= 0) > 1.25 / channels)
+    favourites = {np.bincount(tops[truth == action]).argmax() for action in present}
+    if len(favourites) < max(_PAIRED_SHARE * len(present), 2):
+        return False
+    one_each = len(present) >= _LEAST_UNNAMED_ACTIONS and abs(channels - len(present)) <= 2
+    return one_each or _are_normalised(values)
+
+
+def classes_by_name(channels: Sequence[str], actions: Sequence[str]) -> Ints:
+    """Each action's channel, or -1. `P(cut)`, `prob_cut` and `Cut logit` all stand for `cut`."""
+    places: dict[str, int] = {}
+    for place, channel in enumerate(channels):
+        places[_key(channel)] = place
+        if bare := _AFFIXED.fullmatch(channel.casefold()):
+            places.setdefault(_key(bare[1] or bare[2]), place)
+    exact = {channel: place for place, channel in enumerate(channels)}
+    return np.array([exact.get(action, places.get(_key(action), -1)) for action in actions])
+
+
+def match_classes(named: Ints, logits: Floats, truth: Ints) -> Ints:
+    """Pair each action with the class that is most often on top during it, or keep its name's."""
+    from scipy.optimize import linear_sum_assignment
+
+    counts = np.zeros((len(named), logits.shape[1]))
+    np.add.at(counts, (truth, logits.argmax(axis=1)), 1)
+    gains = counts / (counts.sum(axis=1, keepdims=True) + 1)
+    # Names decide unless the data clearly disagree, as when labels count from 1 and classes from 0.
+    trusted = gains[np.arange(len(named)), named].sum() > gains.max(axis=1).sum() / 3
+    gains[np.flatnonzero(named >= 0), named[named >= 0]] += trusted
+    actions, classes = linear_sum_assignment(gains, maximize=True)
+    matched = np.full(len(named), -1)
+    matched[actions] = np.where(gains[actions, classes] > 0, classes, -1)
+    return matched
+
+
+def sample_frames(recordings: Sequence[Recording], actions: Sequence[str]) -> tuple[Floats, Ints]:
+    """The values and actions of evenly spread frames that have both."""
+    stride = max(sum(map(len, recordings)) // _SAMPLE_FRAMES, 1)
+    stride = max(stride, sum(each.values.size for each in recordings) // (200 * _SAMPLE_FRAMES))
+    values = np.concatenate([each.values[::stride] for each in recordings])
+    truth = np.concatenate(
+        [frame_actions(each.labels or (), actions)[::stride] for each in recordings]
+    )
+    known = (truth >= 0) & ~np.isnan(values).all(axis=1)
+    return values[known], truth[known]
+
+
+def _are_normalised(values: Floats) -> bool:
+    """Whether nearly all rows are probabilities, percentages or log probabilities."""
+    with np.errstate(over="ignore"):
+        forms = (values, values / 100, np.exp(values))
+    return any(
+        (are_probabilities(form) & (np.abs(np.nansum(form, axis=1) - 1) < 0.03)).mean() > 0.95
+        for form in forms
+    )
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())

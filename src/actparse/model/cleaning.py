@@ -1,0 +1,59 @@
+"""A model that cleans another model's output with no labelled recordings at all."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+
+from actparse.detectors.scores import ScoreDetector
+from actparse.detectors.scores_matching import classes_by_name
+from actparse.errors import DataError, DurationError, UsageError
+from actparse.grammar import Grammar
+from actparse.model.base import Schema
+from actparse.model.standard import StandardModel
+from actparse.model.task import Task
+from actparse.segments import BACKGROUND
+
+
+def from_grammar(
+    grammar: Grammar,
+    durations: Mapping[str, float],
+    *,
+    rate: float | None = None,
+    channels: Sequence[str] | None = None,
+) -> StandardModel:
+    """A model whose signal is another model's probabilities, logits or hard labels.
+
+    `durations` has each action's rough length: in seconds given a `rate`, else in frames.
+    `channels` are named after the actions, which is the default. What probabilities or labels leave
+    over is background; logits need a channel for it.
+
+    >>> model = from_grammar(Grammar.from_text("Tea -> boil pour"), {"boil": 4, "pour": 3})
+    >>> [step.label for step in model.parse(["boil"] * 4 + ["pour"] * 3).segments]
+    ['boil', 'pour']
+    """
+    if not isinstance(grammar, Grammar):
+        raise UsageError("Make the grammar with Grammar.from_text(text) or Grammar.read(path).")
+    if not (rate is None or _is_positive(rate)):
+        raise UsageError(f"The rate must be a number of frames per second above 0, not {rate!r}.")
+    for action, length in durations.items():
+        if not _is_positive(length):
+            raise DurationError(f"The duration of {action!r} must be above 0, not {length!r}.")
+    frames = {action: length * (rate or 1) for action, length in durations.items()}
+    task = Task.from_durations(grammar, frames)
+    channels = tuple(grammar.actions if channels is None else channels)
+    classes = classes_by_name(channels, task.actions)
+    for action, place in zip(task.actions, classes, strict=True):
+        if place < 0 and action != BACKGROUND:
+            raise DataError(
+                f"No channel is named after the action {action!r}; there are "
+                f"{', '.join(channels)}. Rename one, or learn the pairing from labels with fit."
+            )
+    background = task.actions.index(BACKGROUND)
+    detector = ScoreDetector.trusting(classes, len(channels), background, task.timetable.usual)
+    return StandardModel(Schema(task.actions, channels, rate), task, detector, detector)
+
+
+def _is_positive(number: object) -> bool:
+    return isinstance(number, Real) and 0 < float(number) < math.inf
