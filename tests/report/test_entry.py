@@ -67,7 +67,7 @@ def test_overview_ranks_steps_by_their_range_in_seconds():
 def test_thinned_tracks_keep_peaks_and_gaps():
     values = np.sin(np.arange(1000.0)) / 10
     values[500], values[497:500], values[800:900] = 1, np.nan, np.nan
-    whole = Tracks.of(Recording(values), [Segment("a", 0, 1000)], np.ones(1000))
+    whole = Tracks.of(Recording(values), Given.sure_of("a" * 1000), np.ones(1000))
     thin = whole.within(800).within(400)
     assert (thin.stride, thin.size) == (10, 400)
     blocks = np.ma.masked_equal(whole.low[1], 255).reshape(100, 10)

@@ -4,7 +4,7 @@ from actparse import simulate
 from actparse.server import Access
 from tests.browser import chromium, overflows, visiting
 from tests.server.serving import Echo, serving
-from tests.showing import AWKWARD, lamp_model
+from tests.showing import AWKWARD
 
 
 @pytest.fixture(scope="module")
@@ -13,10 +13,10 @@ def browser():
         yield browser
 
 
-def test_the_page_follows_a_worker_who_skips_a_step(browser):
+def test_the_page_follows_a_worker_who_skips_a_step(browser, lamp_model):
     first = ["plate", "feet", "stem", "cable", "switch", "socket", "shade", "sticker"]
     recording = simulate.perform([*first, "background", "plate", "stem", "switch"], seed=1, pace=1)
-    with serving(lamp_model()) as served, visiting(browser, served.url) as page:
+    with serving(lamp_model) as served, visiting(browser, served.url) as page:
         page.wait_for_selector("#status:text('Waiting')")
         with served.producer("bench 1") as producer:
             for row in recording.values[: recording.labels[-2].end - 20].tolist():

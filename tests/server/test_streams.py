@@ -11,11 +11,10 @@ from actparse.recording import Recording
 from actparse.server import Server, create_app
 from actparse.server.protocol import MAX_MESSAGE
 from tests.server.serving import Echo, serving
-from tests.showing import lamp_model
 
 
-def test_replies_equal_a_local_trackers_across_a_reconnection_and_other_streams():
-    model, values = lamp_model(), simulate.assembly(1, seed=9)[0].values[:240].tolist()
+def test_replies_equal_a_local_trackers_across_a_reconnection_and_other_streams(lamp_model):
+    model, values = lamp_model, simulate.assembly(1, seed=9)[0].values[:240].tolist()
     tracker, replies = model.track(), []
     with serving(model) as served, served.producer("other") as other:
         for part in (values[:100], values[100:]):
@@ -32,8 +31,8 @@ def test_replies_equal_a_local_trackers_across_a_reconnection_and_other_streams(
     assert forecast == {"type": "forecast", "frame": 239, **tracker.forecast().to_json()}
 
 
-def test_viewers_get_forecasts_and_unwatched_streams_cost_none(monkeypatch):
-    model, calls = lamp_model(), []
+def test_viewers_get_forecasts_and_unwatched_streams_cost_none(monkeypatch, lamp_model):
+    model, calls = lamp_model, []
     with serving(model) as served, served.producer() as producer:
         kind = type(model.track())
         original = kind.forecast

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _HEIGHT = 0.74
-_LINE_OF_TEXT = 8.5  # points
+_LINE_SPACING = 1.2
+_SMALLEST_TEXT = 6.0  # points
 _LEGEND_LINE = 0.19  # inches
 
 
@@ -87,15 +88,14 @@ def _name(ax: Axes, steps: Sequence[Segment], clock: Clock, row: int) -> list[st
     written = []
     for label, start, end in steps:
         wide = (end - start) * per_frame
-        if label == BACKGROUND or min(wide, tall) < _LINE_OF_TEXT:
-            continue
-        size = canvas.FONT_SIZE * (max(wide, tall) - 3) / max(canvas.text_width(label), 1)
-        if size >= 6:
+        along = canvas.FONT_SIZE * (max(wide, tall) - 3) / max(canvas.text_width(label), 1)
+        size = min(along, min(wide, tall) / _LINE_SPACING, canvas.FONT_SIZE)
+        if label != BACKGROUND and size >= _SMALLEST_TEXT:
             ax.text(
                 clock.seconds((start + end) / 2),
                 row,
                 label,
-                fontsize=min(size, canvas.FONT_SIZE),
+                fontsize=size,
                 rotation=0 if wide >= min(tall, canvas.text_width(label) + 3) else 90,
                 color=ink_on(colors([label])[label]),
                 ha="center",

@@ -112,7 +112,7 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
         mistakes=mistakes,
         confusions=confusions,
         channel_count=len(recording.channels),
-        tracks=Tracks.of(recording, parse.spans, confidence),
+        tracks=Tracks.of(recording, parse, confidence),
     )
 
 

@@ -7,7 +7,7 @@ import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from actparse.arrays import Floats
 from actparse.recording import Recording
 from actparse.segments import Segment
+
+if TYPE_CHECKING:
+    from actparse.model.segmentation import Segmentation
 
 MAX_CHANNELS = 8
 # For all tracks of a report. Even if nothing compresses, they take 6 MB of the file.
@@ -28,24 +31,32 @@ _SAMPLED_FRAMES = 20_000
 class Tracks:
     """The confidence, then some channels: their extremes over every `stride` frames.
 
-    `low` and `high` are (tracks, samples). 0 and 254 are the ends of a track's range.
+    `low` and `high` are (tracks, samples). 0 and 254 are the ends of a track's range. If the
+    channels are another model's `classes`, a last track holds the number of the top one.
     """
 
     channels: Sequence[str]
     ranges: Sequence[tuple[float, float]]
     low: NDArray[np.uint8]
     high: NDArray[np.uint8]
+    classes: Sequence[str] = ()
     stride: int = 1
 
     @classmethod
-    def of(cls, recording: Recording, steps: Sequence[Segment], confidence: Floats) -> Tracks:
+    def of(cls, recording: Recording, parse: Segmentation, confidence: Floats) -> Tracks:
         """The tracks of a parsed recording. Of many channels, those that tell its steps apart."""
-        chosen = _telling_channels(recording.values, steps)
-        columns = [confidence, *(recording.values[:, index] for index in chosen)]
+        values, names = recording.values, list(map(str, recording.channels))
+        are_classes = 1 < len(names) < _MISSING and set(names) <= set(parse.actions)
+        only_labels = are_classes and recording.categorical
+        chosen = [] if only_labels else _telling_channels(values, parse.spans)
+        columns = [confidence, *(values[:, index] for index in chosen)]
         ranges = [(0.0, 1.0), *map(_usual_range, columns[1:])]
+        if are_classes:
+            columns.append(np.where(np.isnan(values).any(axis=1), np.nan, values.argmax(axis=1)))
+            ranges.append((0.0, 254.0))
         levels = np.stack([_quantise(c, *ends) for c, ends in zip(columns, ranges, strict=True)])
-        names = [str(recording.channels[index]) for index in chosen]
-        return cls(names, ranges, levels, levels).within(MAX_BYTES)
+        shown, classes = [names[index] for index in chosen], names if are_classes else ()
+        return cls(shown, ranges, levels, levels, classes).within(MAX_BYTES)
 
     @property
     def size(self) -> int:
@@ -68,6 +79,7 @@ class Tracks:
         samples = self.low.tobytes() + (self.high.tobytes() if self.stride > 1 else b"")
         return {
             "channels": self.channels,
+            "classes": self.classes,
             "ranges": self.ranges,
             "stride": self.stride,
             "count": self.low.shape[1],

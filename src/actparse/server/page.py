@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from actparse import web
+from actparse.grammar import tree
 from actparse.grammar.graph import Graph
 from actparse.grammar.successors import successors
 from actparse.segments import BACKGROUND, UNKNOWN
@@ -23,13 +24,21 @@ def live_page(model: Model, *, forecasts: bool) -> str:
         "swatches": web.swatches([*model.actions, UNKNOWN]),
         "forecasts": forecasts,
         "restarts": _restarts(grammar.graph) if grammar else (),
-        "rules": grammar.rules if grammar else (),
+        "rules": _outermost_first(grammar.graph) if grammar else (),
         "outline": _outline(model),
     }
     scripts = ("panels", "connection")
     return web.render(
         "actparse.server", title="actparse live", scripts=scripts, data=data, connects=True
     )
+
+
+def _outermost_first(graph: Graph) -> list[str]:
+    depths: dict[str, int] = {}
+    for rules in dict.fromkeys(graph.step_rules):
+        for depth, rule in enumerate(rules):
+            depths[rule] = max(depth, depths.get(rule, 0))
+    return sorted(depths, key=depths.__getitem__)
 
 
 def _restarts(graph: Graph) -> list[list[str]]:
@@ -42,11 +51,7 @@ def _restarts(graph: Graph) -> list[list[str]]:
 
 def _outline(model: Model) -> list[tuple[str, list[str]]]:
     """Each action once, in the task's order, in rows named by the rule that it is in."""
-    homes: dict[str, str] = {}
-    if model.grammar is not None:
-        graph = model.grammar.graph
-        for action, rules in zip(graph.step_action, graph.step_rules, strict=True):
-            homes.setdefault(graph.actions[action], rules[-1] if len(rules) > 1 else "")
+    homes = {} if model.grammar is None else _homes(model.grammar.tree)
     rows: list[tuple[str, list[str]]] = []
     for action in dict.fromkeys([*homes, *model.actions]):
         if action != BACKGROUND:
@@ -54,3 +59,19 @@ def _outline(model: Model) -> list[tuple[str, list[str]]]:
                 rows.append((homes.get(action, ""), []))
             rows[-1][1].append(action)
     return rows
+
+
+def _homes(rules: tree.Rules) -> dict[str, str]:
+    """Actions in reading order, each with the rule that first uses it. The task itself is ""."""
+    task = next(iter(rules))
+    homes: dict[str, str] = {}
+    pending, entered = [(rules[task], "")], {task}
+    while pending:
+        expression, home = pending.pop()
+        if isinstance(expression, tree.Action):
+            homes.setdefault(expression.name, home)
+        elif isinstance(expression, tree.Call) and (name := expression.name) not in entered:
+            entered.add(name)
+            pending.append((rules[name], home if tree.is_helper(name) else name))
+        pending += [(child, home) for child in reversed(tree.children(expression))]
+    return homes

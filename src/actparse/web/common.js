@@ -33,8 +33,13 @@ function styled(node, style) {
   return node;
 }
 
+/** Text that may wrap after its underscores. */
+function breakable(text) {
+  return element("span", ...text.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]));
+}
+
 function actionName(label) {
-  return element("span.action", styled(element("i"), { background: swatch(label).fill }), label);
+  return element("span.action", styled(element("i"), { background: swatch(label).fill }), breakable(label));
 }
 
 function deviationBadge(kind) {
@@ -115,7 +120,7 @@ function drawText(context, text, x, y, { room = Infinity, align = "left", color 
   if (width > room) {
     const letters = [...text];
     const kept = Math.floor((letters.length * (room - 12)) / width);
-    if (kept < 4) return;
+    if (kept < 7) return;
     // Names in one task tend to differ at their ends, so the middle goes.
     const tail = Math.floor(kept / 2);
     text = `${letters.slice(0, kept - tail).join("")}…${letters.slice(-tail).join("")}`;
@@ -132,5 +137,19 @@ function drawBlock(context, label, left, right, top, height, colors = swatch(lab
   context.fillRect(left, top, width > 4 ? width - 1 : width, height);
   if (width < 22 || height < 14 || label === BACKGROUND) return;
   const options = { room: width - 5, align: "center", color: colors.ink };
-  drawText(context, label, left + width / 2, top + height / 2 + 0.5, options);
+  const [font, x, y] = [context.font, left + width / 2, top + height / 2 + 0.5];
+  const fits = (text) => context.measureText(text).width <= options.room;
+  if (!fits(label)) context.font = `10px ${FONT}`;
+  const lines = !fits(label) && height >= 22 ? halves(label) : [label];
+  if (lines.length > 1 && lines.every(fits)) {
+    lines.forEach((line, row) => drawText(context, line, x, y + 10.5 * (row - 0.5), options));
+  } else drawText(context, label, x, y, options);
+  context.font = font;
+}
+
+/** A name split at the space or underscore nearest its middle, if it has one. */
+function halves(name) {
+  const cuts = [...name.matchAll(/[ _]/g)].map((found) => found.index + 1);
+  const [cut] = cuts.sort((a, b) => Math.abs(2 * a - name.length) - Math.abs(2 * b - name.length));
+  return cut ? [name.slice(0, cut), name.slice(cut)] : [name];
 }

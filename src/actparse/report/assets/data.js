@@ -75,8 +75,8 @@ class Track {
   }
 }
 
-/** A recording's confidence, then its channels. */
-async function unpackTracks({ channels, ranges, stride, count, samples }) {
+/** A recording's confidence, then its channels, then its top class if the channels are classes. */
+async function unpackTracks({ channels, classes, ranges, stride, count, samples }) {
   const text = atob(samples);
   const packed = new Uint8Array(text.length);
   for (let k = 0; k < text.length; k++) packed[k] = text.charCodeAt(k);
@@ -84,7 +84,7 @@ async function unpackTracks({ channels, ranges, stride, count, samples }) {
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const row = (index) => bytes.subarray(index * count, (index + 1) * count);
   const highs = stride > 1 ? ranges.length : 0;
-  return ["Confidence", ...channels].map(
+  return ["Confidence", ...channels, ...(classes.length ? ["Input"] : [])].map(
     (name, index) => new Track(name, ranges[index], row(index), row(highs + index), stride),
   );
 }

@@ -91,7 +91,8 @@ function deviationLane(deviations, framesPerStep) {
       const [left, right] = [Math.max(view.x(start), view.left), view.x(end)];
       const color = TIMING_DEVIATIONS.includes(kind) ? THEME.warn : THEME.bad;
       context.fillStyle = color;
-      context.fillRect(left - 1, top, 2, 16);
+      const tickTop = left < reached ? 12 : 0;
+      context.fillRect(left - 1, top + tickTop, 2, 16 - tickTop);
       context.fillRect(left, top + 14, right - left, 2);
       if (left < reached || framesPerStep < 6 * view.framesPerPixel) continue;
       const text = kind === "skipped" ? `${kind} ${label}` : kind;
@@ -175,8 +176,24 @@ function signalLane(track, steps) {
   return { name: track.name, height, gap: 3, draw, tell };
 }
 
+/** The top class of another model's output, sampled at each pixel. */
+function inputLane(track, classes) {
+  const { low, stride } = track.scales[0];
+  const labelAt = (frame) => classes[low[Math.floor(frame / stride)]];
+  const draw = (context, view, top) => {
+    for (let left = view.left, right = left; left < view.right; left = right) {
+      const label = labelAt(view.frame(left + 0.5));
+      while (right < view.right && labelAt(view.frame(right + 0.5)) === label) right++;
+      if (label !== undefined) drawBlock(context, label, left, right, top, 22);
+    }
+  };
+  return { name: "Input", height: 22, gap: 3, draw, tell: (frame) => `Input: ${labelAt(frame) ?? "missing"}` };
+}
+
 function makeLanes(recording, [confidence, ...channels]) {
   const { steps, levels, truth, mistakes, deviations } = recording;
+  const { classes } = recording.tracks;
+  const input = classes.length ? [inputLane(channels.pop(), classes)] : [];
   return [
     axisLane(recording),
     ...levels.map(levelLane),
@@ -185,6 +202,7 @@ function makeLanes(recording, [confidence, ...channels]) {
     ...(truth ? [ribbonLane("Truth", truth, 22), mistakeLane(mistakes)] : []),
     ...(deviations.length ? [deviationLane(deviations, recording.frames / steps.length)] : []),
     confidenceLane(confidence),
+    ...input,
     ...channels.map((track) => signalLane(track, steps)),
   ];
 }

@@ -17,14 +17,15 @@ function showRecording(recording, tracks) {
     ["Confidence", percent(recording.confidence, 1)],
     ["Accuracy", accuracy === null ? null : percent(accuracy, 1)],
   ]);
-  const shown = tracks.length - 1;
+  const shown = recording.tracks.channels.length;
   byId("timeline-note").textContent =
     "Drag to move; pinch, double-click or Ctrl-scroll to zoom. Whiskers show where a boundary may lie." +
-    (shown < channelCount ? ` Of ${channelCount} channels, these ${shown} differ most between steps.` : "");
+    (shown > 0 && shown < channelCount ? ` Of ${channelCount} channels, these ${shown} differ most between steps.` : "");
   timeline.show(recording, tracks);
 
   const at = numberColumn("At", (span) => recording.time(span.start), formatTime);
   const length = numberColumn("Length", (span) => recording.lengthOf(span) || null, formatLength);
+  const lengthIfRoom = { ...length, classes: ".number.wide-only" };
   const onChoose = (span) => timeline.focus(span);
   showTable(
     byId("review"),
@@ -33,7 +34,7 @@ function showRecording(recording, tracks) {
       actionColumn("Parsed as", (stretch) => stretch.label),
       actionColumn("May be", (stretch) => stretch.rival),
       at,
-      length,
+      lengthIfRoom,
       numberColumn("Sure", (stretch) => stretch.confidence, percent),
     ],
     { pageSize: 5, empty: "Every frame is at least 90% sure.", onChoose },
@@ -45,7 +46,7 @@ function showRecording(recording, tracks) {
       { title: "Kind", cell: ({ kind }) => deviationBadge(kind), sortBy: ({ kind }) => kind },
       actionColumn("Step", (deviation) => deviation.label),
       at,
-      { ...length, classes: ".number.wide-only" },
+      lengthIfRoom,
       numberColumn("Sure", (deviation) => deviation.probability, percent),
     ],
     { pageSize: 5, empty: "None reported.", onChoose },

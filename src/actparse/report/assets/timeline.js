@@ -66,9 +66,13 @@ class Timeline {
     const left = width < 600 ? 74 : 104;
     const view = (this.view = makeView(this.from, this.from + this.length, left, width));
     this.map = makeView(0, this.recording.frames, left, width);
-    for (const { name, top, height } of [...this.lanes, { name: "Whole", top: this.mapTop, height: MAP_HEIGHT }]) {
+    const mapLane = { name: "Whole", top: this.mapTop, height: MAP_HEIGHT };
+    context.save();
+    if (width < 600) context.font = `10.5px ${FONT}`;
+    for (const { name, top, height } of [...this.lanes, mapLane]) {
       drawText(context, name, left - 8, top + height / 2, { room: left - 8, align: "right" });
     }
+    context.restore();
     context.beginPath();
     context.rect(left, 0, width - left, this.canvas.clientHeight);
     context.clip();
