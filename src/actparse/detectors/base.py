@@ -45,6 +45,9 @@ class Weights:
         return replace(raw, frames=frames, starts=starts, ends=ends)
 
 
+UNWEIGHTED = Weights()
+
+
 class Stream(Protocol):
     """A live detector's memory of the frames so far."""
 
@@ -82,13 +85,15 @@ class Learned(NamedTuple):
     """A detector, and what its weights are tuned on.
 
     `held_out[i]` has unweighted scores for frames 0, `stride`, 2 `stride`... of training
-    recording `i`, made without those frames' labels. Tuning starts from `weights`.
+    recording `i`, made without those frames' labels. Tuning starts from `weights`, and
+    takes one of the `rivals` instead, which have the same stride, if it does better.
     """
 
     detector: Any
     held_out: Sequence[StepScores]
     weights: Weights
     stride: int = 1
+    rivals: Sequence[Learned] = ()
 
 
 def frame_actions(labels: Sequence[Segment], actions: Sequence[str]) -> Ints:

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actparse.arrays import Floats, Ints
+from actparse.arrays import Bools, Floats, Ints
 from actparse.detectors.network import multiply
 from actparse.jit import kernel
 
 FLOOR = 0.01
-_SHARPNESS = 4
+# Powers of two classes' overlap. The first pools freely, and the last hardly at all.
+SHARPNESSES = (4, 64)
 
 
 class Calibration(NamedTuple):
@@ -28,7 +29,7 @@ class Calibration(NamedTuple):
 
 
 def learn_calibration(
-    held_out: Floats, classes: Ints, trained_on: Ints, heads: Sequence[slice]
+    held_out: Floats, classes: Ints, trained_on: Ints, heads: Sequence[slice], sharpness: int
 ) -> Calibration:
     """`held_out` are probabilities for rows whose true `classes` are (heads, rows)."""
     matrices = []
@@ -40,18 +41,21 @@ def learn_calibration(
         likeness = np.eye(count)
         # "Nothing starts" is the last class of the second head, and resembles no start.
         pooled = slice(0, count - (head is heads[1]))
-        likeness[pooled, pooled] = _likeness(profiles[pooled, pooled], shares[pooled] > 0)
+        likeness[pooled, pooled] = (
+            _likeness(profiles[pooled, pooled], shares[pooled] > 0) ** sharpness
+        )
+        likeness[likeness < 1e-4] = 0.0
         matrices.append((likeness / np.maximum(shares @ likeness, 1e-9)).astype(np.float32))
     return Calibration(*matrices)
 
 
-def _likeness(profiles: Floats, trained: np.ndarray) -> Floats:
+def _likeness(profiles: Floats, trained: Bools) -> Floats:
     """From 0 to 1: the overlap of two classes' mean probabilities. One never seen is like all."""
     roots = np.sqrt(profiles / np.maximum(profiles.sum(axis=1, keepdims=True), 1e-12))
-    likeness = (roots @ roots.T) ** _SHARPNESS
+    likeness = roots @ roots.T
     np.fill_diagonal(likeness, 1.0)
     likeness[:, ~trained] = 1.0
-    return np.where(likeness > 1e-4, likeness, 0.0)
+    return likeness
 
 
 @kernel

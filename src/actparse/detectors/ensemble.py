@@ -20,16 +20,17 @@ _START_TREES = 100
 _PHASE_LEAF = 5
 _START_LEAF = 3
 _NETWORK_INPUTS = 384
+# A class that no tree voted for is rare, not impossible.
+_DOUBT = np.float32(1e-3)
 
 
 class Ensemble(NamedTuple):
-    """`trust` is the networks' share of each head's probabilities. The second begins at `split`."""
+    """A forest for each head, and networks for both. The second head begins at column `split`."""
 
     phases: Forest
     starts: Forest
     networks: Networks
     split: int
-    trust: Floats
 
 
 def train_ensembles(lesson: Lesson, codes: Ints, stage: str) -> dict[int, Ensemble]:
@@ -64,47 +65,34 @@ def _train(
     uses = np.bincount(tests[links >= 0] >> 9, minlength=len(columns))[columns]
     best = np.sort(np.argsort(-uses, kind="stable")[:_NETWORK_INPUTS])
     network = train_network(codes[:, best][seen], wanted[:, seen], heads, columns[best], rng)
-    return Ensemble(forests[0], forests[1], network, heads[1].start, np.full(2, 0.5, np.float32))
+    return Ensemble(forests[0], forests[1], network, heads[1].start)
 
 
-def join_ensembles(ensembles: Sequence[Ensemble], trust: Floats) -> Ensemble:
+def join_ensembles(ensembles: Sequence[Ensemble]) -> Ensemble:
     """The folds' ensembles as one, which has seen every frame."""
     return Ensemble(
         join_forests([each.phases for each in ensembles]),
         join_forests([each.starts for each in ensembles]),
         join_networks([each.networks for each in ensembles]),
         ensembles[0].split,
-        trust,
     )
 
 
 @kernel
-def opinions(ensemble: Ensemble, codes: Ints) -> Floats:
-    """(2, rows, classes): the probabilities from the forests, and those from the networks."""
-    out = np.zeros((2, len(codes), ensemble.networks.second.shape[2]), np.float32)
-    vote(ensemble.phases, codes, out[0], 0)
-    vote(ensemble.starts, codes, out[0], ensemble.split)
-    predict(ensemble.networks, ensemble.split, codes, out[1])
-    return out
-
-
-@kernel
-def blend(both: Floats, split: int, trust: Floats) -> Floats:
-    """(rows, classes) probabilities from the two `opinions`."""
-    out = np.empty(both.shape[1:], np.float32)
+def classify(ensemble: Ensemble, codes: Ints) -> Floats:
+    """(rows, classes): both heads' probabilities, a geometric mean of the trees' and networks'."""
+    split, shape = ensemble.split, (len(codes), ensemble.networks.second.shape[2])
+    out, networks = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    vote(ensemble.phases, codes, out, 0)
+    vote(ensemble.starts, codes, out, split)
+    predict(ensemble.networks, split, codes, networks)
     for row in range(len(out)):
-        for kind in range(out.shape[1]):
-            trees, share = both[0, row, kind], trust[int(kind >= split)]
-            out[row, kind] = trees + share * (both[1, row, kind] - trees)
+        for begin, end in ((0, split), (split, shape[1])):
+            total = np.float32(0)
+            for kind in range(begin, end):
+                both = (out[row, kind] + _DOUBT) * (networks[row, kind] + _DOUBT / np.float32(10))
+                out[row, kind] = np.sqrt(both)
+                total += out[row, kind]
+            for kind in range(begin, end):
+                out[row, kind] /= total
     return out
-
-
-def learn_trust(both: Floats, classes: Ints, heads: Sequence[slice]) -> Floats:
-    """The blend of held-out `opinions` under which each head's true `classes` are likeliest."""
-    shares, trust = np.linspace(0.2, 0.8, 7), []
-    for head, known in zip(heads, classes, strict=True):
-        rows = np.flatnonzero(known >= 0)
-        trees, networks = both[:, rows, head.start + known[rows]]
-        fits = [np.log(trees + share * (networks - trees) + 1e-3).sum() for share in shares]
-        trust.append(shares[np.argmax(fits)])
-    return np.array(trust, np.float32)

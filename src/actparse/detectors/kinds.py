@@ -18,6 +18,8 @@ from actparse.detectors.own import (
     learn_with_classifier,
     learn_with_detector,
 )
+from actparse.detectors.scores import ScoreDetector
+from actparse.detectors.scores_matching import looks_like_scores
 from actparse.detectors.training import learn_live, learn_offline
 from actparse.errors import UsageError
 from actparse.recording import Recording
@@ -29,6 +31,10 @@ Learner = Callable[[Sequence[Recording], Sequence[str]], tuple[Learned, Learned]
 def learner(given: Any, recordings: Sequence[Recording], actions: Sequence[str]) -> Learner:
     """How to learn the detector that a user asked for. None chooses by the recordings."""
     given = _unwrapped(given)
+    if given == "scores" or (given is None and looks_like_scores(recordings, actions)):
+        from actparse.detectors.scores_training import learn_scores
+
+        return learn_scores
     if given is None or given == "windows":
         return partial(_learn, None)
     if isinstance(given, type) or not (hasattr(given, "scores") or _is_classifier(given)):
@@ -59,6 +65,8 @@ def _learn(
 def to_stored(detector: Any) -> dict[str, Any]:
     """A detector with the name of its kind, and that of any user's object that is left out."""
     stored: dict[str, Any] = detector.to_stored()
+    if isinstance(detector, ScoreDetector):
+        return stored | {"kind": "scores"}
     if isinstance(detector, LiveWindowDetector):
         return stored | {"kind": "live windows"}
     if isinstance(detector, OwnDetector):
@@ -82,8 +90,10 @@ def from_stored(
         )
     if own is not None and "own" not in stored:
         raise UsageError("This model holds its own detector. Load it without detector=.")
-    if phases != PHASES:
+    if phases != (1 if kind == "scores" else PHASES):
         raise ValueError("its task and its detector have different phases")
+    if kind == "scores":
+        return ScoreDetector.from_stored(stored, channels, actions)
     if kind == "live windows":
         return LiveWindowDetector.from_stored(stored, channels, actions)
     if kind == "windows":

@@ -11,9 +11,9 @@ import numpy as np
 from actparse import progress
 from actparse.arrays import Floats, Ints
 from actparse.detectors import perception as storage
-from actparse.detectors.base import Weights
+from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
-from actparse.detectors.ensemble import Ensemble, blend, opinions
+from actparse.detectors.ensemble import Ensemble, classify
 from actparse.detectors.lesson import PHASES
 from actparse.detectors.oddities import TIMES_USUAL_NOVELTY, excess, spread
 from actparse.detectors.perception import Perception
@@ -26,6 +26,10 @@ from actparse.step_scores import StepScores
 _BLOCK = 4096
 _USUAL_UNITS = 500
 
+# What a stream keeps beside its windows: the usual novelty lately, how many frames in a row were
+# wholly missing or the same as the one before, and from `_LAST` on that frame.
+_NOVELTY, _UNMEASURED, _REPEATS, _LAST = range(4)
+
 
 @dataclass(frozen=True, eq=False)
 class LiveWindowDetector:
@@ -34,7 +38,7 @@ class LiveWindowDetector:
     perception: Perception
     ensemble: Ensemble
     channels: int
-    weights: Weights = Weights()
+    weights: Weights = UNWEIGHTED
 
     def scores(self, values: Floats) -> StepScores:
         """Weighted scores for (frames, channels) values: those that a stream would give."""
@@ -79,8 +83,7 @@ class WindowStream:
         perception = detector.perception
         self._detector = detector
         self._memory = fresh_memory(perception.signals, perception.windows, detector.channels)
-        # The usual novelty lately, and how many frames in a row were wholly missing.
-        self._recent = np.zeros(2)
+        self._recent = np.zeros(_LAST + detector.channels)
         self._weights = as_vector(detector.weights)
         self._odd_scores = odd_scores(self._weights, perception.unit)
 
@@ -138,21 +141,36 @@ def _advance(
     features = np.empty(len(windows.gains), np.float32)
     codes, states = np.empty((len(values), len(features)), np.int8), np.zeros(len(values), np.int8)
     for row in range(len(values)):
+        _count_runs(recent, values[row])
         take(signals, windows, memory, values[row])
         statistics(signals, windows, memory, memory.position[0] - 1, features)
         encode(windows, features, codes[row])
         novelty = excess(oddities.ranges, codes[row : row + 1])[0]
-        recent[0] += (novelty - recent[0]) / min(memory.position[0], _USUAL_UNITS * unit)
-        recent[1] += 1
-        for value in values[row]:
-            if np.isfinite(value):
-                recent[1] = 0
-        if recent[1] > signals.patience:
+        seen = min(memory.position[0], _USUAL_UNITS * unit)
+        recent[_NOVELTY] += (novelty - recent[_NOVELTY]) / seen
+        # Where tracking begins is no event, so the first frame says nothing either.
+        if recent[_UNMEASURED] > oddities.gap or memory.position[0] == 1:
             states[row] = BLANK
-        elif spread(memory, oddities.span) < oddities.stillness:
+        elif (
+            recent[_REPEATS] > oddities.repeats
+            or spread(memory, oddities.span) < oddities.stillness
+        ):
             states[row] = STILL
-        elif novelty > max(oddities.novelty, TIMES_USUAL_NOVELTY * recent[0]):
+            # A pause is kept out of the windows, so that the step looks the same when it resumes.
+            memory.position[0] -= 1
+        elif novelty > max(oddities.novelty, TIMES_USUAL_NOVELTY * recent[_NOVELTY]):
             states[row] = NOVEL
-    rows = log_ratios(calibration, blend(opinions(ensemble, codes), ensemble.split, ensemble.trust))
+    rows = log_ratios(calibration, classify(ensemble, codes))
     weigh(rows, states, weights, background)
     return rows, states
+
+
+@kernel
+def _count_runs(recent: Floats, frame: Floats) -> None:
+    measured, repeated = False, True
+    for channel in range(len(frame)):
+        if np.isfinite(frame[channel]):
+            measured, repeated = True, repeated and frame[channel] == recent[_LAST + channel]
+        recent[_LAST + channel] = frame[channel]
+    recent[_UNMEASURED] = 0 if measured else recent[_UNMEASURED] + 1
+    recent[_REPEATS] = recent[_REPEATS] + 1 if measured and repeated else 0

@@ -22,6 +22,8 @@ from actparse.detectors.windows import (
 from actparse.jit import kernel
 
 _STILL_UNITS = 12
+_LEAST_REPEATS = 4
+_MOST_GAP_UNITS = 64
 _LEAST_NOVELTY = 0.25
 # Rounding in the running sums leaves a frozen signal about this much spread.
 _ROUNDING = 1e-4
@@ -32,12 +34,16 @@ TIMES_USUAL_NOVELTY = 3.0
 class Oddities(NamedTuple):
     """Signals are still when their mean spread over `span` frames is below `stillness`.
 
+    Live, that is known sooner when a frame comes again more than `repeats` times.
+    The classifier has learned what up to `gap` frames with no measurement mean, but not more.
     `ranges` is (2, features): the least and greatest usual codes. A frame is novel when its
     features lie outside them by more than `novelty` on average.
     """
 
     span: int
     stillness: float
+    repeats: int
+    gap: int
     ranges: Ints
     novelty: float
 
@@ -61,7 +67,25 @@ def learn_oddities(
     for fold, part in enumerate(parts if len(parts) > 1 else ()):
         excesses.append(excess(_widest(np.delete(ranges, fold, axis=0)), part))
     novelty = max(2 * float(np.quantile(np.concatenate(excesses), 0.995)), _LEAST_NOVELTY)
-    return Oddities(span, stillness if stillness > _ROUNDING else 0.0, _widest(ranges), novelty)
+    gap = max(_longest_run(~np.isfinite(part).any(axis=1)) for part in values)
+    return Oddities(
+        span,
+        stillness if stillness > _ROUNDING else 0.0,
+        2 * max(_longest_run(_repeated(part)) for part in values) + max(unit, _LEAST_REPEATS),
+        min(max(gap, signals.patience), _MOST_GAP_UNITS * unit),
+        _widest(ranges),
+        novelty,
+    )
+
+
+def _longest_run(marks: Bools) -> int:
+    return int(np.diff(np.flatnonzero(~marks), prepend=-1, append=len(marks)).max()) - 1
+
+
+def _repeated(values: Floats) -> Bools:
+    """Whether each frame after the first measured something, and all of it as before."""
+    measured = np.isfinite(values[1:])
+    return ((values[1:] == values[:-1]) | ~measured).all(axis=1) & measured.any(axis=1)
 
 
 def _ranges(codes: Ints) -> Ints:

@@ -11,9 +11,9 @@ import numpy as np
 from actparse import progress
 from actparse.arrays import Bools, Floats, Ints
 from actparse.detectors import perception as storage
-from actparse.detectors.base import Weights
+from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
-from actparse.detectors.ensemble import Ensemble, blend, opinions
+from actparse.detectors.ensemble import Ensemble, classify
 from actparse.detectors.lesson import PHASES
 from actparse.detectors.oddities import TIMES_USUAL_NOVELTY, any_within, excess, still_frames
 from actparse.detectors.perception import Perception
@@ -38,7 +38,7 @@ class WindowDetector:
 
     perception: Perception
     classifier: Ensemble | Classifier
-    weights: Weights = Weights()
+    weights: Weights = UNWEIGHTED
 
     def scores(self, values: Floats) -> StepScores:
         """Weighted scores for (frames, channels) values.
@@ -54,8 +54,9 @@ class WindowDetector:
         places = np.maximum(np.cumsum(~still) - 1, 0)
         limit = max(oddities.novelty, TIMES_USUAL_NOVELTY * float(np.median(novelty)))
         states = np.where((novelty > limit)[(places + unit // 2) // unit], NOVEL, 0)
-        states[_blank(values, signals.patience)] = BLANK
+        states[_blank(values, oddities.gap)] = BLANK
         states[still] = STILL
+        states[0] = BLANK  # Where a recording begins is no event in it.
         weights = as_vector(self.weights)
         table = _Table(ratios, places / unit, states.astype(np.int8), weights, background)
         pause, unknown = odd_scores(weights, unit)[states].T
@@ -90,7 +91,7 @@ class WindowDetector:
         novelty, classifier = np.empty(count + 1), self.classifier
         for rows, codes in feature_blocks(signals, windows, values, unit):
             if isinstance(classifier, Ensemble):
-                found = blend(opinions(classifier, codes), classifier.split, classifier.trust)
+                found = classify(classifier, codes)
             else:
                 found = classifier.probabilities(codes)
             ratios[rows], novelty[rows] = (
@@ -117,10 +118,10 @@ def feature_blocks(
         yield rows, codes
 
 
-def _blank(values: Floats, patience: int) -> Bools:
-    """Frames in stretches where nothing at all was measured for longer than values are held."""
-    ends = ~any_within(np.isfinite(values).any(axis=1), patience, 1)
-    return any_within(ends, 0, patience + 1)
+def _blank(values: Floats, gap: int) -> Bools:
+    """Frames in stretches where nothing at all was measured for more than `gap` frames."""
+    ends = ~any_within(np.isfinite(values).any(axis=1), gap, 1)
+    return any_within(ends, 0, gap + 1)
 
 
 @dataclass(frozen=True, eq=False)

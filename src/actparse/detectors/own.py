@@ -12,11 +12,11 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Floats, Ints
-from actparse.detectors.base import Learned, Weights
+from actparse.detectors.base import UNWEIGHTED, Learned, Weights
 from actparse.detectors.lesson import PHASES, Lesson
 from actparse.detectors.network import as_inputs
 from actparse.detectors.offline import WindowDetector
-from actparse.detectors.training import calibrate, judge_held_out, offline_weights
+from actparse.detectors.training import OFFLINE_WEIGHTS, calibrate, judge_held_out
 from actparse.detectors.windows import around
 from actparse.errors import DataError, EvidenceError, UsageError
 from actparse.evidence import as_scores
@@ -73,11 +73,12 @@ def learn_with_classifier(lesson: Lesson, estimator: Any) -> Learned:
     judges = {fold: fitted.probabilities for fold, fitted in zip(folds, partly, strict=True)}
     shares = np.stack([known[0], np.where(starting, known[1], len(lesson.actions))])
     held_out = judge_held_out(lesson, windows, judges)
-    calibrated = calibrate(replace(lesson, wanted=shares), windows, codes, held_out)
     # The user's object ends up fitted, as scikit-learn's do, and the model keeps its own copy.
     vars(estimator).update(vars(copy.deepcopy(final.estimator)))
-    detector = WindowDetector(calibrated.perception, final)
-    return Learned(detector, calibrated.held_out, offline_weights(lesson.unit), lesson.unit)
+    make = partial(WindowDetector, classifier=final)
+    return calibrate(
+        replace(lesson, wanted=shares), windows, codes, held_out, make, OFFLINE_WEIGHTS
+    )
 
 
 def _fit_copy(estimator: Any, codes: Ints, classes: Ints, actions: int, rows: Any) -> OwnClassifier:
@@ -103,7 +104,7 @@ class OwnDetector:
 
     own: Any
     actions: int
-    weights: Weights = Weights()
+    weights: Weights = UNWEIGHTED
 
     def scores(self, values: Floats) -> StepScores:
         """Weighted scores for (frames, channels) values. Background is the last action."""
@@ -147,7 +148,7 @@ def _checked(given: Any, kind: str, shape: tuple[int, ...], most_axes: int) -> F
 
 
 def learn_with_detector(lesson: Lesson, recordings: Sequence[Recording], own: Any) -> Learned:
-    """If `own` has `fit(recordings, actions)`, call it: on copies without each fold, then on all."""
+    """If `own` has `fit(recordings, actions)`, fit copies without each fold, then itself."""
     actions, unit = lesson.actions, lesson.unit
     scorers = dict.fromkeys(np.unique(np.concatenate(lesson.folds)).tolist(), own)
     if hasattr(own, "fit"):

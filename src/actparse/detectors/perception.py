@@ -59,6 +59,8 @@ def perception_from_stored(stored: Mapping[str, Any], channels: int, actions: in
     oddities = Oddities(
         _whole(odd["span"], 1, int(np.ptp(windows.table[:, 1:]))),
         float(odd["stillness"]),
+        _whole(odd["repeats"], 1, 2**40),
+        _whole(odd["gap"], 1, 100 * unit),
         _array(odd["ranges"], np.int8, (2, len(windows.gains))),
         float(odd["novelty"]),
     )
@@ -76,14 +78,11 @@ def ensemble_from_stored(stored: Mapping[str, Any], perception: Perception) -> E
     )
     shape = (len(columns), first.shape[2] + 1, split + starts)
     _require(len(columns) > 0 and _within(columns, 0, features), "network")
-    trust = _array(stored["trust"], np.float32, (2,))
-    _require(bool(((trust >= 0) & (trust <= 1)).all()), "blend")
     return Ensemble(
         _forest(stored["phases"], features, split),
         _forest(stored["starts"], features, starts),
         Networks(columns, first, _array(stored["networks"]["second"], np.float32, shape)),
         split,
-        trust,
     )
 
 

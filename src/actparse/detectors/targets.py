@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def start_classes(labels: Labels, actions: Sequence[str], reach: int) -> Ints:
     """The action that starts within `reach` frames, `len(actions)` for none, -1 where unknown."""
     places = {action: place for place, action in enumerate(actions)}
     classes = np.full(labels[-1].end, len(actions), np.int32)
-    for before, step in zip(labels, labels[1:], strict=False):
+    for before, step in pairwise(labels):
         low = max(step.start - reach, (before.start + before.end + 1) // 2)
         classes[low : step.start + reach + 1] = places.get(step.label, -1)
     for label, start, end in labels:

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Floats, Ints
 from actparse.detectors.base import Learned, Weights
-from actparse.detectors.calibration import learn_calibration, log_ratios
-from actparse.detectors.ensemble import (
-    Ensemble,
-    blend,
-    join_ensembles,
-    learn_trust,
-    opinions,
-    train_ensembles,
-)
+from actparse.detectors.calibration import SHARPNESSES, learn_calibration, log_ratios
+from actparse.detectors.ensemble import Ensemble, classify, join_ensembles, train_ensembles
 from actparse.detectors.lesson import PHASES, Lesson
 from actparse.detectors.live import LiveWindowDetector
 from actparse.detectors.oddities import learn_oddities
@@ -30,51 +24,41 @@ from actparse.detectors.windows import Windows, around, behind
 from actparse.segments import BACKGROUND
 from actparse.step_scores import StepScores
 
-# Takes features, and gives an array whose last two axes are (rows, classes).
+# Takes features, and gives both heads' probabilities.
 Judge = Callable[[Ints], Floats]
 
-
-class Calibrated(NamedTuple):
-    """What was learned, and each recording's unweighted held-out scores, once every unit."""
-
-    perception: Perception
-    held_out: list[StepScores]
+# Where tuning starts, for a frame in every unit. Windows overlap, so each counts for little.
+OFFLINE_WEIGHTS = Weights(frames=0.04, starts=1.0, background=0.25)
+_LIVE_WEIGHTS = Weights(frames=0.12, starts=1 / 1.5, background=0.25)
 
 
 def learn_offline(lesson: Lesson) -> Learned:
     """The detector for whole recordings."""
-    ensemble, calibrated = _learn(lesson, around(lesson.unit), "Learning the detector")
-    detector = WindowDetector(calibrated.perception, ensemble)
-    return Learned(detector, calibrated.held_out, offline_weights(lesson.unit), lesson.unit)
-
-
-def offline_weights(unit: int) -> Weights:
-    """Where tuning starts. Overlapping windows repeat their evidence, so a frame counts little."""
-    return Weights(frames=0.08 / unit, starts=2.0, background=0.5)
+    windows, codes = lesson.features(around(lesson.unit))
+    ensemble, held_out = _learn(lesson, windows, codes, "Learning the detector")
+    make = partial(WindowDetector, classifier=ensemble)
+    return calibrate(lesson, windows, codes, held_out, make, OFFLINE_WEIGHTS)
 
 
 def learn_live(lesson: Lesson) -> Learned:
     """The detector that never looks ahead."""
-    ensemble, calibrated = _learn(lesson, behind(lesson.unit), "Learning the live detector")
-    detector = LiveWindowDetector(calibrated.perception, ensemble, lesson.values[0].shape[1])
-    weights = Weights(frames=0.16 / lesson.unit, starts=1.0)
-    return Learned(detector, calibrated.held_out, weights, lesson.unit)
+    windows, codes = lesson.features(behind(lesson.unit))
+    ensemble, held_out = _learn(lesson, windows, codes, "Learning the live detector")
+    make = partial(LiveWindowDetector, ensemble=ensemble, channels=lesson.values[0].shape[1])
+    return calibrate(lesson, windows, codes, held_out, make, _LIVE_WEIGHTS)
 
 
-def _learn(lesson: Lesson, table: Ints, stage: str) -> tuple[Ensemble, Calibrated]:
-    windows, codes = lesson.features(table)
+def _learn(lesson: Lesson, windows: Windows, codes: Ints, stage: str) -> tuple[Ensemble, Floats]:
     ensembles = train_ensembles(lesson, codes, stage)
-    both = judge_held_out(lesson, windows, {k: partial(opinions, e) for k, e in ensembles.items()})
-    trust = learn_trust(both, lesson.strided_classes, lesson.heads)
-    ensemble = join_ensembles(list(ensembles.values()), trust)
-    return ensemble, calibrate(lesson, windows, codes, blend(both, ensemble.split, trust))
+    judges = {fold: partial(classify, ensemble) for fold, ensemble in ensembles.items()}
+    return join_ensembles(list(ensembles.values())), judge_held_out(lesson, windows, judges)
 
 
 def judge_held_out(lesson: Lesson, windows: Windows, judges: Mapping[int, Judge]) -> Floats:
     """What each fold's judge says of that fold's frames, once every unit, over all recordings."""
     judge = partial(_judge_recording, lesson.signals, windows, lesson.unit, judges)
     jobs = zip(lesson.values, lesson.folds, strict=True)
-    return np.concatenate(parallel.apply(judge, jobs, stage="Calibrating"), axis=-2)
+    return np.concatenate(parallel.apply(judge, jobs, stage="Calibrating"))
 
 
 def _judge_recording(
@@ -91,18 +75,29 @@ def _judge_recording(
         changes = np.flatnonzero(np.diff(mine)) + 1
         for fold, run in zip(mine[np.append(0, changes)], np.split(codes, changes), strict=True):
             parts.append(judges[fold](run))
-    return np.concatenate(parts, axis=-2)
+    return np.concatenate(parts)
 
 
-def calibrate(lesson: Lesson, windows: Windows, codes: Ints, held_out: Floats) -> Calibrated:
-    """Learn what follows a classifier from its `held_out` probabilities."""
-    signals, unit, split = lesson.signals, lesson.unit, lesson.heads[1].start
-    calibration = learn_calibration(held_out, lesson.strided_classes, lesson.wanted, lesson.heads)
+def calibrate(
+    lesson: Lesson,
+    windows: Windows,
+    codes: Ints,
+    held_out: Floats,
+    make: Callable[[Perception], Any],
+    weights: Weights,
+) -> Learned:
+    """Learn what follows a classifier from its `held_out` probabilities, and `make` a detector."""
+    signals, unit, heads = lesson.signals, lesson.unit, lesson.heads
     oddities = learn_oddities(signals, windows, lesson.values, codes, lesson.row_folds, unit)
-    background = lesson.actions.index(BACKGROUND)
+    background, classes = lesson.actions.index(BACKGROUND), lesson.strided_classes
     ends = np.cumsum([-(-len(values) // unit) for values in lesson.values])
-    scores = [
-        StepScores(rows[:, :split].reshape(len(rows), -1, PHASES), rows[:, split:])
-        for rows in np.split(log_ratios(calibration, held_out), ends[:-1])
-    ]
-    return Calibrated(Perception(signals, windows, calibration, oddities, unit, background), scores)
+    weights, rivals = replace(weights, frames=weights.frames / unit), []
+    for sharpness in SHARPNESSES:
+        calibration = learn_calibration(held_out, classes, lesson.wanted, heads, sharpness)
+        scores = [
+            StepScores(rows[:, heads[0]].reshape(len(rows), -1, PHASES), rows[:, heads[1]])
+            for rows in np.split(log_ratios(calibration, held_out), ends[:-1])
+        ]
+        detector = make(Perception(signals, windows, calibration, oddities, unit, background))
+        rivals.append(Learned(detector, scores, weights, unit))
+    return rivals[0]._replace(rivals=rivals[1:])

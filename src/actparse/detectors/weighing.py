@@ -17,6 +17,7 @@ BLANK, STILL, NOVEL = 1, 2, 3
 
 _LEAST = float(np.log(FLOOR))
 _NATS_PER_ODD_UNIT = 1.0
+_START_WHILE_STILL = -12.0
 
 
 def as_vector(weights: Weights) -> Floats:
@@ -42,5 +43,5 @@ def weigh(rows: Floats, states: Ints, weights: Floats, background: int) -> None:
             shift = bias if kind // PHASES == background else np.float32(0)
             rows[row, kind] = 0 if state else frames * (rows[row, kind] + shift)
         for kind in range(split, rows.shape[1]):
-            ratio = np.float32(_LEAST) if state == STILL else rows[row, kind]
-            rows[row, kind] = 0 if state == BLANK else starts * ratio + step
+            weighted = _START_WHILE_STILL if state == STILL else starts * rows[row, kind] + step
+            rows[row, kind] = 0 if state == BLANK else weighted

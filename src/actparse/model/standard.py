@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from actparse.clock import Clock
@@ -82,16 +83,12 @@ class StandardModel(Model):
         task = task.with_phases(live.held_out[0].frames.shape[2])
         tuner = Tuner.of(task, labels, offline.stride)
         parsing = tuner.offline(offline)
-        tracking = (
-            tuner if live.stride == tuner.stride else Tuner.of(task, labels, live.stride)
-        ).live(live)
-        return cls(
-            schema,
-            task,
-            offline.detector.weighted(parsing.weights),
-            live.detector.weighted(tracking.weights),
-            HeldOut(parsing.accuracy, tracking.accuracy),
-        )
+        task = replace(task, rates=parsing.rates)
+        if live.stride != offline.stride:
+            tuner = Tuner.of(task, labels, live.stride)
+        tracking = tuner.live(live, task.rates)
+        held_out = HeldOut(parsing.accuracy, tracking.accuracy)
+        return cls(schema, task, parsing.detector, tracking.detector, held_out)
 
     def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
         return self.task.parse(self.detector.scores(recording.values), clock, length)

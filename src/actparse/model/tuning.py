@@ -1,4 +1,4 @@
-"""Choosing a detector's weights by how well they parse held-out scores.
+"""Choosing a detector's weights by the probability that held-out scores give the truth.
 
 A classifier's scores on its own training frames are far too sharp to show how much it can be
 believed. So every trial here uses scores that were made without the labels of their frames.
@@ -9,41 +9,80 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from actparse import parallel, progress
-from actparse.arrays import Ints
+from actparse.arrays import Floats, Ints
 from actparse.detectors.base import Learned, Weights, frame_actions
+from actparse.model.layout_plan import Rates
 from actparse.model.live_task import filter_probabilities
 from actparse.model.task import Task
 from actparse.segments import BACKGROUND, Segment
 from actparse.step_scores import StepScores
 
 # Budgets count frames x steps of the graph, never seconds, so that fitting is reproducible.
-_WORK_PER_TRIAL = 6_000_000
+_WORK_PER_TRIAL = 3_000_000
 _LEAST_FRAMES = 2000
 _PIECE = 4000
-_MOST_TRIALS = 18
+_MOST_TRIALS = 14
 _LEAST_SCORED = 0.3
-# Each move from the starting weights must gain this share of what is still wrong.
-_GAIN_PER_MOVE = 0.01
+# No frame counts as less likely than this, so that one slip of the labeller decides nothing.
+_LEAST_CHANCE = 0.01
+# A loss this small is as good as none.
+_SLIGHT_LOSS = 0.01
+_STRICTER = 0.05
 
-# How many moves each of (frames, starts, background, step) is from its starting weight.
-Moves = tuple[int, ...]
+# Gives (T, actions) probabilities.
+Inference = Callable[[Task, StepScores], Floats]
+
+
+class Setting(NamedTuple):
+    """Which of the rival detectors, and how many moves each weight is from where it began."""
+
+    rival: int = 0
+    frames: int = 0
+    starts: int = 0
+    background: int = 0
+    step: int = 0
+    strictness: int = 0
+
+    def weights(self, first: Weights) -> Weights:
+        """The weights that lie these moves from `first`."""
+        return Weights(
+            first.frames * 2.0**self.frames,
+            first.starts * 1.5**self.starts,
+            first.background + 0.5 * self.background,
+            first.step + 1.5 * self.step,
+        )
+
+    def rates(self, first: Rates) -> Rates:
+        """Deviations made rarer, for when a detector's errors keep passing for them."""
+        factor = _STRICTER**self.strictness
+        return first._replace(
+            skip=first.skip * factor, repeat=first.repeat * factor, jump=first.jump * factor
+        )
+
+    @property
+    def handicap(self) -> float:
+        """What the loss is multiplied by, so that chance gains do not move the weights."""
+        moves = abs(self.frames) + abs(self.starts) + abs(self.background) + abs(self.step)
+        return 1 + 0.015 * moves + 0.04 * self.strictness
 
 
 class Tuned(NamedTuple):
-    """The chosen weights, and their frame accuracy in percent, if there was enough to measure."""
+    """`accuracy` is that of held-out frames in percent, if there were enough to measure it."""
 
-    weights: Weights
+    detector: Any
+    rates: Rates
     accuracy: float | None
 
 
 class _Piece(NamedTuple):
-    scores: StepScores
+    recording: int
+    rows: slice
     truth: Ints
 
 
@@ -52,127 +91,113 @@ class Tuner:
     """The task and the labels at the rate of the held-out scores, which keeps trials cheap."""
 
     task: Task
-    labels: Sequence[Sequence[Segment]]
-    stride: int
+    rates: Rates
+    pieces: Sequence[_Piece]
 
     @classmethod
     def of(cls, task: Task, labels: Sequence[Sequence[Segment]], stride: int) -> Tuner:
         """For held-out scores of every `stride`th frame."""
+        coarse, strided = task, [_strided(each, stride) for each in labels]
         if stride > 1:
-            labels = [_strided(each, stride) for each in labels]
-            task = Task.learn(labels, task.actions, task.grammar, phases=task.phases)
-        return cls(task, labels, stride)
+            coarse = Task.learn(strided, task.actions, task.grammar, phases=task.phases)
+        return cls(coarse, task.rates, _pieces(coarse, strided))
 
     def offline(self, learned: Learned) -> Tuned:
-        """The weights whose best parses get the fewest frames and steps wrong."""
-        return self._search(learned, _parse_errors, "Weighing the evidence")
+        """The best weights for parsing, and how rare deviations should then be."""
+        knobs = ("rival", "frames", "starts", "background", "strictness", "step")
+        return self._search(learned, self.rates, _posterior, knobs, "Weighing the evidence")
 
-    def live(self, learned: Learned) -> Tuned:
-        """The weights under which a tracker gives the truth the highest probabilities."""
-        return self._search(learned, _live_errors, "Weighing the live evidence")
+    def live(self, learned: Learned, rates: Rates) -> Tuned:
+        """The best weights for tracking."""
+        knobs = ("rival", "frames", "starts", "background", "step")
+        return self._search(learned, rates, filter_probabilities, knobs, "Weighing live evidence")
 
-    def _search(self, learned: Learned, errors: _Errors, stage: str) -> Tuned:
-        task = self.task.with_phases(learned.held_out[0].frames.shape[2])
-        pieces = self._pieces(task, learned.held_out)
-        scored = sum(int((piece.truth >= 0).sum()) for piece in pieces)
-        if scored <= _LEAST_SCORED * sum(len(piece.truth) for piece in pieces):
-            return Tuned(learned.weights, None)
-        tried: dict[Moves, tuple[float, float]] = {}
+    def _search(
+        self, learned: Learned, rates: Rates, infer: Inference, knobs: Sequence[str], stage: str
+    ) -> Tuned:
+        rivals = (learned, *learned.rivals)
+        scored = sum(int((piece.truth >= 0).sum()) for piece in self.pieces)
+        if scored <= _LEAST_SCORED * sum(len(piece.truth) for piece in self.pieces):
+            return Tuned(rivals[-1].detector.weighted(learned.weights), rates, None)
+        task_with = cache(lambda rates: replace(self.task, rates=rates))
+        tried: dict[Setting, Floats] = {}
 
-        def cost(moves: Moves) -> float:
-            if moves not in tried:
-                if len(tried) == _MOST_TRIALS:
+        def loss(setting: Setting) -> float:
+            if setting not in tried:
+                allowed = 0 <= setting.rival < len(rivals) and 0 <= setting.strictness <= 1
+                if not allowed or len(tried) == _MOST_TRIALS:
                     return math.inf
                 progress.report(stage, len(tried), _MOST_TRIALS)
-                weights = _moved(learned.weights, moves)
-                weights = replace(weights, frames=weights.frames * self.stride)
-                found = parallel.apply(partial(errors, task, weights), pieces)
-                tried[moves] = tuple(np.sum(found, axis=0) / scored)
-            return (tried[moves][0] + 0.005) * (1 + _GAIN_PER_MOVE * sum(map(abs, moves)))
+                weights = setting.weights(learned.weights)
+                weights = replace(weights, frames=weights.frames * learned.stride)
+                trial = partial(_trial, infer, task_with(setting.rates(rates)), weights)
+                jobs = [_cut(rivals[setting.rival].held_out, piece) for piece in self.pieces]
+                tried[setting] = np.sum(parallel.apply(trial, jobs), axis=0) / scored
+            return float(tried[setting][0] + _SLIGHT_LOSS) * setting.handicap
 
         has_starts = learned.held_out[0].starts is not None
-        best = _descend(cost, (0, 1, 2, 3) if has_starts else (0, 3, 2))
+        best = _descend(loss, [knob for knob in knobs if has_starts or knob != "starts"])
         progress.report(stage, _MOST_TRIALS, _MOST_TRIALS)
-        return Tuned(_moved(learned.weights, best), 100 * (1 - float(tried[best][1])))
-
-    def _pieces(self, task: Task, held_out: Sequence[StepScores]) -> list[_Piece]:
-        """Evenly spread recordings, or parts of long ones, within the budget of one trial."""
-        # An action with one example was never both learned and held out.
-        testable = np.array([task.examples.get(action, 2) > 1 for action in task.actions])
-        pieces = []
-        for scores, labels in zip(held_out, self.labels, strict=True):
-            truth = frame_actions(labels, task.actions)
-            truth[~testable[truth]] = -1
-            edges = np.linspace(0, len(truth), 1 + math.ceil(len(truth) / _PIECE)).astype(int)
-            for rows in map(slice, edges, edges[1:]):
-                if ((truth[rows] >= 0) & (truth[rows] != task.actions.index(BACKGROUND))).any():
-                    kinds = (scores.starts, scores.ends)
-                    starts, ends = (None if kind is None else kind[rows] for kind in kinds)
-                    pieces.append(
-                        _Piece(StepScores(scores.frames[rows], starts, ends), truth[rows])
-                    )
-        steps = len(task.layout(pauses=False).roles)
-        allowed = max(_WORK_PER_TRIAL / steps, _LEAST_FRAMES)
-        share = allowed / max(sum(len(piece.truth) for piece in pieces), allowed)
-        kept = np.linspace(0, len(pieces), math.ceil(share * len(pieces)), endpoint=False)
-        return [pieces[place] for place in kept.astype(int)]
+        detector = rivals[best.rival].detector.weighted(best.weights(learned.weights))
+        return Tuned(detector, best.rates(rates), 100 * float(tried[best][1]))
 
 
-# Gives a piece's cost and its number of wrong frames, both summed over frames.
-_Errors = Callable[[Task, Weights, _Piece], tuple[float, float]]
+def _pieces(task: Task, labels: Sequence[Sequence[Segment]]) -> list[_Piece]:
+    """Evenly spread recordings, or parts of long ones, within the budget of one trial."""
+    # An action with one example was never both learned and held out.
+    testable = np.array([task.examples.get(action, 2) > 1 for action in task.actions])
+    pieces, background = [], task.actions.index(BACKGROUND)
+    for recording, segments in enumerate(labels):
+        truth = frame_actions(segments, task.actions)
+        truth[~testable[truth]] = -1
+        edges = np.linspace(0, len(truth), 1 + math.ceil(len(truth) / _PIECE)).astype(int)
+        for rows in map(slice, edges, edges[1:]):
+            if ((truth[rows] >= 0) & (truth[rows] != background)).any():
+                pieces.append(_Piece(recording, rows, truth[rows]))
+    allowed = max(_WORK_PER_TRIAL / len(task.layout(pauses=False).roles), _LEAST_FRAMES)
+    share = allowed / max(sum(len(piece.truth) for piece in pieces), allowed)
+    kept = np.linspace(0, len(pieces), math.ceil(share * len(pieces)), endpoint=False)
+    return [pieces[place] for place in kept.astype(int)]
 
 
-def _parse_errors(task: Task, weights: Weights, piece: _Piece) -> tuple[float, float]:
-    background, known = task.actions.index(BACKGROUND), piece.truth >= 0
-    truth = piece.truth[known]
-    found = task.best_labels(weights.apply(piece.scores, background))[known]
-    wrong = float((found != truth).sum())
-    return wrong + 0.5 * len(truth) * _unmatched_share(truth, found, background), wrong
+def _cut(held_out: Sequence[StepScores], piece: _Piece) -> tuple[StepScores, Ints]:
+    scores = held_out[piece.recording]
+    starts, ends = (None if s is None else s[piece.rows] for s in (scores.starts, scores.ends))
+    return StepScores(scores.frames[piece.rows], starts, ends), piece.truth
 
 
-def _unmatched_share(truth: Ints, found: Ints, background: int) -> float:
-    """The share of true and found steps that overlap no step of their action by over a half."""
-    true_runs, found_runs = (
-        np.cumsum(np.diff(each, prepend=each[0]) != 0) for each in (truth, found)
-    )
-    agree = (truth == found) & (truth != background)
-    pairs, overlaps = np.unique([true_runs[agree], found_runs[agree]], axis=1, return_counts=True)
-    unions = np.bincount(true_runs)[pairs[0]] + np.bincount(found_runs)[pairs[1]] - overlaps
-    steps = len(set(true_runs[truth != background])) + len(set(found_runs[found != background]))
-    return 1 - 2 * int((2 * overlaps > unions).sum()) / steps
+def _posterior(task: Task, scores: StepScores) -> Floats:
+    return task.parse(scores).frame_probabilities
 
 
-def _live_errors(task: Task, weights: Weights, piece: _Piece) -> tuple[float, float]:
-    scores, known = weights.apply(piece.scores, task.actions.index(BACKGROUND)), piece.truth >= 0
-    probabilities, truth = filter_probabilities(task, scores)[known], piece.truth[known]
-    surprise = -np.log(probabilities[np.arange(len(truth)), truth] + 0.01) + math.log(1.01)
-    return float(surprise.sum()), float((probabilities.argmax(axis=1) != truth).sum())
+def _trial(
+    infer: Inference, task: Task, weights: Weights, job: tuple[StepScores, Ints]
+) -> tuple[float, float]:
+    """The summed log loss of a piece's known frames, and how many have the right top label."""
+    scores, truth = job
+    scores = weights.apply(scores, task.actions.index(BACKGROUND))
+    if scores.starts is not None:
+        scores.starts[0] = 0  # Where a piece begins is no event in it.
+    with progress.listening(None):
+        chances = infer(task, scores)[truth >= 0]
+    truth = truth[truth >= 0]
+    given = (chances[np.arange(len(truth)), truth] + _LEAST_CHANCE) / (1 + _LEAST_CHANCE)
+    return -float(np.log(given).sum()), float((chances.argmax(axis=1) == truth).sum())
 
 
-def _descend(cost: Callable[[Moves], float], order: Sequence[int]) -> Moves:
-    """Move one weight at a time, for as long as that helps."""
-    best: Moves = (0, 0, 0, 0)
-    while True:
+def _descend(loss: Callable[[Setting], float], knobs: Sequence[str]) -> Setting:
+    """Move one knob at a time, for as long as that helps."""
+    best, before = Setting(), None
+    while best != before:
         before = best
-        for place in order:
+        for knob in knobs:
             for direction in (1, -1):
                 while True:
-                    moved = (*best[:place], best[place] + direction, *best[place + 1 :])
-                    if cost(best) <= cost(moved):
+                    moved = best._replace(**{knob: getattr(best, knob) + direction})
+                    if loss(best) <= loss(moved):
                         break
                     best = moved
-        if best == before:
-            return best
-
-
-def _moved(weights: Weights, moves: Moves) -> Weights:
-    frames, starts, background, step = moves
-    return Weights(
-        weights.frames * 2.0**frames,
-        weights.starts * 1.5**starts,
-        weights.background + 0.5 * background,
-        weights.step + 2.0 * step,
-    )
+    return best
 
 
 def _strided(labels: Sequence[Segment], stride: int) -> list[Segment]:
