@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from actparse.arrays import Floats
 from actparse.clock import Clock
-from actparse.segments import Segment, fill_gaps, to_frame_labels
+from actparse.errors import DataError
+from actparse.segments import Segment, fill_gaps, to_frame_labels, to_segments
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """`values` is (frames, channels), with NaN where nothing was measured.
 
-    `labels` are in frames; after construction they cover the recording, gaps as background.
+    `labels` are `(label, start, end)` in frames, or one label per frame. After construction
+    they are segments that cover the recording, gaps as background. Frame 0 begins at `origin`
+    seconds. `categorical` marks one-hot channels made from another model's hard labels.
+
+    >>> Recording([0.1, 0.2, 0.9], ["x"], rate=30, labels=[("lift", 2, 3)]).frame_labels()
+    ['background', 'background', 'lift']
     """
 
     values: Floats
@@ -25,18 +38,31 @@ class Recording:
     labels: Sequence[Segment] | None = None
     name: str = "recording"
     origin: float = 0.0
+    categorical: bool = False
 
     def __post_init__(self) -> None:
-        values = np.asarray(self.values, dtype=float)
-        values = values[:, None] if values.ndim == 1 else values
-        channels = tuple(self.channels) or tuple(str(i) for i in range(values.shape[1]))
+        try:
+            values = _checked_values(self.values)
+            channels = _checked_channels(self.channels, values.shape[1])
+            _check_finite(values, channels)
+            labels = None if self.labels is None else _checked_labels(self.labels, len(values))
+            _check_clock(self.rate, self.origin)
+        except DataError as error:
+            raise DataError(f"{self.name}: {error}") from None
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "channels", channels)
-        if self.labels is not None:
-            object.__setattr__(self, "labels", tuple(fill_gaps(self.labels, len(values))))
+        object.__setattr__(self, "labels", labels)
+        object.__setattr__(self, "rate", None if self.rate is None else float(self.rate))
+        object.__setattr__(self, "origin", float(self.origin))
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def __repr__(self) -> str:
+        rate = f"{self.rate:g} Hz" if self.rate else "no rate"
+        labels = "no labels" if self.labels is None else f"{len(self.labels)} segments"
+        size = f"{len(self)} frames, {len(self.channels)} channels"
+        return f"Recording({self.name!r}, {size}, {rate}, {labels})"
 
     @property
     def clock(self) -> Clock:
@@ -46,3 +72,103 @@ class Recording:
     def frame_labels(self) -> list[str]:
         """One label per frame."""
         return to_frame_labels(self.labels or (), len(self))
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """One row per frame: `time` if there is a rate, the channels, and `label` if labelled."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.values, columns=list(self.channels))
+        if self.rate:
+            times = self.origin + np.arange(len(self)) / self.rate
+            frame.insert(0, "time", times, allow_duplicates=True)
+        if self.labels is not None:
+            frame.insert(frame.shape[1], "label", self.frame_labels(), allow_duplicates=True)
+        return frame
+
+
+def numbered_channels(count: int) -> tuple[str, ...]:
+    """The names that channels get when they have none."""
+    return tuple(str(index) for index in range(count))
+
+
+def _checked_values(given: Any) -> Floats:
+    try:
+        if np.iscomplexobj(given):
+            raise ValueError("they are complex")
+        if isinstance(given, np.ma.MaskedArray):
+            given = given.astype(float).filled(np.nan)
+        values = np.asarray(given, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise DataError(f"the values must be a table of real numbers ({error}).") from None
+    if values.ndim == 1:
+        values = values[:, None]
+    if values.ndim != 2:
+        raise DataError(f"the values have shape {values.shape}; expected (frames, channels).")
+    if 0 in values.shape:
+        raise DataError(f"there are no {'channels' if len(values) else 'frames'}.")
+    return np.ascontiguousarray(values)
+
+
+def _checked_channels(given: Sequence[str], count: int) -> tuple[str, ...]:
+    channels = (given,) if isinstance(given, str) else tuple(str(name) for name in given)
+    if not channels:
+        return numbered_channels(count)
+    if len(channels) != count:
+        raise DataError(
+            f"there are {len(channels)} channel names for {count} columns of values. "
+            "Time must be axis 0."
+        )
+    name, uses = Counter(channels).most_common(1)[0]
+    if uses > 1:
+        raise DataError(f"{uses} channels are named {name!r}. Give each its own name.")
+    return channels
+
+
+def _check_finite(values: Floats, channels: Sequence[str]) -> None:
+    infinite = np.isinf(values)
+    if infinite.any():
+        frame, channel = np.unravel_index(infinite.argmax(), values.shape)
+        raise DataError(
+            f"channel {channels[channel]!r} is infinite at frame {frame}. "
+            "Use NaN, or an empty cell, for a value that was not measured."
+        )
+
+
+def _check_clock(rate: Any, origin: Any) -> None:
+    if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
+        raise DataError(f"the rate is {rate!r}; expected frames per second above 0, or None.")
+    if not (isinstance(origin, Real) and math.isfinite(origin)):
+        raise DataError(f"the origin is {origin!r}; expected the first frame's time in seconds.")
+
+
+def _checked_labels(given: Any, length: int) -> tuple[Segment, ...]:
+    if isinstance(given, str) or not np.iterable(given):
+        raise DataError(f"the labels are {given!r}; expected segments, or one label per frame.")
+    items = list(given)
+    if items and all(isinstance(item, (str, int, np.integer)) for item in items):
+        if len(items) != length:
+            raise DataError(f"there are {length} frames but {len(items)} frame labels.")
+        items = to_segments(items)
+    segments = sorted((_checked_segment(item) for item in items), key=lambda item: item.start)
+    for index, (label, start, end) in enumerate(segments):
+        where = f"label {label!r} on frames {start} to {end}"
+        if start >= end:
+            raise DataError(f"{where} must end after it starts.")
+        if start < 0 or end > length:
+            raise DataError(f"{where} lies outside the recording's {length} frames.")
+        if index and start < (before := segments[index - 1]).end:
+            raise DataError(
+                f"{where} overlaps {before.label!r} on {before.start} to {before.end}. "
+                "A frame has one label."
+            )
+    return tuple(fill_gaps(segments, length))
+
+
+def _checked_segment(item: Any) -> Segment:
+    try:
+        label, start, end = item
+        if isinstance(label, str) and label and start == int(start) and end == int(end):
+            return Segment(str(label), int(start), int(end))
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise DataError(f"{item!r} is not a segment. Give (label, start, end) in whole frames.")

@@ -1,0 +1,132 @@
+"""Fitting a recording to the channels and the rate that a model expects."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.errors import DataError, LimitError
+from actparse.io import limits
+from actparse.io.names import listed, name_key
+from actparse.recording import Recording, numbered_channels
+from actparse.segments import Segment
+
+channel_key = name_key
+
+
+def as_recording(given: Any) -> Recording:
+    """A `Recording` from one, a path, a data frame, or an array of values or of hard labels."""
+    if isinstance(given, Recording):
+        return given
+    from actparse.io import reading
+
+    if isinstance(given, (str, PathLike)):
+        return reading.read_recording(given, labels=False)
+    return reading.from_memory(given)
+
+
+def conform(recording: Recording, channels: Sequence[str], rate: float | None) -> Recording:
+    """`recording` with exactly `channels`, at `rate` if both have a rate. Labels follow."""
+    if tuple(channels) != recording.channels:
+        recording = replace(recording, values=_select(recording, channels), channels=channels)
+    if rate and recording.rate and rate != recording.rate:
+        recording = _resample(recording, rate / recording.rate, rate)
+    return recording
+
+
+def match_channels(found: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
+    """Where each wanted channel is among `found`, whatever its letter case. None if absent."""
+    exact = {name: index for index, name in enumerate(found)}
+    taken = set(wanted)
+    alike = defaultdict(list)
+    for index, name in enumerate(found):
+        if name not in taken:
+            alike[name_key(name)].append(index)
+    positions: list[int | None] = []
+    for name in wanted:
+        candidates = [exact[name]] if name in exact else alike[name_key(name)]
+        if len(candidates) > 1:
+            rivals = listed(found[index] for index in candidates)
+            raise DataError(f"{rivals} could each be the channel {name!r}. Rename all but one.")
+        positions.append(candidates[0] if candidates else None)
+    return positions
+
+
+def common_channels(recordings: Sequence[Recording]) -> tuple[str, ...]:
+    """The channels to learn from: those of most recordings, or every class of hard labels."""
+    if all(recording.categorical for recording in recordings):
+        return tuple(sorted({name for recording in recordings for name in recording.channels}))
+    uses: Counter[str] = Counter()
+    for recording in recordings:
+        uses.update({name_key(name) for name in recording.channels})
+    usual = [
+        tuple(name for name in recording.channels if 2 * uses[name_key(name)] > len(recordings))
+        for recording in recordings
+    ]
+    return max(usual, key=len) or tuple(recordings[0].channels)
+
+
+def common_rate(recordings: Sequence[Recording]) -> float | None:
+    """The rate to learn at: the median of those that are known."""
+    rates = [recording.rate for recording in recordings if recording.rate]
+    return median_low(rates) if rates else None
+
+
+def _select(recording: Recording, channels: Sequence[str]) -> Floats:
+    values, found = recording.values, recording.channels
+    try:
+        positions = match_channels(found, channels)
+    except DataError as error:
+        raise DataError(f"{recording.name}: {error}") from None
+    absent = [name for name, at in zip(channels, positions, strict=True) if at is None]
+    if recording.categorical and len(absent) < len(channels):
+        # A class that the other model never gave is a measured zero.
+        never = np.where(np.isnan(values[:, 0]), np.nan, 0.0)
+        return np.column_stack([never if at is None else values[:, at] for at in positions])
+    unnamed = not recording.categorical and found == numbered_channels(len(found))
+    if unnamed and len(found) != len(channels):
+        hint = " Time must be axis 0: use --transpose." if len(values) == len(channels) else ""
+        raise DataError(
+            f"{recording.name} has {len(found)} unnamed channels; expected {len(channels)}: "
+            f"{listed(channels)}.{hint}"
+        )
+    if not absent:
+        return values[:, np.array(positions)]
+    by_position = unnamed or tuple(channels) == numbered_channels(len(found))
+    if by_position and not recording.categorical:
+        return values
+    raise DataError(
+        f"{recording.name} lacks the channels {listed(absent)}. It has {listed(found)}. "
+        "Rename its columns, or add empty ones for what was not measured."
+    )
+
+
+def _resample(recording: Recording, ratio: float, rate: float) -> Recording:
+    """Each new frame takes the latest old one.
+
+    Blending would look ahead, blur dropouts, and invent values where a tracker swaps two points.
+    """
+    frames = len(recording) * ratio
+    if frames > limits.most_frames(*recording.values.shape):
+        raise LimitError(
+            f"{recording.name} is at {recording.rate:g} Hz, and at the model's {rate:g} Hz it "
+            f"would have {frames:,.0f} frames. Check --time-unit and --rate, or split it."
+        )
+    length = max(round(frames), 1)
+    if math.isclose(frames, len(recording), abs_tol=0.5):
+        return replace(recording, rate=rate)
+    sources = np.minimum((np.arange(length) / ratio + 1e-6).astype(np.intp), len(recording) - 1)
+    labels = None
+    if recording.labels is not None:
+        ends = np.searchsorted(sources, [segment.end for segment in recording.labels]).tolist()
+        spans = zip(recording.labels, [0, *ends], ends, strict=False)
+        labels = [Segment(old.label, start, end) for old, start, end in spans if end > start]
+    return replace(recording, values=recording.values[sources], rate=rate, labels=labels)

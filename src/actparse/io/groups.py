@@ -1,0 +1,60 @@
+"""Which recordings are held out together in cross-validation."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+
+from actparse.errors import DataError
+from actparse.io import cells, limits, mstcn
+from actparse.io.folders import recording_name
+from actparse.io.names import name_key
+from actparse.io.text import Sheet, filled
+
+_RECORDING = ("recording", "recordings", "name", "file", "filename", "video")
+_GROUP = ("group", "groups", "fold", "split", "subject", "person", "participant")
+
+
+def read_groups(path: str | PathLike[str]) -> dict[str, str]:
+    """Each recording's group, from a table of `recording,group` or an MS-TCN data set's splits."""
+    file = Path(path)
+    if file.is_dir():
+        if (found := find_groups(file)) is None:
+            raise DataError(f"{file} has no splits/test.*.bundle files. Give a CSV of groups.")
+        return found
+    sheet = Sheet.open(file, limits.LABEL_BYTES)
+    after, columns = _header(sheet)
+    groups: dict[str, str] = {}
+    for line, row in sheet.rows(after):
+        if not filled(row):
+            continue
+        name, group = (cells.label(row[index]) if index < len(row) else "" for index in columns)
+        if not (name and group):
+            raise DataError(f"{file}, line {line} needs both a recording and its group.")
+        if groups.setdefault(recording_name(name), group) != group:
+            raise DataError(f"{file}, line {line} puts {name!r} in a second group. Keep one.")
+    if not groups:
+        raise DataError(f"{file} lists no recordings.")
+    return groups
+
+
+def find_groups(folder: str | PathLike[str]) -> dict[str, str] | None:
+    """The test split of each recording, if `folder` is in an MS-TCN data set that has splits."""
+    root = mstcn.find_root(Path(folder))
+    groups: dict[str, str] = {}
+    for split, names in (mstcn.splits(root) if root else {}).items():
+        for name in names if split.startswith("test") else ():
+            if groups.setdefault(name, group := split.removeprefix("test.")) != group:
+                raise DataError(f"{root}: {name!r} is in two test splits. Give --groups a CSV.")
+    return groups or None
+
+
+def _header(sheet: Sheet) -> tuple[int, tuple[int, int]]:
+    for line, row in sheet.head:
+        keys = [name_key(cell) for cell in row]
+        name, group = (
+            [keys.index(k) for k in known if k in keys] for known in (_RECORDING, _GROUP)
+        )
+        if name and group:
+            return line, (name[0], group[0])
+    raise DataError(f"{sheet.path} needs a header with the columns recording and group.")

@@ -1,0 +1,317 @@
+"""Putting labels on frames, and finding all that is wrong with them."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from actparse.arrays import Ints
+from actparse.clock import Clock
+from actparse.errors import DataError, LimitError
+from actparse.io import limits, times
+from actparse.io.labelling import Interval, Labelling
+from actparse.io.options import ReadOptions, notice
+from actparse.segments import UNKNOWN, Segment, fill_gaps
+
+# For labels in seconds that have no signal and no rate.
+FALLBACK_RATE = 100.0
+# From this length on, one frame label too many or too few is a tool's habit, not a wrong file.
+_LONG_ENOUGH = 100
+_PROBLEMS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """The frames that labels go on.
+
+    `rows` holds the frame of each row in the signal's file, and `ticks` the units per second of
+    its time column.
+    """
+
+    name: str
+    clock: Clock
+    length: int
+    rows: Ints | None = None
+    ticks: float | None = None
+
+
+@dataclass
+class Placed:
+    """Segments that cover a canvas, unless there are `problems`."""
+
+    segments: list[Segment] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def checked(self) -> list[Segment]:
+        """The segments, or an error with the problems."""
+        refuse(self.problems)
+        return self.segments
+
+
+def refuse(problems: Sequence[str]) -> None:
+    """Raise an error with the first few of `problems`, if there are any."""
+    if problems:
+        more = len(problems) - _PROBLEMS_SHOWN
+        rest = [f"There are {more:,} more; `actparse check` lists them."] * (more > 0)
+        raise DataError("\n".join([*problems[:_PROBLEMS_SHOWN], *rest]))
+
+
+def place(labelling: Labelling, canvas: Canvas, options: ReadOptions) -> Placed:
+    """`labelling` on the frames of `canvas`."""
+    placed = Placed(problems=list(labelling.problems))
+    timed = _label_clock(labelling, options) and canvas.clock.rate
+    if labelling.unit == "frames" and labelling.length is not None and not timed:
+        placed.segments = _counted(labelling, canvas, options, placed.problems)
+        return placed
+    try:
+        spans, slack = _spans(labelling, canvas, options)
+    except DataError as error:
+        return Placed([], [*placed.problems, str(error)])
+    if not options.crop:
+        placed.problems += _outside(labelling, spans, canvas, slack)
+    if options.overlap is None:
+        placed.problems += overlaps(labelling, spans, tolerance=0.5)
+    segments = _rounded(resolve_overlaps(spans, options.overlap or "later"), canvas, labelling)
+    if labelling.length is not None:
+        segments = _with_unknown_gaps(segments, canvas.length)
+    placed.segments = fill_gaps(segments, canvas.length)
+    return placed
+
+
+def own_canvas(labellings: Sequence[Labelling], options: ReadOptions) -> Canvas:
+    """Frames for labels that have no signal: the first that a file counts, else the rate's."""
+    stated = [clock for one in labellings if (clock := _label_clock(one, options))]
+    framed = [one for one in labellings if one.unit == "frames"]
+    if (framed and not (stated or options.rate)) or any(
+        not _label_clock(o, options) for o in framed
+    ):
+        clock = Clock(options.rate) if options.rate or not stated else stated[0]
+    elif stated:
+        clock = stated[0]
+    else:
+        starts = [
+            _seconds(one, one.intervals[0].start, options) for one in labellings if one.intervals
+        ]
+        first = min(starts, default=0.0)
+        clock = Clock(
+            options.rate or FALLBACK_RATE, first if first > times.EPOCH_FLOOR else min(first, 0)
+        )
+    name = labellings[0].source
+    for one in labellings:
+        if one.unit == "frames" and one.length is not None and not _label_clock(one, options):
+            return Canvas(one.source, clock, one.length)
+    ends = [
+        span.end
+        for one in labellings
+        for span in _spans(one, Canvas(name, clock, limits.FRAMES), options)[0]
+    ]
+    if (end := max(ends, default=0.0)) > limits.FRAMES:
+        raise LimitError(
+            f"{name}: the labels reach frame {end:,.0f}, past the limit of {limits.FRAMES:,}. "
+            "If they are not in seconds, give --time-unit."
+        )
+    return Canvas(name, clock, max(_nearest(end), 0))
+
+
+def rows_to_frames(segments: Sequence[Segment], rows: Ints) -> list[Segment]:
+    """Labels of a file's rows, on its frames. A dropout between two labels is unknown."""
+    moved = []
+    for label, start, end in segments:
+        last = int(rows[end - 1]) + 1
+        following = int(rows[end]) if end < len(rows) else last
+        moved.append(Segment(label, int(rows[start]), following if following <= last + 2 else last))
+    kept = [segment for segment in moved if segment.end > segment.start]
+    return _with_unknown_gaps(kept, int(rows[-1]) + 1)
+
+
+def overlaps(labelling: Labelling, spans: Sequence[Interval], tolerance: float) -> list[str]:
+    """A message for each of `spans`, the intervals on any scale, that starts inside another."""
+    found, reaching = [], 0
+    for index, span in enumerate(spans[1:], start=1):
+        if min(spans[reaching].end, span.end) - span.start > tolerance:
+            before, this = labelling.intervals[reaching], labelling.intervals[index]
+            found.append(
+                f"{_where(labelling, this)} overlaps {_shown(before)}. Correct it, or say which "
+                "wins with --overlap later, earlier or shorter."
+            )
+        if span.end > spans[reaching].end:
+            reaching = index
+    return found
+
+
+def resolve_overlaps(spans: Sequence[Interval], rule: str) -> list[Interval]:
+    """Ordered `spans` cut so that none overlap: the later, earlier or shorter one wins."""
+    if all(before.end <= after.start for before, after in pairwise(spans)):
+        return list(spans)
+    rank: Callable[[int], tuple[float, int]] = {
+        "later": lambda index: (0.0, -index),
+        "earlier": lambda index: (0.0, index),
+        "shorter": lambda index: (spans[index].end - spans[index].start, -index),
+    }[rule]
+    running: list[tuple[tuple[float, int], int]] = []
+    pieces: list[Interval] = []
+    waiting, previous = 0, None
+    for start, end in pairwise(sorted({time for span in spans for time in span[1:3]})):
+        while waiting < len(spans) and spans[waiting].start <= start:
+            heapq.heappush(running, (rank(waiting), waiting))
+            waiting += 1
+        while running and spans[running[0][1]].end <= start:
+            heapq.heappop(running)
+        winner = running[0][1] if running else None
+        if winner is not None:
+            begun = pieces.pop().start if winner == previous else start
+            pieces.append(spans[winner]._replace(start=begun, end=end))
+        previous = winner
+    return pieces
+
+
+def _label_clock(labelling: Labelling, options: ReadOptions) -> Clock | None:
+    if labelling.unit == "frames" and options.label_rate:
+        return Clock(options.label_rate)
+    return labelling.clock
+
+
+def _seconds(labelling: Labelling, time: float, options: ReadOptions) -> float:
+    if labelling.unit != "stamps":
+        return time
+    return time / (times.stated_ticks(options.time_unit) or times.epoch_ticks(time))
+
+
+def _spans(
+    labelling: Labelling, canvas: Canvas, options: ReadOptions
+) -> tuple[list[Interval], float]:
+    """The intervals in fractions of the canvas's frames, and how far one may stick out."""
+    clock, rate = _label_clock(labelling, options), canvas.clock.rate
+    intervals = labelling.intervals
+    if not intervals:
+        return [], 0.0
+    # A time t is at frame (t - zero) * scale.
+    zero, scale, slack = 0.0, 1.0, 1.0
+    counts_rows = labelling.unit == "stamps" and canvas.rows is not None and canvas.ticks is None
+    if labelling.unit == "frames" and clock and rate:
+        scale = rate * clock.period
+        slack = max(scale, 1.0)
+    elif labelling.unit == "frames" or counts_rows:
+        slack = 0.0
+        _mention_dropouts(labelling, canvas)
+    elif rate or clock:
+        used = canvas.clock if rate else clock or canvas.clock
+        last = intervals[-1].end
+        ticks = last / _seconds(labelling, last, options) if last else 1.0
+        ticks = (canvas.ticks or ticks) if labelling.unit == "stamps" and ticks < 1.5 else ticks
+        zero, scale = used.origin * ticks, 1 / (used.period * ticks)
+        slack = max(clock.period / used.period, 1.0) if clock else 1.0
+        if options.label_offset is None and _counts_from_start(intervals, zero, scale, canvas):
+            zero = 0.0
+    elif canvas.length > 1 or canvas.rows is None:
+        raise DataError(
+            f"{labelling.source} is in seconds, but {canvas.name} has no time stamps. "
+            "Give its frames per second with --rate."
+        )
+    shift = (options.label_offset or 0.0) * (rate or 1.0)
+    spans = [
+        one._replace(start=(one.start - zero) * scale + shift, end=(one.end - zero) * scale + shift)
+        for one in intervals
+    ]
+    return spans, slack + 1e-6
+
+
+def _counts_from_start(
+    intervals: Sequence[Interval], zero: float, scale: float, canvas: Canvas
+) -> bool:
+    """Whether labels that all end before the signal's clock begins fit from its first frame."""
+    last = max(interval.end for interval in intervals)
+    return last <= zero and (last * scale <= 2 * canvas.length or last < times.EPOCH_FLOOR < zero)
+
+
+def _mention_dropouts(labelling: Labelling, canvas: Canvas) -> None:
+    if canvas.rows is not None and len(canvas.rows) != canvas.length:
+        notice(
+            "%s counts frames, which are taken on the even clock of %s: %d frames for %d rows.",
+            *(labelling.source, canvas.name, canvas.length, len(canvas.rows)),
+        )
+
+
+def _outside(
+    labelling: Labelling, spans: Sequence[Interval], canvas: Canvas, slack: float
+) -> list[str]:
+    extent = f"{canvas.length} frames"
+    if canvas.clock.rate:
+        extent += f", {canvas.clock.origin:.12g} to {canvas.clock.seconds(canvas.length):.12g} s"
+    cure = "--label-rate" if labelling.unit == "frames" else "--label-offset"
+    found = []
+    for given, span in zip(labelling.intervals, spans, strict=True):
+        if span.start < -slack or span.end > canvas.length + slack:
+            side = "starts before the beginning" if span.start < -slack else "is past the end"
+            found.append(
+                f"{_where(labelling, given)} {side} of {canvas.name} ({extent}). "
+                f"Correct it, align the labels with {cure}, or cut them with --crop."
+            )
+    if labelling.length is not None and spans and not found:
+        covered = spans[-1].end - spans[0].start
+        if labelling.unit == "frames" and covered < canvas.length - 2 * slack:
+            found.append(
+                f"{labelling.source} has {labelling.length} frame labels, which cover only "
+                f"{covered:.0f} frames of {canvas.name} ({extent}). Check --label-rate, or "
+                "leave the rest unknown with --crop."
+            )
+    return found
+
+
+def _counted(
+    labelling: Labelling, canvas: Canvas, options: ReadOptions, problems: list[str]
+) -> list[Segment]:
+    """One label per frame, or per row of the signal's file."""
+    count, length = labelling.length or 0, canvas.length
+    segments = [Segment(one.label, int(one.start), int(one.end)) for one in labelling.intervals]
+    if canvas.rows is not None and count == len(canvas.rows) != length:
+        return rows_to_frames(segments, canvas.rows)
+    mismatch = f"{canvas.name} has {length} frames, but {labelling.source} has {count} labels"
+    if abs(count - length) == 1 and length >= _LONG_ENOUGH:
+        notice("%s; the last frame of the longer is left out.", mismatch)
+    elif count != length and not options.crop:
+        problems.append(
+            f"{mismatch}. If the labels have another rate, give --label-rate and --rate; if time "
+            "is the array's last axis, use --transpose; to keep the common part, use --crop."
+        )
+    kept = [Segment(label, s, min(e, length)) for label, s, e in segments if s < length]
+    return _with_unknown_gaps(kept, length)
+
+
+def _rounded(spans: Sequence[Interval], canvas: Canvas, labelling: Labelling) -> list[Segment]:
+    segments, lost = [], []
+    for span in spans:
+        start, end = (_nearest(min(max(time, 0), canvas.length)) for time in span[1:3])
+        if end > start:
+            segments.append(Segment(span.label, start, end))
+        elif span.end > 0 and span.start < canvas.length:
+            lost.append(span)
+    if lost:
+        notice(
+            "%s: %d labels are shorter than a frame and are left out; the first is %r (%s).",
+            *(labelling.source, len(lost), lost[0].label, lost[0].place),
+        )
+    return segments
+
+
+def _with_unknown_gaps(segments: Sequence[Segment], length: int) -> list[Segment]:
+    given = set(segments)
+    return [s if s in given else s._replace(label=UNKNOWN) for s in fill_gaps(segments, length)]
+
+
+def _nearest(frame: float) -> int:
+    # The small extra keeps a boundary halfway between frames on one side despite rounding errors.
+    return math.floor(frame + 0.5001)
+
+
+def _where(labelling: Labelling, interval: Interval) -> str:
+    place = f", {interval.place}" if interval.place else ""
+    return f"{labelling.source}{place}: {_shown(interval._replace(place=''))}"
+
+
+def _shown(interval: Interval) -> str:
+    place = f", {interval.place}" if interval.place else ""
+    return f"{interval.label[:80]!r} ({interval.start:.13g} to {interval.end:.13g}{place})"

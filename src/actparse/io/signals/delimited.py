@@ -1,0 +1,269 @@
+"""CSV and TSV signals: finding the header among what people put above it, and the rows below."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from actparse.errors import DataError
+from actparse.io import cells, limits, roles, times
+from actparse.io.labels import per_frame, tables
+from actparse.io.names import name_key
+from actparse.io.options import ReadOptions, notice
+from actparse.io.table import Column, Table, Words, from_arrow
+from actparse.io.text import Row, Sheet, as_data_errors, filled
+from actparse.recording import numbered_channels
+
+_SAMPLE_ROWS = 12
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|units?|[mck]?m|px|pixels?|deg|degrees?|rad|g|[mµu]?v|n|hz|%|\S+/\S+"
+)
+
+
+def read_delimited(sheet: Sheet, options: ReadOptions) -> Table:
+    """A table with one row per frame."""
+    if per_frame.is_plain_list(sheet):
+        return read_label_list(sheet.path)
+    if tables.holds_segments(sheet):
+        raise DataError(f"{sheet.path} is a label file, where a signal was expected.")
+    names, units, last_line = _header(sheet)
+    return read_body(sheet, "CSV", names, last_line, units=units, tier=options.tier)
+
+
+def read_label_list(path: Path) -> Table:
+    """Another model's labels, one per frame."""
+    column = Words.of(per_frame.read_list(path))
+    return Table(str(path), "one label per frame", ["label"], [column])
+
+
+def read_body(
+    sheet: Sheet,
+    kind: str,
+    names: Sequence[str],
+    after: int,
+    *,
+    until: int | None = None,
+    rate: float | None = None,
+    units: Sequence[str] = (),
+    tier: str | None = None,
+) -> Table:
+    """The rows below line `after` and above line `until`, as columns called `names`."""
+    body = _Body(sheet, len(names), after, until)
+    decimal = sheet.decimal_mark(body.sample())
+    textual = [
+        index
+        for index, name in enumerate(names)
+        if roles.is_label(name) or (tier and name_key(name) == name_key(tier))
+    ]
+    columns = body.columns(textual, decimal)
+    return Table(str(sheet.path), kind, names, columns, rate, units, decimal, body.locate)
+
+
+def carried_right(row: Sequence[str]) -> list[str]:
+    """A header row in which a name stands for the empty cells after it too."""
+    names = [""]
+    for cell in row:
+        names.append(cell.strip() or names[-1])
+    return names[1:]
+
+
+def joined(*rows: Sequence[str]) -> list[str]:
+    """Names from several header rows."""
+    columns = zip_longest(*rows, fillvalue="")
+    return ["_".join(filter(None, map(cells.label, parts))) for parts in columns]
+
+
+def _header(sheet: Sheet) -> tuple[list[str], list[str], int]:
+    """The columns' names and units, and the last line before the data."""
+    head = sheet.head
+    first = _first_data_row(head)
+    width = len(head[min(first, len(head) - 1)].cells)
+    if first < len(head) - 1 and _numbers_columns(head[first].cells, head[:first]):
+        first += 1
+    above = [row for row in head[:first] if not _is_remark(row, width, head[:first])]
+    # A first row of data can be spoilt or empty; a header has names and hardly any values.
+    while len(above) > 1 and _spoilt_data(above[-1].cells, above[-2].cells):
+        above.pop()
+    if not above:
+        notice("%s has no header, so its columns are numbered from 0.", sheet.path)
+        return list(numbered_channels(width)), [], head[first].line - 1 if first else 0
+    last_line = above[-1].line
+    units = above.pop().cells if len(above) > 1 and is_units(above[-1], above[-2]) else []
+    names = [cells.label(cell) for cell in above[-1].cells]
+    names[0] = re.sub(r"^#\s*(?=\S)", "", names[0])
+    if sheet.separator == " " and names[0] == "#":
+        names = names[1:]
+    named = [name for name in names if name]
+    if len(above) > 1 and (len(set(named)) < len(named) or _names_the_time(above[-2], names)):
+        groups = joined(carried_right(above[-2].cells), names)
+        names = [n if roles.is_time(n) else g for n, g in zip(names, groups, strict=False)]
+    return names, units, last_line
+
+
+def is_units(row: Row, header: Row) -> bool:
+    """Whether `row` gives the units of the columns that `header` names."""
+    texts = [cell.strip().lower() for cell in row.cells if cell.strip()]
+    if any(map(cells.is_value, texts)) or filled(header.cells) < len(texts):
+        return False
+    if any(roles.is_time(cell) for cell in row.cells):
+        return False
+    known = sum(bool(_UNIT.fullmatch(text)) or times.is_unit(text) for text in texts)
+    return 2 * known > len(texts) or any(times.is_unit(text.strip("[]()")) for text in texts)
+
+
+def _first_data_row(head: Sequence[Row]) -> int:
+    sample = [row.cells for row in head[-_SAMPLE_ROWS:] if any(map(cells.is_value, row.cells))]
+    if not sample:
+        return 1
+    sample = sample[len(sample) // 2 :]
+    width = max(map(len, sample))
+    valued = [
+        index
+        for index, column in enumerate(zip_longest(*sample, fillvalue=""))
+        if sum(map(cells.is_value, column)) > sum(map(cells.is_word, column))
+    ][:64]
+    for number, (_, row) in enumerate(head):
+        given = [row[index] for index in valued if index < len(row)]
+        if 2 * len(row) > width and any(map(cells.is_value, given)):
+            words = sum(map(cells.is_word, given))
+            if not words and not any(roles.is_time(cell) for cell in row[:64]):
+                return number
+    return 1
+
+
+def _numbers_columns(row: Sequence[str], above: Sequence[Row]) -> bool:
+    """Whether `row` is the header `0,1,2` that pandas writes for unnamed columns."""
+    given = [cell.strip() for cell in row if cell.strip()]
+    return not above and len(given) > 1 and tuple(given) == numbered_channels(len(given))
+
+
+def _is_remark(row: Row, width: int, above: Sequence[Row]) -> bool:
+    """Whether a row above the data is too narrow to be its header."""
+    widest = max(filled(other.cells) for other in above)
+    return (2 * filled(row.cells) < widest and 2 * len(row.cells) <= width) or (
+        len(row.cells) == 1 < width
+    )
+
+
+def _spoilt_data(row: Sequence[str], before: Sequence[str]) -> bool:
+    values = sum(map(cells.is_value, row))
+    if not values:
+        return not any(map(cells.is_word, row))
+    names_before = not any(map(cells.is_value, before)) and filled(before) >= filled(row)
+    return names_before or sum(map(cells.is_value, before)) > values > 0
+
+
+def _names_the_time(groups: Row, names: Sequence[str]) -> bool:
+    return any(roles.is_time(g) and not n for g, n in zip(groups.cells, names, strict=False))
+
+
+class _Body:
+    """The data rows. Arrow reads them, from the file itself if all are well formed."""
+
+    def __init__(self, sheet: Sheet, width: int, after: int, until: int | None) -> None:
+        self._sheet, self._width, self._after, self._until = sheet, width, after, until
+
+    def sample(self) -> list[list[str]]:
+        """The first rows."""
+        count = max(2000 // self._width, 3)
+        return [row.cells for row in islice(self._raw_rows(), count)]
+
+    def locate(self, index: int) -> str:
+        """The line of a row."""
+        return f"line {next(islice(self._rows(quiet=True), index, None)).line}"
+
+    def columns(self, textual: Sequence[int], decimal: str) -> list[Column]:
+        """Every column. Those in `textual` stay text."""
+        import pyarrow as pa
+
+        sheet = self._sheet
+        self._check_size()
+        table = None
+        if self._until is None and self._width > 1 and sheet.separator != " ":
+            try:
+                with as_data_errors(sheet.path, "CSV"), pa.OSFile(bytes(sheet.path)) as file:
+                    table = self._parse(file, sheet.separator, self._after, textual, decimal)
+            except DataError:
+                table = None
+        with as_data_errors(sheet.path, "CSV"):
+            if table is None or pa.binary() in table.schema.types:
+                if not (tidied := self._tidied()):
+                    raise DataError(f"{sheet.path} has no rows of data.")
+                table = self._parse(pa.BufferReader(tidied), "\t", 0, textual, decimal)
+            return [from_arrow(column) for column in table.columns]
+
+    def _parse(
+        self, file: Any, separator: str, skip: int, textual: Sequence[int], decimal: str
+    ) -> Any:
+        import pyarrow as pa
+        from pyarrow import csv as arrow
+
+        names = numbered_channels(self._width)
+        block = max(limits.MEBIBYTE, 4096 * self._width)
+        return arrow.read_csv(
+            file,
+            arrow.ReadOptions(column_names=names, skip_rows=skip, block_size=block),
+            arrow.ParseOptions(delimiter=separator, newlines_in_values=not skip),
+            arrow.ConvertOptions(
+                column_types={names[index]: pa.string() for index in textual},
+                null_values=sorted(cells.MISSING),
+                decimal_point=decimal,
+            ),
+        )
+
+    def _check_size(self) -> None:
+        path = self._sheet.path
+        if path.stat().st_size > min(limits.FRAMES, limits.VALUES // self._width):
+            with path.open("rb") as file:
+                blocks = iter(lambda: file.read(limits.MEBIBYTE), b"")
+                count = sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
+            limits.check_table(path, count - self._after, self._width)
+
+    def _tidied(self) -> bytes:
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t").writerows(row.cells for row in self._rows())
+        return text.getvalue().encode()
+
+    def _raw_rows(self) -> Iterator[Row]:
+        for row in self._sheet.rows(self._after):
+            if self._until is not None and row.line >= self._until:
+                return
+            yield row
+
+    def _rows(self, *, quiet: bool = False) -> Iterator[Row]:
+        """Rows of the right width, without blank lines and comments."""
+        width, path = self._width, self._sheet.path
+        blanks: list[Row] = []
+        short = None
+        for row in self._raw_rows():
+            line, given = row
+            if len(given) <= 1 and not (given and given[0].strip()):
+                # In a table of one column, an empty cell is an empty line.
+                blanks += [Row(line, [""])] * (width == 1)
+                continue
+            if len(given) < width and given[0].startswith("#"):
+                continue
+            if short or filled(given[width:]):
+                line, given = short or row
+                raise DataError(
+                    f"{path}, line {line} has {len(given)} cells, but the header has {width}. "
+                    "Give every row one cell for each column."
+                )
+            if len(given) < width and self._until is None and self._is_cut(given):
+                short = row
+                continue
+            yield from blanks
+            blanks = []
+            yield row if len(given) == width else Row(line, (given + [""] * width)[:width])
+        if short and not quiet:
+            notice("%s, line %d is cut short, and is left out.", path, short.line)
+
+    def _is_cut(self, given: Sequence[str]) -> bool:
+        """Whether a short row lacks named columns, and not just a header's trailing separator."""
+        header = next((row.cells for row in self._sheet.head if row.line == self._after), [])
+        return bool(filled(given)) and (not header or bool(filled(header[len(given) :])))

@@ -1,0 +1,195 @@
+"""Putting rows with rounded, jittery, repeated or missing time stamps on an even clock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.clock import Clock
+from actparse.errors import DataError, LimitError
+from actparse.io import limits
+
+# In frames. On an unsteady clock, a shorter wait for the next row is not a dropout.
+LONGEST_WAIT = 2.5
+# Rows may arrive this many frames out of order; more is a clock that was reset.
+_DISORDER = 10
+_MEDIAN_ROWS = 9
+_SAMPLE_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`frames` holds each row's frame. On an `irregular` clock, short waits repeat a row."""
+
+    clock: Clock
+    frames: Ints
+    irregular: bool = False
+
+    @property
+    def length(self) -> int:
+        """The number of frames, dropouts included."""
+        return int(self.frames[-1]) + 1
+
+    def arrange(self, values: Floats, *, average: bool = True) -> Floats:
+        """(rows, channels) to (frames, channels). Rows that share a frame are merged."""
+        firsts = np.flatnonzero(np.diff(self.frames, prepend=-1))
+        if len(firsts) == len(values) == self.length:
+            return values
+        if len(firsts) < len(values):
+            values = _averages(values, firsts) if average else values[firsts]
+        frames = self.frames[firsts]
+        arranged = np.full((self.length, values.shape[1]), np.nan)
+        arranged[frames] = values
+        if self.irregular:
+            waits = np.diff(frames)
+            for late in (1, 2):
+                held = np.flatnonzero((waits > late) & (waits <= 3))
+                arranged[frames[held] + late] = values[held]
+        return arranged
+
+
+def time_order(stamps: Floats, place: Callable[[int], str]) -> Ints | None:
+    """The rows in the order of their stamps, or None if they already are."""
+    steps = np.diff(stamps)
+    if not (steps < 0).any():
+        return None
+    if (steps <= 0).all():
+        return np.arange(len(stamps))[::-1]
+    behind = np.maximum.accumulate(stamps) - stamps
+    usual = float(np.median(steps[steps > 0]))
+    if behind.max() > min(_DISORDER * usual, np.ptp(stamps) / 2):
+        row = int(behind.argmax())
+        raise DataError(
+            f"{place(row)}: time goes back by {behind[row]:g} s. Correct the stamp, sort the "
+            "rows, or split the file where its clock restarts."
+        )
+    return np.argsort(stamps, kind="stable")
+
+
+def even_timeline(stamps: Floats, channels: int, place: Callable[[int], str]) -> Timeline:
+    """The even clock that fits ordered `stamps` in seconds. A dropout keeps its length."""
+    first, times = float(stamps[0]), stamps - stamps[0]
+    if len(times) == 1:
+        return Timeline(Clock(None, first), np.zeros(1, np.intp))
+    if times[-1] == 0:
+        raise DataError(
+            f"{place(1)}: every row has the same time stamp. A spreadsheet may have rounded "
+            "them. Export the file again, or remove that column and use --rate."
+        )
+    times = _spread_repeats(times)
+    waits = np.diff(times)
+    period, steady = _period(waits)
+    if times[-1] / period >= (most := limits.most_frames(len(times), channels)):
+        row = int(waits.argmax()) + 1
+        raise LimitError(
+            f"{place(row)}: time jumps by {waits.max():,.6g} s, and with its dropouts the recording "
+            f"would pass the limit of {most:,} frames. Correct the stamp, or split the file there."
+        )
+    steps = np.rint(waits / period) if steady else _unsteady_steps(waits / period)
+    frames = _without_blips(np.concatenate([[0], np.cumsum(steps)]).astype(np.intp))
+    rate, origin = fit_clock(frames, times)
+    if _drift(frames, (times - origin) * rate) <= 0.75:
+        return Timeline(Clock(rate, first + origin), frames)
+    # The source's clock wanders, so counting rows would drift. Each takes its nearest frame.
+    rate = _round_rate(1 / period, 0.002)
+    return Timeline(Clock(rate, first), _without_blips(np.rint(times * rate).astype(np.intp)), True)
+
+
+def fit_clock(frames: Ints | Floats, times: Floats) -> tuple[float, float]:
+    """The rate and origin that fit best: a round rate and the first stamp, if they do as well."""
+    stride = max(len(frames) // _SAMPLE_ROWS, 1) | 1
+    counts, seconds = frames[::stride].astype(float), times[::stride]
+    centred = counts - counts.mean()
+    period = float(centred @ (seconds - seconds.mean()) / (centred @ centred))
+    noise = float(np.std((seconds - seconds.mean()) / period - centred))
+    rate = _round_rate(1 / period, min(0.02 + 2 * noise, 0.25) / float(np.ptp(counts)))
+    origins = seconds - counts / rate
+    origin = float(np.median(origins))
+    return rate, float(origins[0]) if abs(origin - origins[0]) * rate < 0.25 else origin
+
+
+def _round_rate(rate: float, tolerance: float) -> float:
+    def candidates() -> Iterator[float]:
+        yield float(round(rate))
+        if round(rate * 1.001) in (24, 30, 48, 60, 120, 240):  # The rates of NTSC video.
+            yield round(rate * 1.001) / 1.001
+        yield from (float(f"{rate:.{digits}g}") for digits in (3, 4, 5))
+
+    return next((c for c in candidates() if c and abs(c / rate - 1) <= tolerance), rate)
+
+
+def _spread_repeats(times: Floats) -> Floats:
+    """Stamps coarser than the rate, or one to a packet, become one time for each row."""
+    firsts = np.flatnonzero(np.diff(times, prepend=-1.0))
+    if len(firsts) > 0.75 * len(times):
+        return times
+    counts, spans = np.diff(firsts, append=len(times)), np.diff(times[firsts])
+    if np.median(counts) == 1:
+        return times
+    periods = spans / counts[:-1]
+    usual = float(np.median(periods[1:] if len(periods) > 1 else periods))
+    late = spans > 1.5 * np.median(spans)
+    periods = np.append(np.where(late, np.minimum(periods, usual), periods), usual)
+    starts = times[firsts]
+    if periods[0] > usual:  # The recording began part of the way through its first stamp.
+        periods[0], starts[0] = usual, starts[1] - usual * counts[0]
+    within = np.arange(len(times)) - np.repeat(firsts, counts)
+    return np.repeat(starts, counts) + within * np.repeat(periods, counts)
+
+
+def _period(waits: Floats) -> tuple[float, bool]:
+    """The usual time between rows, and whether nearly all waits are whole multiples of it."""
+    sample = waits[:: max(len(waits) // _SAMPLE_ROWS, 1) | 1]
+    sample = sample[sample > 0] if (sample > 0).any() else waits[waits > 0]
+    period = float(np.quantile(sample, 0.5, method="lower"))
+    for _ in range(2):
+        near = np.abs(waits - period) <= 0.55 * period
+        period = float(waits[near].mean()) if near.any() else period
+    multiples = sample[sample < 8 * period] / period
+    if np.mean(np.abs(multiples - np.rint(multiples)) < 0.3) >= 0.97 and multiples.min() > 0.1:
+        return period, True
+    # Rows that arrive in bursts have a tiny median wait, so start from the long waits.
+    period = max(period, float(np.quantile(sample, 0.9, method="lower")))
+    period = float(waits[waits <= LONGEST_WAIT * period].mean())
+    return period, False
+
+
+def _unsteady_steps(waits: Floats) -> Floats:
+    longest = max(LONGEST_WAIT, 1.5 * float(np.quantile(waits, 0.9, method="lower")))
+    return np.where(waits > longest, np.rint(waits), 1.0)
+
+
+def _without_blips(frames: Ints) -> Ints:
+    """Undo late stamps: a skipped frame soon followed by a shared one was neither."""
+    rows = np.arange(len(frames))
+    skipped = frames - rows
+    if (np.diff(skipped) >= 0).all():
+        return frames
+    smoothed = np.maximum.accumulate(rows + _running_median(skipped))
+    return smoothed - smoothed[0]
+
+
+def _drift(frames: Ints, positions: Floats) -> float:
+    """How far, in frames, the stamps stay away from their frames, jitter aside."""
+    errors = positions - frames
+    if (worst := float(np.abs(errors).max())) <= 0.5:
+        return worst
+    width = min(len(errors), 64)
+    whole = len(errors) // width * width
+    return float(np.abs(errors[:whole].reshape(-1, width).mean(axis=1)).max())
+
+
+def _running_median(values: Ints) -> Ints:
+    from scipy.ndimage import median_filter
+
+    return np.asarray(median_filter(values, _MEDIAN_ROWS, mode="nearest"))
+
+
+def _averages(values: Floats, firsts: Ints) -> Floats:
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = np.add.reduceat(np.where(known, values, 0.0), firsts)
+        return np.asarray(sums / np.add.reduceat(known, firsts, dtype=np.intp))

@@ -1,0 +1,198 @@
+"""Labels and recordings to files."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from actparse.errors import OutputError, UsageError
+from actparse.io import cells, times
+from actparse.io.atomic import RESULT_HEADER, atomic_write, check_output, write_text
+from actparse.io.labelling import Interval, Labelling
+from actparse.io.labels.elan import format_elan
+from actparse.io.names import listed
+from actparse.recording import Recording
+from actparse.segments import BACKGROUND, Segment, TimedSegment, to_frame_labels
+
+# Each format, and the ending of its files in a folder of results.
+LABEL_FORMATS = {
+    "native": ".labels.csv",
+    "elan": ".eaf",
+    "audacity": ".labels.txt",
+    "json": ".labels.json",
+    "mstcn": ".txt",
+}
+_BY_SUFFIX = {".csv": "native", ".eaf": "elan", ".json": "json", ".txt": "audacity"}
+_CONTROL = "\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff"
+
+Labels = Labelling | Sequence[Segment]
+
+
+def write_labels(
+    path: str | PathLike[str],
+    labels: Labels,
+    *,
+    format: str | None = None,
+    inputs: Iterable[str | PathLike[str]] = (),
+    force: bool = False,
+) -> None:
+    """Write a parse's `segments`, or a `Labelling`, atomically.
+
+    `format` is one of `LABEL_FORMATS`, by default the suffix's; `.txt` means Audacity. None of
+    `inputs` is ever replaced, and without `force` no file but an earlier result is.
+    """
+    text = format_labels(labels, format or format_of(path))
+    check_output(path, inputs=inputs, force=force)
+    write_text(path, text)
+
+
+def format_of(path: str | PathLike[str]) -> str:
+    """The label format that a file's suffix stands for."""
+    if (suffix := Path(path).suffix.lower()) not in _BY_SUFFIX:
+        raise UsageError(
+            f"The format of {path} is unclear. End it in one of {listed(_BY_SUFFIX)}, or give "
+            f"--format: {listed(LABEL_FORMATS)}."
+        )
+    return _BY_SUFFIX[suffix]
+
+
+def format_labels(labels: Labels, format: str = "native") -> str:
+    """The text of a label file."""
+    writers: dict[str, Callable[[list[dict[str, Any]]], str]] = {
+        "native": _native,
+        "elan": _elan,
+        "audacity": _audacity,
+        "json": lambda rows: json.dumps({"segments": rows}, indent=1, ensure_ascii=False) + "\n",
+        "mstcn": _per_frame,
+    }
+    if format not in writers:
+        raise UsageError(f"There is no label format {format!r}. There are {listed(writers)}.")
+    return writers[format](_rows(labels))
+
+
+def write_recording(path: str | PathLike[str], recording: Recording) -> None:
+    """Write a signal as `.csv`, `.npz` or `.parquet`, and its labels as NAME.labels.csv."""
+    file, suffix = Path(path), Path(path).suffix.lower()
+    if suffix not in (".csv", ".npz", ".parquet"):
+        raise UsageError(f"The format of {file} is unclear. End it in .csv, .npz or .parquet.")
+    clock = recording.origin + np.arange(len(recording)) / (recording.rate or 1)
+    stamps = {"time": clock.round(9)} if recording.rate else {"frame": np.arange(len(recording))}
+    with atomic_write(file) as output:
+        if suffix == ".npz":
+            arrays: dict[str, Any] = {"values": recording.values, "channels": recording.channels}
+            np.savez_compressed(output, **arrays, **stamps)
+        else:
+            _write_table(output, suffix, stamps, recording)
+    if recording.labels is not None:
+        steps = [segment for segment in recording.labels if segment.label != BACKGROUND]
+        write_text(file.with_suffix(".labels.csv"), format_labels(steps))
+
+
+def _write_table(output: Any, suffix: str, stamps: dict[str, Any], recording: Recording) -> None:
+    import pyarrow as pa
+    from pyarrow import csv as arrow
+    from pyarrow import parquet
+
+    names = [*stamps, *recording.channels]
+    columns = [*stamps.values(), *np.ascontiguousarray(recording.values.T)]
+    table = pa.table([pa.array(column, mask=np.isnan(column)) for column in columns], names=names)
+    if suffix == ".parquet":
+        parquet.write_table(table, output)
+    else:
+        output.write(_csv([[cells.guarded(name) for name in names]]).encode())
+        arrow.write_csv(table, output, arrow.WriteOptions(include_header=False))
+
+
+def _rows(labels: Labels) -> list[dict[str, Any]]:
+    """Each segment with those of a result's fields that are known."""
+    if not isinstance(labels, Labelling):
+        return [
+            segment.to_json()
+            if isinstance(segment, TimedSegment)
+            else {"start_frame": int(segment[1]), "end_frame": int(segment[2]), "label": segment[0]}
+            for segment in labels
+        ]
+    clock, rows = labels.clock, []
+    for label, start, end, _, confidence in labels.intervals:
+        row: dict[str, Any] = {}
+        if labels.unit != "frames":
+            row |= {"start": start, "end": end}
+        elif clock:
+            row |= {"start": clock.seconds(start), "end": clock.seconds(end)}
+        if labels.unit == "frames":
+            row |= {"start_frame": round(start), "end_frame": round(end)}
+        elif clock:
+            row |= {"start_frame": clock.boundary(start), "end_frame": clock.boundary(end)}
+        rows.append(
+            row | {"label": label} | ({} if confidence is None else {"confidence": confidence})
+        )
+    return rows
+
+
+def _native(rows: list[dict[str, Any]]) -> str:
+    header = [key for key in RESULT_HEADER.split(",") if all(key in row for row in rows)]
+    if len(header) < 6 or not rows:
+        # Only a parse result gets the header that allows a later result to replace the file.
+        timed = rows and "start" in header
+        header = ["start", "end", "label"] if timed else ["start_frame", "end_frame", "label"]
+    body = [
+        [cells.guarded(row[key]) if key == "label" else _decimal(row[key]) for key in header]
+        for row in rows
+    ]
+    return _csv([header, *body])
+
+
+def _elan(rows: list[dict[str, Any]]) -> str:
+    intervals = _media_intervals(rows, "ELAN", f"[{_CONTROL}]")
+    return format_elan([one for one in intervals if one.label != BACKGROUND], "steps")
+
+
+def _audacity(rows: list[dict[str, Any]]) -> str:
+    intervals = _media_intervals(rows, "Audacity", f"[\t\n{_CONTROL}]")
+    return "".join(f"{one.start:.6f}\t{one.end:.6f}\t{one.label}\n" for one in intervals)
+
+
+def _per_frame(rows: list[dict[str, Any]]) -> str:
+    _check_labels(rows, "MS-TCN", f"[\n{_CONTROL}]")
+    if not all("start_frame" in row for row in rows):
+        raise OutputError("One label per frame needs a rate. Give --rate, or a signal to align to.")
+    segments = [Segment(row["label"], row["start_frame"], row["end_frame"]) for row in rows]
+    length = max((segment.end for segment in segments), default=0)
+    return "".join(f"{label}\n" for label in to_frame_labels(segments, length))
+
+
+def _media_intervals(rows: list[dict[str, Any]], tool: str, forbidden: str) -> list[Interval]:
+    """Media players count from 0, so dates become seconds from the first segment."""
+    _check_labels(rows, tool, forbidden)
+    if not all("start" in row for row in rows):
+        raise OutputError(f"{tool} counts seconds, and these labels count frames. Give --rate.")
+    first = min((row["start"] for row in rows), default=0.0)
+    zero = first if first > times.EPOCH_FLOOR else 0.0
+    if first < 0 and tool == "ELAN":
+        raise OutputError(f"ELAN has no times below 0, such as {first:g} s. Choose another format.")
+    return [Interval(row["label"], row["start"] - zero, row["end"] - zero) for row in rows]
+
+
+def _check_labels(rows: list[dict[str, Any]], tool: str, forbidden: str) -> None:
+    for label in {row["label"] for row in rows}:
+        if re.search(forbidden, label):
+            raise OutputError(f"{tool} files cannot hold the label {label!r}. Write CSV or JSON.")
+
+
+def _decimal(value: float) -> str:
+    return f"{value:z.6f}".rstrip("0").rstrip(".")
+
+
+def _csv(rows: Iterable[Sequence[str]]) -> str:
+    """Cells with a semicolon or a tab are quoted too: some spreadsheets would split them."""
+    return "".join(",".join(map(_quoted, row)) + "\n" for row in rows)
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'[,;|"\t\r\n]', cell) else cell
