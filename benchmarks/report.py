@@ -16,7 +16,7 @@ import actparse as ap
 from actparse import report, simulate
 from tests.browser import chromium, chromium_path, visiting
 
-CYCLES_AN_HOUR = 107
+CYCLES_AN_HOUR = 110
 
 # Zoom in to a few steps, move along, and zoom out again. The page draws in an animation frame, so
 # callbacks queued before and after the key press enclose its work.

@@ -44,21 +44,27 @@ function spanAt(spans, frame) {
   return span?.start <= frame ? span : null;
 }
 
-/** One signal, with its extremes at every coarser scale so that any view draws in the same time. */
+/** A scale of a track with half as many samples. */
+function halved({ low, mean, high, stride }) {
+  const count = Math.ceil(low.length / 2);
+  const half = { low: new Uint8Array(count), mean: new Float32Array(count), high: new Uint8Array(count) };
+  for (let k = 0; k < count; k++) {
+    let [a, b] = [2 * k, Math.min(2 * k + 1, low.length - 1)];
+    if (low[a] === MISSING) a = b;
+    if (low[b] === MISSING) b = a;
+    half.low[k] = Math.min(low[a], low[b]);
+    half.mean[k] = (mean[a] + mean[b]) / 2;
+    half.high[k] = Math.max(high[a], high[b]);
+  }
+  return { ...half, stride: 2 * stride };
+}
+
+/** One signal, summarised at every coarser scale so that any view draws in the same time. */
 class Track {
   constructor(name, range, low, high, stride) {
-    Object.assign(this, { name, range, scales: [{ low, high, stride }] });
-    while (low.length > 256) {
-      const count = Math.ceil(low.length / 2);
-      const [lower, higher] = [new Uint8Array(count), new Uint8Array(count)];
-      for (let k = 0; k < count; k++) {
-        const [a, b] = [2 * k, Math.min(2 * k + 1, low.length - 1)];
-        lower[k] = Math.min(low[a], low[b]);
-        higher[k] = high[a] === MISSING || (high[b] !== MISSING && high[b] > high[a]) ? high[b] : high[a];
-      }
-      [low, high, stride] = [lower, higher, 2 * stride];
-      this.scales.push({ low, high, stride });
-    }
+    const mean = stride === 1 ? low : low.map((level, k) => (level + high[k]) / 2);
+    Object.assign(this, { name, range, scales: [{ low, mean, high, stride }] });
+    while (this.scales.at(-1).low.length > 256) this.scales.push(halved(this.scales.at(-1)));
   }
 
   /** The coarsest scale that still has a sample for every pixel. */
@@ -67,10 +73,10 @@ class Track {
   }
 
   valueAt(frame) {
-    const { low, high, stride } = this.scales[0];
+    const { mean, stride } = this.scales[0];
     const sample = Math.floor(frame / stride);
-    if (low[sample] === MISSING) return null;
-    const share = (low[sample] + high[sample]) / 2 / TOP_LEVEL;
+    if (mean[sample] === MISSING) return null;
+    const share = mean[sample] / TOP_LEVEL;
     return this.range[0] + share * (this.range[1] - this.range[0]);
   }
 }

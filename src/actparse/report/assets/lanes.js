@@ -78,7 +78,10 @@ function mistakeLane(mistakes) {
     context.fillStyle = THEME.wash;
     context.fillRect(view.left, top + 2, view.right - view.left, 6);
     context.fillStyle = THEME.bad;
-    eachVisible(mistakes, view, (_, left, right) => context.fillRect(left, top + 2, right - left, 6));
+    for (const { start, end } of mistakes.slice(firstAfter(mistakes, view.from), firstAfter(mistakes, view.to) + 1)) {
+      const width = (end - start) / view.framesPerPixel;
+      if (width > 0.05) context.fillRect(view.x(start), top + 2, Math.max(width, 1), 6);
+    }
   };
   return { name: "Errors", height: 10, gap: 5, draw };
 }
@@ -104,69 +107,60 @@ function deviationLane(deviations, framesPerStep) {
   return { name: "Deviations", height: 16, gap: 5, draw };
 }
 
-/** Call `draw(points)` for each unbroken run of a track. A point is [x, low y, high y]. */
-function eachRun(track, view, top, height, draw) {
-  const { low, high, stride } = track.scaleFor(view.framesPerPixel);
+/** The unbroken runs of a track that are in view. A point is {x, low, mean, high}, in pixels. */
+function visibleRuns(track, view, top, height) {
+  const { low, mean, high, stride } = track.scaleFor(view.framesPerPixel);
   const y = (level) => top + height - (height * level) / TOP_LEVEL;
   const last = Math.min(Math.ceil(view.to / stride), low.length - 1);
-  let points = [];
-  for (let k = Math.max(Math.floor(view.from / stride) - 1, 0); k <= last + 1; k++) {
-    if (k <= last && low[k] !== MISSING) points.push([view.x((k + 0.5) * stride), y(low[k]), y(high[k])]);
-    else if (points.length) {
-      draw(points);
-      points = [];
-    }
+  const runs = [[]];
+  for (let k = Math.max(Math.floor(view.from / stride) - 1, 0); k <= last; k++) {
+    if (low[k] === MISSING) runs.push([]);
+    else runs.at(-1).push({ x: view.x((k + 0.5) * stride), low: y(low[k]), mean: y(mean[k]), high: y(high[k]) });
   }
+  return runs.filter((run) => run.length);
 }
 
-/** The lowest confidence under each pixel, so that no dip is lost when zoomed out. */
+/** Doubt hangs from the top. Zoomed out, the worst under each pixel shows faintly behind the mean. */
 function confidenceLane(track) {
   const height = 36;
   const draw = (context, view, top) => {
-    context.fillStyle = "#f6c98a";
+    context.fillStyle = "#dcebe2";
     context.fillRect(view.left, top, view.right - view.left, height);
-    eachRun(track, view, top, height, (points) => {
-      context.beginPath();
-      context.moveTo(view.left, top + height);
-      context.lineTo(view.left, points[0][1]);
-      for (const [x, y] of points) context.lineTo(x, y);
-      context.lineTo(view.right, points.at(-1)[1]);
-      context.lineTo(view.right, top + height);
-      context.fillStyle = "#dcebe2";
-      context.fill();
-    });
+    const [points] = visibleRuns(track, view, top, height);
+    const half = track.scaleFor(view.framesPerPixel).stride / view.framesPerPixel / 2;
+    // Bars fill ten times faster than one jagged shape.
+    for (const [level, color] of [["low", "#e9e6d3"], ["mean", "#f2b45e"]]) {
+      context.fillStyle = color;
+      for (const point of points) {
+        const left = Math.floor(point.x - half);
+        if (point[level] > top) context.fillRect(left, top, Math.ceil(point.x + half) - left, point[level] - top);
+      }
+    }
   };
   return { name: "Confidence", height, gap: 8, draw };
 }
 
+/** A line through the means. Zoomed out, the extremes under each pixel lie behind it. */
 function signalLane(track, steps) {
   const height = 34;
   const draw = (context, view, top) => {
     context.globalAlpha = 0.12;
     eachVisible(steps, view, (step, left, right) => {
+      if (right - left < 3) return;
       context.fillStyle = swatch(step.label).fill;
       context.fillRect(left, top, right - left, height);
     });
     context.globalAlpha = 1;
-    context.strokeStyle = context.fillStyle = "#3a4a5e";
-    const dense = view.framesPerPixel > 4;
+    context.fillStyle = "#b4becb";
+    context.strokeStyle = "#3a4a5e";
     context.beginPath();
-    eachRun(track, view, top + 2, height - 4, (points) => {
-      let previous = points[0];
-      context.moveTo(previous[0] - 0.5, previous[1]);
-      for (const point of points) {
-        const [x, low, high] = point;
-        if (dense && view.framesPerPixel >= track.scales[0].stride) {
-          // Upright bars draw many times faster than a zigzag line.
-          const upper = Math.min(high, previous[1]);
-          context.fillRect(Math.floor(x), upper, 1, Math.max(low, previous[2]) - upper + 0.7);
-        } else {
-          context.lineTo(x, low);
-          if (high !== low) context.lineTo(x, high);
-        }
-        previous = point;
+    for (const points of visibleRuns(track, view, top + 2, height - 4)) {
+      context.moveTo(points[0].x - 0.5, points[0].mean);
+      for (const { x, low, mean, high } of points) {
+        if (low - high > 1) context.fillRect(Math.floor(x), high, 1, low - high);
+        context.lineTo(x, mean);
       }
-    });
+    }
     context.stroke();
   };
   const tell = (frame) => {
