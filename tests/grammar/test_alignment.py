@@ -41,6 +41,10 @@ def test_open_ends_and_cycles():
     assert (plain.started_late, plain.stopped_early, plain.left_out) == (False, False, ["a"])
 
 
+def test_a_tie_believes_the_last_label():
+    assert edits("a (b [0.01] | x y) c d", "ac", open_end=0) == [("skipped", "b", 1)]
+
+
 def distance(first, second):
     """Insertions and deletions."""
     row = list(range(len(second) + 1))

@@ -66,16 +66,17 @@ def test_link_counts_are_the_gradient_of_the_likelihood():
     pieces = np.array([[0, 5, 0, graph.final, 1]])
     counts = count_links(arcs_of(graph), np.exp(graph.link_weight), numbers, pieces)
     plain = np.log(graph_language(graph, 5)[tuple(labels)])
-    assert log_likelihoods(graph, [labels], 0.0)[0] == pytest.approx(plain)
+    assert log_likelihoods(graph, [labels], [(0.0, 0.0)])[0, 0] == pytest.approx(plain)
     for link, count in enumerate(counts):
         graph.link_weight[link] += 1e-6
-        assert (log_likelihoods(graph, [labels], 0.0)[0] - plain) / 1e-6 == pytest.approx(
-            count, abs=1e-4
-        )
+        assert (
+            log_likelihoods(graph, [labels], [(0.0, 0.0)])[0, 0] - plain
+        ) / 1e-6 == pytest.approx(count, abs=1e-4)
         graph.link_weight[link] -= 1e-6
 
 
-def test_likelihoods_with_slips_sum_to_at_most_one():
+@pytest.mark.parametrize("habit", [(0.1, 0.0), (0.1, 0.3)])
+def test_likelihoods_with_slips_sum_to_at_most_one(habit):
     everything = [labels for length in range(9) for labels in product("ab", repeat=length)]
-    total = np.exp(log_likelihoods(Grammar.from_text("S -> a b?").graph, everything, 0.1)).sum()
+    total = np.exp(log_likelihoods(Grammar.from_text("S -> a b?").graph, everything, [habit])).sum()
     assert 0.9 < total <= 1

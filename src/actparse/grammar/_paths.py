@@ -134,17 +134,19 @@ def count_links(arcs: Arcs, weights: Floats, labels: Ints, pieces: Ints) -> Floa
 
 
 @kernel
-def log_chance(arcs: Arcs, weights: Floats, labels: Ints, slip: float) -> float:
+def log_chance(arcs: Arcs, weights: Floats, labels: Ints, slip: float, stop: float) -> float:
     """The log probability of `labels` and of stopping there, from someone who slips.
 
     The chance `slip` at each turn is shared equally by skipping a step, doing any action without
-    moving on, and jumping to any action's step or to the end.
+    moving on, and jumping to any action's step or to the end. If `stop` is not 0, the recording
+    stops at each turn with that chance, and is as likely to begin at any step as at the start.
     """
     action_count, each = len(arcs.first) - 2, slip / 3
     at = np.zeros(arcs.node_count)
-    at[0] = 1.0
+    at[0] = 0.5 if stop else 1.0
+    at[arcs.entry] += (1 - at[0]) / len(arcs.entry)
     ahead, beyond = np.empty_like(at), np.empty_like(at)
-    total = 0.0
+    total = len(labels) * np.log1p(-stop)
     for position in range(len(labels) + 1):
         for node in range(len(at)):
             ahead[node], beyond[node] = at[node], 0.0
@@ -154,7 +156,8 @@ def log_chance(arcs: Arcs, weights: Floats, labels: Ints, slip: float) -> float:
         _spread(arcs, weights, beyond)
         jump = each / (action_count + 1)
         if position == len(labels):
-            return total + np.log((1 - slip) * ahead[-1] + each * beyond[-1] + jump)
+            ended = (1 - slip) * ahead[-1] + each * beyond[-1] + jump
+            return total + np.log(stop + (1 - stop) * ended)
         first, last = arcs.first[labels[position]], arcs.first[labels[position] + 1]
         at *= each / action_count
         for k in range(first, last):

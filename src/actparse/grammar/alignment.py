@@ -23,6 +23,7 @@ EditKind = Literal["skipped", "repeated", "swapped", "extra"]
 
 # Costs are whole numbers, so that ties are exact. A link's weight only breaks ties.
 _EDIT, _NAT = 1 << 36, 1 << 10
+_EXTRA = _EDIT + (1 << 22)  # on a tie, believe the label and skip a step
 _TABLE_CELLS = 1 << 24
 _LINK, _RESTART = -1, -2
 
@@ -126,7 +127,7 @@ def align(
     checkpoints = {}
     for start in range(0, len(labels), size):
         checkpoints[start] = costs.copy()
-        cheapest(arcs, moves, _EDIT, costs, labels[start : start + size], table)
+        cheapest(arcs, moves, _EXTRA, costs, labels[start : start + size], table)
     last = graph.final
     if open_end is not None:
         stop = int(arcs.exit[costs[arcs.exit].argmin()])
@@ -135,7 +136,7 @@ def align(
     for start, saved in reversed(checkpoints.items()):
         part = labels[start : start + size]
         if blocks:
-            cheapest(arcs, moves, _EDIT, saved, part, table)
+            cheapest(arcs, moves, _EXTRA, saved, part, table)
         rows, node = trace(arcs, moves, table[: len(part)], node)
         blocks.append(rows + np.array([start, 0]))
     path = np.concatenate(blocks)[::-1][1:]

@@ -39,19 +39,21 @@ def learn_weights(grammar: Grammar, sequences: Iterable[Sequence[str]]) -> Graph
     return replace(graph, link_weight=np.log(weights))
 
 
-def log_likelihoods(graph: Graph, sequences: Iterable[Sequence[str]], slip: float) -> Floats:
-    """The log probability of each sequence, from someone who departs from the graph at times.
+def log_likelihoods(
+    graph: Graph, sequences: Sequence[Sequence[str]], habits: Sequence[tuple[float, float]]
+) -> Floats:
+    """The log probability of each sequence under each habit, as (habits, sequences).
 
-    At each turn, with chance `slip`, they skip a step, add any action, or jump anywhere.
+    A habit is two chances at each turn: of a slip (a skipped step, any extra action, or a jump to
+    anywhere), and of the recording stopping. One that can stop may also begin in mid-task.
     """
     arcs, weights = arcs_of(graph), np.exp(graph.link_weight)
     number = {action: index for index, action in enumerate(graph.actions)}
-    keys = [tuple(sequence) for sequence in sequences]
     scores = {}
-    for key in set(keys):
-        labels = np.array([number.get(label, len(number)) for label in key], dtype=np.int64)
-        scores[key] = log_chance(arcs, weights, labels, slip)
-    return np.array([scores[key] for key in keys])
+    for sequence in set(map(tuple, sequences)):
+        labels = np.array([number.get(label, len(number)) for label in sequence], dtype=np.int64)
+        scores[sequence] = [log_chance(arcs, weights, labels, *habit) for habit in habits]
+    return np.array([scores[tuple(sequence)] for sequence in sequences]).reshape(-1, len(habits)).T
 
 
 def _pieces(graph: Graph, sequences: Iterable[Sequence[str]]) -> tuple[Ints, Ints]:

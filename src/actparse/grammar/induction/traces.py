@@ -42,8 +42,3 @@ def projected(traces: Traces, actions: Iterable[str]) -> Traces:
     """The traces with only these actions."""
     kept = set(actions)
     return mapped(traces, lambda trace: filter(kept.__contains__, trace))
-
-
-def share(traces: Traces, holds: Callable[[Trace], object]) -> float:
-    """The share of traces for which something holds."""
-    return sum(times for trace, times in traces.items() if holds(trace)) / traces.total()

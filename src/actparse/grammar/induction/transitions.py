@@ -19,22 +19,25 @@ Context: TypeAlias = tuple[str | None, ...]
 Followers: TypeAlias = Counter[str | None]
 
 _DISCOUNT = 0.6
-_STRENGTH = 0.5
-_LEAST_GAIN = 2.0  # nats of leave-one-out likelihood that pay for one more state
-_MOST_LONG_STATES = 150
+_STRENGTHS = (0.5, 2.0, 8.0, 32.0)  # how many observations the fallback may be worth
+_MOST_LONG_STATES = 120
 
 
 def transitions(
-    traces: Traces, taken: set[str], *, memory: int = 1, smooth: bool = True
+    traces: Traces, taken: set[str], *, memory: int, least_gain: float, smooth: bool
 ) -> tuple[Expression, Rules]:
     """An expression for traces that are not empty, and the rules that it needs.
 
-    States remember up to `memory` actions. Without `smooth`, only what was seen is allowed.
+    A state remembers up to `memory` actions if that gains `least_gain` nats of leave-one-out
+    likelihood. Without `smooth`, only what was seen is allowed.
     """
     actions = alphabet(traces)
     followers = _followers(traces, memory)
     contexts: list[Context] = [(action,) for action in actions]
-    contexts += _long_contexts(followers)
+    # How likely an action is in a new place depends on how many places it was seen in.
+    places = Counter(label for context in [(None,), *contexts] for label in followers[context])
+    strength = max(_STRENGTHS, key=lambda strength: _fit(followers, places, strength))
+    contexts += _long_contexts(followers, strength, least_gain)
     wishes = ["_after_" + "_".join(label or "start" for label in context) for context in contexts]
     *names, anything = fresh_names([*wishes, "_any"], taken)
     states = dict(zip(contexts, names, strict=True))
@@ -53,17 +56,15 @@ def transitions(
         if not smooth:
             ways = {move(context, label): times / seen.total() for label, times in seen.items()}
             return weighted(ways)
-        total = seen.total() + _STRENGTH
+        total = seen.total() + strength
         ways = {move(context, label): (n - _DISCOUNT) / total for label, n in seen.most_common()}
-        rest = (_STRENGTH + _DISCOUNT * len(seen)) / total
+        rest = (strength + _DISCOUNT * len(seen)) / total
         if len(context) > 1:
             return weighted({**ways, Call(states[context[1:]]): rest})
         if context != (None,):
             ways[NOTHING] = ways.pop(NOTHING, 0) + rest * stopping
         return weighted({**ways, Call(anything): rest * (1 - stopping)})
 
-    # How likely an action is in a new place depends on how many places it was seen in.
-    places = Counter(label for c in [(None,), *contexts[: len(actions)]] for label in followers[c])
     stopping = min(places[None] / places.total(), len(traces) / sum(map(len, traces)), 0.5)
     rules = {name: body(context) for context, name in states.items()}
     if smooth:
@@ -87,23 +88,39 @@ def _followers(traces: Traces, memory: int) -> dict[Context, Followers]:
     return followers
 
 
-def _long_contexts(followers: dict[Context, Followers]) -> list[Context]:
-    """The contexts of several actions that tell more than their ends do, shortest first."""
-    gains = {}
+def _fit(followers: dict[Context, Followers], places: Followers, strength: float) -> float:
+    """The leave-one-out likelihood of the transitions from single actions."""
+    total, everywhere = 0.0, places.total() + len(places)
     for context, seen in followers.items():
-        if len(context) > 1 and (visits := seen.total()) > 1:
-            shorter = followers[context[1:]]
-            total, gain = shorter.total() - 1 + _STRENGTH, 0.0
+        if len(context) == 1:
             for label, times in seen.items():
-                if shorter[label] > 1:
-                    before = (shorter[label] - 1) / total
-                    rest = _STRENGTH + _DISCOUNT * (len(seen) - (times == 1))
-                    own = max(times - 1 - _DISCOUNT, 0)
-                    gain += times * math.log((own / before + rest) / (visits - 1 + _STRENGTH))
-            gains[context] = gain
+                fallback = (places[label] + (times > 1)) / everywhere
+                total += times * math.log(_left_out(seen, label, strength, fallback))
+    return total
+
+
+def _left_out(seen: Followers, label: str | None, strength: float, fallback: float) -> float:
+    """The probability of a label once one of its own observations is taken away."""
+    rest = strength + _DISCOUNT * (len(seen) - (seen[label] == 1))
+    return (max(seen[label] - 1 - _DISCOUNT, 0) + rest * fallback) / (seen.total() - 1 + strength)
+
+
+def _long_contexts(
+    followers: dict[Context, Followers], strength: float, least_gain: float
+) -> list[Context]:
+    """The contexts of several actions that tell more than their ends do, shortest first."""
+    gains, kinds = {}, sum(len(context) == 1 for context in followers)
+    for context, seen in followers.items():
+        if len(context) > 1 and seen.total() > 1:
+            gains[context] = 0.0
+            for label, times in seen.items():
+                before = _left_out(followers[context[1:]], label, strength, 1 / kinds)
+                gains[context] += times * math.log(
+                    _left_out(seen, label, strength, before) / before
+                )
     chosen: dict[Context, None] = {}
     for context in sorted(gains, key=gains.__getitem__, reverse=True):
-        if gains[context] < _LEAST_GAIN or len(chosen) >= _MOST_LONG_STATES:
+        if gains[context] < least_gain or len(chosen) >= _MOST_LONG_STATES:
             break
         # A state is entered from its beginning, and falls back on its end.
         for start in range(len(context)):

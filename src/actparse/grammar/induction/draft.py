@@ -1,0 +1,127 @@
+"""The rules of a grammar under construction, with names that a person can read."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from actparse.grammar.grammar import Grammar
+from actparse.grammar.names import fresh_names
+from actparse.grammar.tree import (
+    Action,
+    AnyOrder,
+    Call,
+    Choice,
+    Expression,
+    Repeat,
+    Rules,
+    children,
+    is_helper,
+    part_name,
+    walk,
+)
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
+
+
+class Draft:
+    """Collects rules for a task with these actions."""
+
+    def __init__(self, actions: Sequence[str]) -> None:
+        self.actions, self.taken = actions, set(actions)
+        [self._task] = fresh_names(["Task"], self.taken)
+        self._rules: Rules = {}
+        self._group_steps: dict[AnyOrder, int] = {}
+
+    def add_states(self, rules: Rules) -> None:
+        """Add an automaton's rules, whose names are already taken."""
+        self._rules.update(rules)
+
+    def named(self, expression: Expression, wish: str | None = None) -> Call:
+        """A call of a new rule with this body."""
+        if wish is None:
+            bodies = [expression, *map(self._rules.__getitem__, self._reached(expression))]
+            used = dict.fromkeys(x.name for x in walk(*bodies) if isinstance(x, Action))
+            wishes = list(_name_ideas(list(used)))
+            wish = next((idea for idea in wishes if idea not in self.taken), wishes[0])
+        [name] = fresh_names([wish], self.taken)
+        self._rules[name] = expression
+        return Call(name)
+
+    def short(self, expression: Expression, wish: str | None = None, words: int = 2) -> Expression:
+        """The expression, in a rule of its own if it has more than a few words."""
+        long = sum(isinstance(item, Action | Call) for item in walk(expression)) > words
+        return self.named(expression, wish) if long else expression
+
+    def any_order(
+        self, parts: list[Expression], before: list[tuple[int, int]], steps: int
+    ) -> AnyOrder:
+        """An `&` group that compiles to this many steps, with parts that `where` can name."""
+        named = tuple(self._nameable(part) for part in parts)
+        group = AnyOrder(named, tuple(before))
+        self._group_steps[group] = steps
+        return group
+
+    def _nameable(self, part: Expression) -> Expression:
+        if isinstance(part, Repeat):
+            return Repeat(self._nameable(part.body), part.least, part.most)
+        return self.named(part) if part_name(part) is None else part
+
+    def steps(self, expression: Expression) -> int:
+        """About how many steps the expression compiles to."""
+        states = {item.name for item in walk(expression) if isinstance(item, Call)}
+        if any(map(is_helper, states)):
+            return len(list(self._reached(expression)))
+        match expression:
+            case Action():
+                return 1
+            case Call(name):
+                return self.steps(self._rules[name])
+            case AnyOrder():
+                return self._group_steps[expression]
+            case Repeat(body, _, most):
+                return self.steps(body) * (most or 1)
+        return sum(map(self.steps, children(expression)))
+
+    def can_be_empty(self, expression: Expression) -> bool:
+        """Whether there is a way through with no action."""
+        match expression:
+            case Action():
+                return False
+            case Call(name):
+                return self.can_be_empty(self._rules[name])
+            case Repeat(least=0):
+                return True
+        ways = map(self.can_be_empty, children(expression))
+        return any(ways) if isinstance(expression, Choice) else all(ways)
+
+    def finish(self, task: Expression) -> Grammar:
+        """The grammar of this task, with its rules from the top down and automata last."""
+        names = sorted(self._reached(task), key=is_helper)
+        return Grammar({self._task: task, **{name: self._rules[name] for name in names}})
+
+    def _reached(self, expression: Expression) -> Iterator[str]:
+        pending, seen = [item.name for item in walk(expression) if isinstance(item, Call)], set()
+        pending.reverse()
+        while pending:
+            if (name := pending.pop()) not in seen:
+                seen.add(name)
+                yield name
+                pending += [x.name for x in walk(self._rules[name]) if isinstance(x, Call)][::-1]
+
+
+def _name_ideas(actions: list[str]) -> Iterator[str]:
+    """`WingA` for `wing_a1` and `wing_a2`, from the words that most share. Else from the first."""
+    words = [list(dict.fromkeys(_WORD.findall(action))) for action in actions]
+    uses = Counter(word for found in words for word in found)
+    shared = [word for word, count in uses.items() if count > 0.6 * len(actions)][:3]
+    if sum(map(len, shared)) > 2:
+        yield camel_case(*shared)
+    yield camel_case(*words[0][:2], "steps")
+    yield camel_case(*words[0][:2], "to", *words[-1][:2])
+
+
+def camel_case(*texts: str) -> str:
+    """The first few words as one name."""
+    return "".join(word.capitalize() for word in _WORD.findall(" ".join(texts))[:5])

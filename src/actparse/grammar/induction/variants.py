@@ -1,0 +1,62 @@
+"""Grouping traces into variants of a task by the actions that they have."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.grammar.induction.traces import Trace, Traces, alphabet
+
+_MOST_SETS = 300
+_PRIOR = 0.2  # a variant tends to have an action always or never
+_COST_OF_VARIANT = 2.0  # nats
+
+
+def find_variants(traces: Traces) -> dict[Trace, int]:
+    """A variant's number for each trace.
+
+    Groups merge for as long as that raises the marginal likelihood of a mixture in which each
+    action of a variant is present or absent independently.
+    """
+    from scipy.special import betaln, gammaln
+
+    distinct = list(traces)
+    actions = alphabet(distinct)
+    present = np.array([[action in found for action in actions] for found in map(set, distinct)])
+    # Actions that always come together are one piece of evidence.
+    sets, member = np.unique(np.unique(present, axis=1), axis=0, return_inverse=True)
+    member = member.ravel()
+    # Copies of a trace are often one performance, or one person's habit.
+    times = np.sqrt(list(traces.values()))
+    sizes = np.bincount(member, times)
+    if len(sets) > _MOST_SETS:
+        seeds = sets[:: -(-len(sets) // _MOST_SETS)].astype(float)
+        nearest = (sets @ (1 - seeds.T) + ~sets @ seeds.T).argmin(axis=1)
+    else:
+        nearest = np.arange(len(sets))
+    having = np.zeros((nearest.max() + 1, sets.shape[1]))
+    np.add.at(having, nearest, sets * sizes[:, None])
+    member = nearest[member]
+    size = np.bincount(member, times).astype(float)
+
+    def evidence(having: Floats, size: Floats) -> Floats:
+        columns = betaln(having + _PRIOR, size[:, None] - having + _PRIOR) - betaln(_PRIOR, _PRIOR)
+        return columns.sum(axis=1) + gammaln(size) - _COST_OF_VARIANT
+
+    own = evidence(having, size)
+
+    def gains_of(group: int) -> Floats:
+        gains = evidence(having + having[group], size + size[group]) - own - own[group]
+        return np.where(alive & (np.arange(len(size)) != group), gains, -np.inf)
+
+    alive = np.ones(len(size), dtype=bool)
+    gains = np.array([gains_of(group) for group in range(len(size))])
+    while gains.max() > 0:
+        kept, gone = divmod(int(gains.argmax()), len(size))
+        having[kept] += having[gone]
+        size[kept] += size[gone]
+        member[member == gone], alive[gone] = kept, False
+        own[kept] = evidence(having[[kept]], size[[kept]])[0]
+        gains[gone] = gains[:, gone] = -np.inf
+        gains[kept] = gains[:, kept] = gains_of(kept)
+    return dict(zip(distinct, member.tolist(), strict=True))
