@@ -96,7 +96,7 @@ def _checked_values(given: Any) -> Floats:
         if np.iscomplexobj(given):
             raise ValueError("they are complex")
         if isinstance(given, np.ma.MaskedArray):
-            given = given.astype(float).filled(np.nan)
+            given = np.ma.filled(given.astype(float), np.nan)
         values = np.asarray(given, dtype=float)
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"the values must be a table of real numbers ({error}).") from None
@@ -127,7 +127,7 @@ def _checked_channels(given: Sequence[str], count: int) -> tuple[str, ...]:
 def _check_finite(values: Floats, channels: Sequence[str]) -> None:
     infinite = np.isinf(values)
     if infinite.any():
-        frame, channel = np.unravel_index(infinite.argmax(), values.shape)
+        frame, channel = divmod(int(infinite.argmax()), len(channels))
         raise DataError(
             f"channel {channels[channel]!r} is infinite at frame {frame}. "
             "Use NaN, or an empty cell, for a value that was not measured."

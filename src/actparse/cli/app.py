@@ -20,9 +20,13 @@ COMMANDS: list[str] = [
     "demo",
     "fit",
     "parse",
+    "track",
     "serve",
     "evaluate",
     "score",
+    "check",
+    "convert",
+    "grammar",
     "features",
 ]
 

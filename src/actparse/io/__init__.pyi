@@ -2,6 +2,9 @@ from . import archive as archive
 from . import atomic as atomic
 from . import conform as conform
 from . import stream as stream
+from .checking import check as check
+from .converting import average as average
+from .converting import convert as convert
 from .folders import find_signals as find_signals
 from .folders import input_files as input_files
 from .folders import recording_name as recording_name

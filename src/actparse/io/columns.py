@@ -14,8 +14,6 @@ from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions, notice
 from actparse.io.table import Table, Words
 
-# Bare stamps this far apart are more likely milliseconds than seconds.
-_DOUBTFUL_STEP = 4
 # A column that counts by one for this many rows is a counter, whatever its name.
 _SURE_COUNT = 100
 _SAMPLE = 1000
@@ -176,11 +174,8 @@ class Columns:
         else:
             ticks = 1.0
         steps = np.abs(np.diff(sample)) / ticks
-        if steps.any() and (step := np.median(steps[steps > 0])) >= _DOUBTFUL_STEP:
-            raise DataError(
-                f"{self.table.source}: its time stamps are {step * ticks:g} apart, and their unit "
-                "is not stated. Give it with --time-unit s, ms, us, ns or frames."
-            )
+        if steps.any() and (step := np.median(steps[steps > 0])) >= times.DOUBTFUL_STEP:
+            raise times.unit_in_doubt(self.table.source, step * ticks)
         return ticks
 
     def _is_numeric(self, index: int) -> bool:
@@ -190,7 +185,7 @@ class Columns:
         sample = column.codes[:: max(len(column.codes) // _SAMPLE, 1)]
         counts = np.bincount(sample)
         votes = 0
-        for code in np.flatnonzero(counts):
+        for code in np.flatnonzero(counts).tolist():
             value = cells.number(column.distinct[code], self.table.decimal)
             votes += -counts[code] if value is None else counts[code] * (value == value)
         return bool(votes >= 0)

@@ -16,10 +16,9 @@ from actparse.arrays import Floats
 from actparse.errors import DataError, LimitError
 from actparse.io import limits
 from actparse.io.names import listed, name_key
+from actparse.io.options import notice
 from actparse.recording import Recording, numbered_channels
 from actparse.segments import Segment
-
-channel_key = name_key
 
 
 def as_recording(given: Any) -> Recording:
@@ -64,14 +63,19 @@ def common_channels(recordings: Sequence[Recording]) -> tuple[str, ...]:
     """The channels to learn from: those of most recordings, or every class of hard labels."""
     if all(recording.categorical for recording in recordings):
         return tuple(sorted({name for recording in recordings for name in recording.channels}))
-    uses: Counter[str] = Counter()
-    for recording in recordings:
-        uses.update({name_key(name) for name in recording.channels})
-    usual = [
-        tuple(name for name in recording.channels if 2 * uses[name_key(name)] > len(recordings))
-        for recording in recordings
-    ]
-    return max(usual, key=len) or tuple(recordings[0].channels)
+    return usual_channels([recording.channels for recording in recordings])
+
+
+def usual_channels(sets: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """The channels that more than half of these sets have. The others are mentioned."""
+    uses = Counter(key for names in sets for key in set(map(name_key, names)))
+    spelled = {name_key(name): name for names in reversed(sets) for name in names}
+    common = {key for key, count in uses.items() if 2 * count > len(sets)}
+    fullest = max(([n for n in names if name_key(n) in common] for names in sets), key=len)
+    usual = [*fullest, *(spelled[key] for key in sorted(common - set(map(name_key, fullest))))]
+    if usual and (rare := sorted(spelled[key] for key in uses.keys() - common)):
+        notice("The channels %s are in too few recordings, and are not used.", listed(rare))
+    return tuple(usual or sets[0])
 
 
 def common_rate(recordings: Sequence[Recording]) -> float | None:

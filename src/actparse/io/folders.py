@@ -55,7 +55,15 @@ def find_signals(paths: Paths, **options: Any) -> list[Path]:
     for path in as_paths(paths):
         signals = [path] if not is_folder(path) else _signals_in(path)
         found += in_split(signals, path, split)
-    return list(dict.fromkeys(found))
+    found = list(dict.fromkeys(found))
+    if len(found) < 2:
+        return found
+    # A pattern such as data/*.csv also matches the label files and the groups.
+    shelf = Shelf()
+    partners = {
+        file for path in found if shelf.role(path) != "labels" for file in shelf.labels_beside(path)
+    }
+    return [path for path in found if path not in partners and not _NOT_DATA.fullmatch(path.name)]
 
 
 def input_files(paths: Paths) -> list[Path]:
@@ -109,11 +117,12 @@ class Shelf:
             return Contents(signals, self._files(folder / mstcn.TRUTH))
         if folder.absolute().name == mstcn.TRUTH:
             return Contents([], self._files(folder))
-        contents, alone = Contents(), []
+        contents = Contents()
+        alone: list[Path] = []
         for files in self._listing(folder).values():
             by_role = defaultdict(list)
             for file in files:
-                by_role[self._role(file)].append(file)
+                by_role[self.role(file)].append(file)
             contents.signals += by_role["signal"]
             contents.labels += by_role["labels"]
             if by_role["signal"]:
@@ -139,7 +148,7 @@ class Shelf:
     def signal_beside(self, labels: Path) -> Path | None:
         """The signal file that shares a label file's name, if there is just one."""
         files = self._listing(labels.parent).get(recording_name(labels).casefold(), [])
-        signals = [f for f in files if f.name != labels.name and self._role(f) == "signal"]
+        signals = [f for f in files if f.name != labels.name and self.role(f) == "signal"]
         return signals[0] if len(signals) == 1 else None
 
     def labels_in(self, folder: Path, name: str) -> list[Path]:
@@ -152,13 +161,13 @@ class Shelf:
         """The label files in a folder that share their name with no other file."""
         if folder not in self._collections:
             lone = [files[0] for files in self._listing(folder).values() if len(files) == 1]
-            self._collections[folder] = [file for file in lone if self._role(file) == "labels"]
+            self._collections[folder] = [file for file in lone if self.role(file) == "labels"]
         return self._collections[folder]
 
     def _best_labels(self, files: list[Path]) -> list[Path]:
         tagged = [file for file in files if _LABEL_TAG.search(file.stem)]
         native = [file for file in tagged if file.name.lower().endswith(".labels.csv")]
-        return native or tagged or [f for f in files if self._role(f) in ("labels", "either")]
+        return native or tagged or [f for f in files if self.role(f) in ("labels", "either")]
 
     def _files(self, folder: Path) -> list[Path]:
         return [file for files in self._listing(folder).values() for file in files]
@@ -172,13 +181,14 @@ class Shelf:
                     listing[recording_name(path).casefold()].append(path)
         return self._listings[folder]
 
-    def _role(self, path: Path) -> Role:
+    def role(self, path: Path) -> Role:
+        """What a file holds."""
         if path not in self._roles:
-            self._roles[path] = role(path)
+            self._roles[path] = _role(path)
         return self._roles[path]
 
 
-def role(path: Path) -> Role:
+def _role(path: Path) -> Role:
     """What a file holds, by its name and its first lines."""
     suffix = path.suffix.lower()
     if _LABEL_TAG.search(path.stem) or suffix == ".eaf":

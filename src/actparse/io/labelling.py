@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from actparse.clock import Clock
+from actparse.io import times
 from actparse.io.options import ReadOptions
 from actparse.segments import Segment
 
@@ -44,6 +45,12 @@ class Labelling:
     def __post_init__(self) -> None:
         ordered = tuple(sorted(self.intervals, key=lambda interval: interval.start))
         object.__setattr__(self, "intervals", ordered)
+
+    def ticks(self, time_unit: str | None = None) -> float:
+        """Units per second, unless those are frames. Large stamps count from 1970."""
+        if self.unit != "stamps" or not self.intervals:
+            return 1.0
+        return times.stated_ticks(time_unit) or times.epoch_ticks(self.intervals[0].end)
 
     def segments(self, **options: Any) -> list[Segment]:
         """The labels in frames, with no signal. With no rate anywhere, a frame is 0.01 s."""

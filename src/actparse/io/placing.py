@@ -82,23 +82,20 @@ def place(labelling: Labelling, canvas: Canvas, options: ReadOptions) -> Placed:
 
 
 def own_canvas(labellings: Sequence[Labelling], options: ReadOptions) -> Canvas:
-    """Frames for labels that have no signal: the first that a file counts, else the rate's."""
+    """Frames for labels that have no signal: those that a file counts, else those of a rate."""
     stated = [clock for one in labellings if (clock := _label_clock(one, options))]
-    framed = [one for one in labellings if one.unit == "frames"]
-    if (framed and not (stated or options.rate)) or any(
-        not _label_clock(o, options) for o in framed
-    ):
-        clock = Clock(options.rate) if options.rate or not stated else stated[0]
-    elif stated:
+    bare = any(one.unit == "frames" and not _label_clock(one, options) for one in labellings)
+    if stated and not (bare and options.rate):
         clock = stated[0]
+    elif bare:
+        clock = Clock(options.rate)
     else:
         starts = [
-            _seconds(one, one.intervals[0].start, options) for one in labellings if one.intervals
+            o.intervals[0].start / o.ticks(options.time_unit) for o in labellings if o.intervals
         ]
-        first = min(starts, default=0.0)
-        clock = Clock(
-            options.rate or FALLBACK_RATE, first if first > times.EPOCH_FLOOR else min(first, 0)
-        )
+        first = min(starts, default=0.0) + (options.label_offset or 0.0)
+        origin = first if first > times.EPOCH_FLOOR else min(first, 0.0)
+        clock = Clock(options.rate or FALLBACK_RATE, origin)
     name = labellings[0].source
     for one in labellings:
         if one.unit == "frames" and one.length is not None and not _label_clock(one, options):
@@ -174,12 +171,6 @@ def _label_clock(labelling: Labelling, options: ReadOptions) -> Clock | None:
     return labelling.clock
 
 
-def _seconds(labelling: Labelling, time: float, options: ReadOptions) -> float:
-    if labelling.unit != "stamps":
-        return time
-    return time / (times.stated_ticks(options.time_unit) or times.epoch_ticks(time))
-
-
 def _spans(
     labelling: Labelling, canvas: Canvas, options: ReadOptions
 ) -> tuple[list[Interval], float]:
@@ -199,9 +190,9 @@ def _spans(
         _mention_dropouts(labelling, canvas)
     elif rate or clock:
         used = canvas.clock if rate else clock or canvas.clock
-        last = intervals[-1].end
-        ticks = last / _seconds(labelling, last, options) if last else 1.0
-        ticks = (canvas.ticks or ticks) if labelling.unit == "stamps" and ticks < 1.5 else ticks
+        ticks = labelling.ticks(options.time_unit)
+        if labelling.unit == "stamps" and ticks == 1:
+            ticks = canvas.ticks or 1.0
         zero, scale = used.origin * ticks, 1 / (used.period * ticks)
         slack = max(clock.period / used.period, 1.0) if clock else 1.0
         if options.label_offset is None and _counts_from_start(intervals, zero, scale, canvas):
@@ -291,7 +282,7 @@ def _rounded(spans: Sequence[Interval], canvas: Canvas, labelling: Labelling) ->
             lost.append(span)
     if lost:
         notice(
-            "%s: %d labels are shorter than a frame and are left out; the first is %r (%s).",
+            "%s: labels shorter than a frame, which are left out: %d. The first is %r (%s).",
             *(labelling.source, len(lost), lost[0].label, lost[0].place),
         )
     return segments

@@ -90,7 +90,7 @@ class Reader:
 
     def __post_init__(self) -> None:
         self.shelf = Shelf()
-        self._used: set[Path] = set()
+        self.used: set[Path] = set()
         self._collections: dict[Path, list[Labelling]] = {}
 
     def recording(self, path: Path) -> Recording:
@@ -135,7 +135,7 @@ class Reader:
         files = (
             self.shelf.labels_beside(path) if given is True else self.shelf.labels_in(folder, name)
         )
-        self._used.update(files)
+        self.used.update(files)
         if len(files) > 1:
             raise DataError(f"{path} has the label files {listed(files)}. Choose with --labels.")
         if files:
@@ -154,7 +154,7 @@ class Reader:
             found += [
                 f"{file} has no signal file of the same name."
                 for file in contents.labels
-                if file not in self._used and recording_name(file).casefold() not in names
+                if file not in self.used and recording_name(file).casefold() not in names
             ]
         return found
 
@@ -167,9 +167,9 @@ class Reader:
         found = self._collection(file)
         observations = {one.keys.get("observation") for one in found}
         named = label_files.matching(found, "observation", name)
-        if len(observations) == 1 and file in self._used and not named:
+        if len(observations) == 1 and file in self.used and not named:
             raise DataError(f"{file} labels one recording, not several. Give --labels a folder.")
-        self._used.add(file)
+        self.used.add(file)
         return label_files.choose(found, file, self.options, name)
 
     def _from_collections(self, folder: Path, name: str) -> Labelling | None:
@@ -181,7 +181,7 @@ class Reader:
                 self._collections[file] = []
                 continue
             if named:
-                self._used.add(file)
+                self.used.add(file)
                 return label_files.choose(named, file, self.options, name)
         return None
 

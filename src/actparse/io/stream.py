@@ -5,7 +5,12 @@ from __future__ import annotations
 import csv
 import json
 import math
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from io import TextIOWrapper
+from os import PathLike
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -13,13 +18,15 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.errors import DataError
 from actparse.io import cells, limits, roles, times
-from actparse.io.conform import match_channels
+from actparse.io.conform import conform, match_channels
 from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions
+from actparse.io.signals import BINARY_SUFFIXES
 from actparse.io.text import as_data_errors, find_separator
 
 # How many lines of titles and remarks may come before the header.
 _PREAMBLE = 30
+_DOUBTFUL_ROWS = 3
 
 
 class Frame(NamedTuple):
@@ -52,6 +59,43 @@ def read_frames(source: IO[str], channels: Sequence[str], **options: Any) -> Ite
     rows.finish()
 
 
+def open_frames(
+    path: str | PathLike[str], channels: Sequence[str], **options: Any
+) -> Iterator[Frame]:
+    """The frames of standard input (`-`), a pipe, or a signal file of any format."""
+    file = Path(path)
+    if str(path) != "-" and not _is_plain(file):
+        from actparse.io.reading import read_recording
+
+        recording = conform(read_recording(file, **options | {"labels": False}), channels, None)
+        for index, values in enumerate(recording.values):
+            yield Frame(values, recording.clock.seconds(index) if recording.rate else None)
+        return
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else file.open("rb") as raw:
+        # Bytes that are no text spoil their own row, and the stream goes on.
+        text = TextIOWrapper(raw, encoding="utf-8", errors="replace")
+        try:
+            yield from read_frames(text, channels, **options)
+        finally:
+            text.detach()
+
+
+def _is_plain(path: Path) -> bool:
+    """Whether a file can be read line by line."""
+    if path.is_fifo() or path.is_char_device():
+        return True
+    if not path.is_file() or path.suffix.lower() in BINARY_SUFFIXES:
+        return False
+    with path.open("rb") as file:
+        first = file.readline(limits.LINE_CHARACTERS).decode("utf-8-sig", "replace")
+    if first.lstrip().startswith(("{", "[")):
+        return True
+    names = _split(first[:10_000], find_separator([first])) or [""]
+    is_header = sum(map(cells.is_word, names)) >= max(len(names) - 1, 2) and all(names[1:])
+    is_export = name_key(names[0]) in ("scorer", "format_version")
+    return is_header and not is_export and len(set(names)) == len(names)
+
+
 def _lines(source: IO[str]) -> Iterator[str | None]:
     """None stands for a line that is too long."""
     with as_data_errors("The input", "text"):
@@ -72,6 +116,7 @@ class _Rows:
         self._time_at: int | None = None
         self._label_at: int | None = None
         self._decimal: str | None = None
+        self._first_times: list[float] = []
         self._skipped: list[list[str]] = []
         self.time: float | None = None
 
@@ -208,6 +253,11 @@ class _Rows:
         elif not math.isnan(stamp := self._number(cell)):
             stated = times.stated_ticks(self._options.time_unit, self._names[self._time_at])
             self.time = stamp / (stated or times.epoch_ticks(stamp))
+            if not stated and len(self._first_times) < _DOUBTFUL_ROWS:
+                self._first_times.append(self.time)
+                steps = np.diff(self._first_times)
+                if len(steps) == _DOUBTFUL_ROWS - 1 and steps.min() >= times.DOUBTFUL_STEP:
+                    raise times.unit_in_doubt("The input", float(steps.min()))
 
 
 def _split(line: str, separator: str) -> list[str]:

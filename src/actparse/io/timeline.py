@@ -85,8 +85,9 @@ def even_timeline(stamps: Floats, channels: int, place: Callable[[int], str]) ->
     if times[-1] / period >= (most := limits.most_frames(len(times), channels)):
         row = int(waits.argmax()) + 1
         raise LimitError(
-            f"{place(row)}: time jumps by {waits.max():,.6g} s, and with its dropouts the recording "
-            f"would pass the limit of {most:,} frames. Correct the stamp, or split the file there."
+            f"{place(row)}: time jumps by {waits.max():,.6g} s, and with its dropouts the "
+            f"recording would pass the limit of {most:,} frames. Correct the stamp, or split the "
+            "file there."
         )
     steps = np.rint(waits / period) if steady else _unsteady_steps(waits / period)
     frames = _without_blips(np.concatenate([[0], np.cumsum(steps)]).astype(np.intp))

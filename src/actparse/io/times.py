@@ -24,6 +24,8 @@ _TICKS = {word: ticks for ticks, words in _UNITS.items() for word in words}
 _EPOCH_CEILING = 1e11
 # A clock that starts later than this (1973) is taken to count from 1970.
 EPOCH_FLOOR = 1e8
+# Bare stamps this far apart are more likely milliseconds than seconds.
+DOUBTFUL_STEP = 4
 _DURATION = re.compile(r"(-)?(?:(\d+) days?,? )?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$", re.IGNORECASE)
 
@@ -53,6 +55,14 @@ def stated_ticks(*names: str | None) -> float | None:
 def epoch_ticks(stamp: float) -> float:
     """Ticks per second that make `stamp` a date in our era; 1 for a small number."""
     return next((ticks for ticks in (1.0, 1e3, 1e6) if abs(stamp) < _EPOCH_CEILING * ticks), 1e9)
+
+
+def unit_in_doubt(source: str, step: float) -> DataError:
+    """The error for bare stamps that are `DOUBTFUL_STEP` or more apart."""
+    return DataError(
+        f"{source} has time stamps {step:g} apart, and does not state their unit. "
+        "Give it with --time-unit s, ms, us, ns or frames."
+    )
 
 
 def from_datetimes(stamps: np.ndarray) -> Floats:

@@ -28,6 +28,7 @@ LABEL_FORMATS = {
     "json": ".labels.json",
     "mstcn": ".txt",
 }
+SIGNAL_SUFFIXES = (".csv", ".npz", ".parquet")
 _BY_SUFFIX = {".csv": "native", ".eaf": "elan", ".json": "json", ".txt": "audacity"}
 _CONTROL = "\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff"
 
@@ -79,7 +80,7 @@ def format_labels(labels: Labels, format: str = "native") -> str:
 def write_recording(path: str | PathLike[str], recording: Recording) -> None:
     """Write a signal as `.csv`, `.npz` or `.parquet`, and its labels as NAME.labels.csv."""
     file, suffix = Path(path), Path(path).suffix.lower()
-    if suffix not in (".csv", ".npz", ".parquet"):
+    if suffix not in SIGNAL_SUFFIXES:
         raise UsageError(f"The format of {file} is unclear. End it in .csv, .npz or .parquet.")
     clock = recording.origin + np.arange(len(recording)) / (recording.rate or 1)
     stamps = {"time": clock.round(9)} if recording.rate else {"frame": np.arange(len(recording))}

@@ -54,10 +54,10 @@ class Builder:
                 if one.start != math.floor(one.start) or one.end != math.floor(one.end):
                     self.complain(one.place, "frame numbers must be whole. Are these seconds?")
         remarks = [
-            f"{self._source}: {count} {what}."
+            f"{self._source}: {what}: {count}."
             for count, what in (
-                (self._points, "point events have no length, and are left out"),
-                (self._unnamed, f"segments have no label, and count as unknown ({UNKNOWN})"),
+                (self._points, "point events, which have no length and are left out"),
+                (self._unnamed, f"segments with no label, which count as unknown ({UNKNOWN})"),
             )
             if count
         ]

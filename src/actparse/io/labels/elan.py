@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -119,7 +119,7 @@ def _slot_times(root: Element) -> dict[str, float]:
         used = [one.get(end, "") for one in tier.iter("ALIGNABLE_ANNOTATION") for end in ends]
         chain = [slot for slot, _ in groupby(used)]
         known = [index for index, slot in enumerate(chain) if slot in times]
-        for first, last in zip(known, known[1:], strict=False):
+        for first, last in pairwise(known):
             start, end = times[chain[first]], times[chain[last]]
             for index in range(first + 1, last):
                 times[chain[index]] = start + (end - start) * (index - first) / (last - first)

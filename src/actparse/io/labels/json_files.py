@@ -60,7 +60,8 @@ def _own(path: Path, segments: Sequence[Mapping[str, Any]], about: Mapping[str, 
     for one, edges, place in zip(segments, seconds if timed else frames, places, strict=True):
         sure, label = _time(one.get("confidence")), one.get("label")
         text = "" if label is None else tidy(str(label))
-        builder.add(Interval(text, *edges.tolist(), place, sure if math.isfinite(sure) else None))
+        start, end = edges.tolist()
+        builder.add(Interval(text, start, end, place, sure if math.isfinite(sure) else None))
     labelling = builder.finish("seconds" if timed else "frames")
     return with_frames(labelling, seconds, frames, places, strict=True) if timed else labelling
 

@@ -113,6 +113,11 @@ def _status_column(rows: Sequence[Row], label: int) -> int | None:
     return None
 
 
+def _is_units(row: Sequence[str]) -> bool:
+    named = any(times.is_unit(name_key(cell)) or roles.is_frame(cell) for cell in row)
+    return named and not any(map(cells.is_value, row))
+
+
 class _Reader:
     def __init__(
         self, sheet: Sheet, header: Row | None, columns: Mapping[str, int], options: ReadOptions
@@ -123,9 +128,8 @@ class _Reader:
         rows = [row for row in sheet.rows(header.line if header else 0) if self._is_data(row)]
         if header is None:
             rows = rows[next((i for i, row in enumerate(rows) if filled(row.cells) > 1), 0) :]
-        elif rows and not any(any(c.isdigit() for c in cell) for cell in rows[0].cells):
-            if any(times.is_unit(name_key(c)) or roles.is_frame(c) for c in rows[0].cells):
-                self._units = rows.pop(0).cells
+        elif rows and _is_units(rows[0].cells):
+            self._units = rows.pop(0).cells
         self._rows = rows
         numeric = [columns[r] for r in columns if r not in _NAMES or r == "confidence"]
         self._decimal = sheet.decimal_mark(
