@@ -31,7 +31,7 @@ class CpdSearch(Search):
     def __init__(self, learned: Learned, network: Network, options: SearchOptions) -> None:
         super().__init__(learned, network, options.least_bins)
         self._options = options
-        self._interval = max(round(float(np.median(learned.lengths)) / options.bins), 1)
+        self._interval = max(round(learned.usual / options.bins), 1)
         self._born = self._entries(self._listed())
 
     def update(self, features: Floats) -> None:

@@ -13,7 +13,7 @@ SIDE = 320
 
 _ROWS, _COLUMNS = 16, 12
 _ASPECT = 0.85  # the grid's width over its height
-_DEPTH = 0.03  # of the height: deeper values tell a person's build rather than their pose
+_DEPTH = 0.06  # of the height: deeper values tell a person's build rather than their pose
 _BACKDROP_PICTURES = 32
 
 CHANNELS = (

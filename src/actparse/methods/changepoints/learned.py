@@ -98,6 +98,11 @@ class Learned:
         return np.diff(self.offsets).tolist()
 
     @cached_property
+    def usual(self) -> float:
+        """The length of a usual step."""
+        return float(np.median(self.lengths))
+
+    @cached_property
     def reach(self) -> int:
         """No particle covers more frames than this."""
         return 2 * int(self.lifetimes.max()) + 2

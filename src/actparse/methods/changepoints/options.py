@@ -17,7 +17,7 @@ class SearchOptions:
     bins: int = 15  # B
     resample_at: int = 120  # R_N
     resample_to: int = 100  # R_M
-    least_bins: int = 2
+    least_bins: int = 3
     threshold: float | None = None  # phi; None calibrates it
 
     def __post_init__(self) -> None:

@@ -54,6 +54,8 @@ class Search(ABC):
         self.expected = learned.lengths  # how long each action is likely to last
         self._least_bins = least_bins
         self._score = 0.0
+        # A usual bin counts as one observation, so the frame rate does not sway the balance.
+        self._weight = min(max(learned.bins) / learned.usual, 1.0)
 
     @abstractmethod
     def update(self, features: Floats) -> None:
@@ -77,14 +79,14 @@ class Search(ABC):
         entry = particle.entry
         length = self.window.now - entry.start
         lasting = self.learned.log_lasting[entry.action][length]
-        return entry.score + particle.likelihood * length + lasting
+        return entry.score + particle.likelihood * length * self._weight + lasting
 
     def ending(self, particle: Particle) -> float:
         """The term of equation 2: the log chance that the particle's action ends now."""
         entry = particle.entry
         length = self.window.now - entry.start
         ending = self.learned.log_ending[entry.action][length]
-        return entry.score + particle.likelihood * length + ending
+        return entry.score + particle.likelihood * length * self._weight + ending
 
     def _listed(self) -> list[int]:
         """The future activity list, without actions that had no examples."""

@@ -40,7 +40,7 @@ class FosaptSearch(Search):
         self._options, self._timings = options, timings
         self._bins: dict[int, _Bin] = {}
         self._seen: dict[int, int] | None = None
-        patience = round(_PATIENCE * float(np.median(learned.lengths)))
+        patience = round(_PATIENCE * learned.usual)
         self._refiner = Refiner(learned, network, self.window, patience)
         self._adjust_bin_lengths()
         self._open_bins({})

@@ -26,6 +26,7 @@ DETECTORS: dict[str, Any] = {kind.name: kind for kind in (Events, Words, Boundar
 _ADDED_DEVIATION = 0.3  # of the mean: a few examples understate how far people differ
 _SHORTEST = 0.8  # of the shortest example
 _LONGEST = 4.0  # deviations past the mean, for interval scores
+_POWER = 10.0
 _MOST_HANDS = 4
 _GAIN_OF_EVENTS = 1.5  # in nats a start
 
@@ -36,7 +37,7 @@ class SinOptions:
 
     evidence: str | None = None  # a name in DETECTORS
     power: float | None = None  # the exponent of 7.1 and 7.2, and M of 7.3
-    normalise: bool = True  # words: divide by the sum over all detectors
+    normalise: bool = False  # words: divide by the sum over all detectors
     words: int = 100
     motion: bool = True  # words: cluster each frame together with its latest change
     shared: Mapping[str, Any] | None = None  # events: each action's bin
@@ -48,6 +49,8 @@ class SinOptions:
             raise UsageError(
                 f"The option evidence must be one of {', '.join(DETECTORS)}, not {self.evidence!r}."
             )
+        if self.shared is not None and self.evidence not in (None, Events.name):
+            raise UsageError(f"The option shared is for events, not for {self.evidence}.")
         check_number(self, "power", 0.01, 1000)
         check_number(self, "words", 1, 10_000, whole=True)
         check_number(self, "parts", 1, 1000, whole=True)
@@ -99,29 +102,32 @@ def learn_durations(
     return durations
 
 
-def learn_detector(
+def learn_events(
     recordings: Sequence[Recording], actions: Sequence[str], options: SinOptions
-) -> Detector:
-    """Unless one is named: position events if they tell where steps start, and otherwise words."""
-    if options.evidence == Boundaries.name:
-        return Boundaries.learn(recordings, actions, options.power or 2.0)
-    if options.evidence != Words.name:
-        points = np.array(signals.find_points(recordings[0].channels))
-        asked = options.evidence == Events.name or options.shared is not None
-        measured = len(points) and any(
-            np.isfinite(recording.values[:, points]).all(axis=2).any() for recording in recordings
+) -> Events | None:
+    """Position events, if they were asked for or the points tell where steps start."""
+    points = np.array(signals.find_points(recordings[0].channels))
+    asked = options.evidence == Events.name or options.shared is not None
+    measured = len(points) and any(
+        np.isfinite(recording.values[:, points]).all(axis=2).any() for recording in recordings
+    )
+    if asked and not measured:
+        raise UsageError(
+            "Position events need measured points, in channels named like hand_x and hand_y. "
+            "Rename the channels, or use evidence=words."
         )
-        if asked and not measured:
-            raise UsageError(
-                "Position events need measured points, in channels named like hand_x and hand_y. "
-                "Rename the channels, or use evidence=words."
-            )
-        if strangers := sorted(set(options.shared or ()).difference(actions)):
-            raise UsageError(f"The option shared names unknown actions: {', '.join(strangers)}.")
-        if asked or (measured and len(points) <= _MOST_HANDS):
-            events = Events.learn(recordings, actions, points, options.shared, options.power or 1.0)
-            if asked or events.gain > _GAIN_OF_EVENTS:
-                return events
+    if not (asked or (measured and len(points) <= _MOST_HANDS)):
+        return None
+    events = Events.learn(recordings, actions, points, options.shared, options.power or 1.0)
+    return events if asked or events.gain > _GAIN_OF_EVENTS else None
+
+
+def learn_detector(
+    name: str, recordings: Sequence[Recording], actions: Sequence[str], options: SinOptions
+) -> Detector:
+    """Words or boundaries."""
+    if name == Boundaries.name:
+        return Boundaries.learn(recordings, actions, options.power or _POWER)
     durations = learn_durations(recordings, actions, bounded=True)
     return Words.learn(
         signals.cut_background(recordings),
@@ -129,7 +135,7 @@ def learn_detector(
         words=options.words,
         motion=options.motion,
         reach=max(len(duration.table) - 1 for duration in durations.values()),
-        power=options.power or 10.0,
+        power=options.power or _POWER,
         normalise=options.normalise,
     )
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from operator import eq
 from typing import Any, Self
 
 import numpy as np
@@ -10,16 +12,20 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.clock import Clock
 from actparse.durations import MAX_TABLE, Duration
+from actparse.errors import NoParseError
 from actparse.evidence import Evidence
 from actparse.grammar import Grammar
 from actparse.grammar.tree import Action, Call, Choice
 from actparse.inference.forecast import Forecast
 from actparse.inference.parser import Parser
+from actparse.methods import signals
 from actparse.methods.options import check_grammar, read_options
 from actparse.methods.signals import Idleness
 from actparse.methods.sin import learning
+from actparse.methods.sin.boundaries import Boundaries
 from actparse.methods.sin.detector import Detector
 from actparse.methods.sin.dummies import with_background
+from actparse.methods.sin.events import Events
 from actparse.methods.sin.parse import SinParse
 from actparse.methods.sin.words import Words
 from actparse.model.base import Model, Schema, Stored
@@ -27,6 +33,7 @@ from actparse.model.live import Belief, LiveTracker
 from actparse.recording import Recording
 from actparse.segments import BACKGROUND
 
+_MOST_HELD_OUT = 4
 _RETOLD_STEPS = 16
 
 
@@ -90,14 +97,31 @@ class SinModel(Model):
         grammar: Grammar | None,
         **options: Any,
     ) -> Self:
-        """See `SinOptions`."""
+        """See `SinOptions`. With no `evidence`, it is position events if they tell where steps
+        start, and else whichever of words and boundaries does better on held-out recordings.
+        """
         chosen = read_options(learning.SinOptions, cls.method, options)
         grammar = learning.choose_grammar(recordings, grammar, chosen)
         check_grammar(grammar, recordings)
-        detector = learning.learn_detector(recordings, schema.actions, chosen)
-        bounded = isinstance(detector, Words)
-        durations = learning.learn_durations(recordings, schema.actions, bounded=bounded)
-        return cls(schema, grammar, Idleness.learn(recordings), durations, detector)
+
+        def around(detector: Detector, taught: Sequence[Recording]) -> Self:
+            bounded = isinstance(detector, Words)
+            durations = learning.learn_durations(taught, schema.actions, bounded=bounded)
+            return cls(schema, grammar, Idleness.learn(recordings), durations, detector)
+
+        def using(name: str, taught: Sequence[Recording]) -> Self:
+            return around(learning.learn_detector(name, taught, schema.actions, chosen), taught)
+
+        if chosen.evidence not in (None, Events.name):
+            return using(chosen.evidence, recordings)
+        if events := learning.learn_events(recordings, schema.actions, chosen):
+            return around(events, recordings)
+        held = min(-(-len(recordings) // 4), _MOST_HELD_OUT)
+        taught, judged = recordings[:-held], recordings[-held:]
+        if not signals.step_sequences(taught):
+            return using(Words.name, recordings)
+        names = Words.name, Boundaries.name
+        return using(max(names, key=lambda name: using(name, taught)._hits(judged)), recordings)
 
     def to_stored(self) -> Stored:
         """Everything learned."""
@@ -131,6 +155,15 @@ class SinModel(Model):
     def _parse(self, recording: Recording, clock: Clock, length: int) -> SinParse:
         posterior = self.parser.parse(self.evidence(recording.values))
         return SinParse(posterior, self.activities, clock, length)
+
+    def _hits(self, recordings: Sequence[Recording]) -> int:
+        """How many frames are labelled right."""
+        hits = 0
+        for recording in recordings:
+            with suppress(NoParseError):
+                labels = self.parser.parse(self.evidence(recording.values)).labels()
+                hits += sum(map(eq, labels, recording.frame_labels()))
+        return hits
 
 
 class SinTracker(LiveTracker):
