@@ -10,6 +10,7 @@ frame that the server refuses as a duplicate makes the same trip, but is not tra
 import argparse
 import asyncio
 import json
+import os
 import re
 import subprocess
 import sys
@@ -40,9 +41,15 @@ def server(model_file, streams):
                 said += (line := process.stderr.readline())
                 if not line:
                     sys.exit(said)
-            yield f"ws://{found[0]}"
+            yield f"ws://{found[0]}", process.pid
         finally:
             process.terminate()
+
+
+def cpu_seconds(pid):
+    """Of all the threads of a process (Linux)."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 async def produce(socket, messages, first_due, wanted):
@@ -71,7 +78,7 @@ async def count_forecasts(socket, forecasts):
             forecasts.append(1)
 
 
-async def trial(address, values, options, *, viewers=0, tracked=True):
+async def trial(address, pid, values, options, *, viewers=0, tracked=True):
     rng, count = np.random.default_rng(0), round(options.seconds * RATE)
     async with AsyncExitStack() as stack:
 
@@ -101,7 +108,9 @@ async def trial(address, values, options, *, viewers=0, tracked=True):
         starts = time.monotonic() + 0.2 + rng.random(options.streams) / RATE
         wanted = "state" if tracked else "error"
         work = [produce(*feed, start, wanted) for feed, start in zip(feeds, starts, strict=True)]
+        before = cpu_seconds(pid)
         delays = 1000 * np.concatenate(await asyncio.gather(*work))
+        busy = (cpu_seconds(pid) - before) / options.seconds
         for task in watching:
             task.cancel()
     name = f"{viewers} streams watched" if tracked else "not tracked"
@@ -109,7 +118,8 @@ async def trial(address, values, options, *, viewers=0, tracked=True):
     median, high, most = np.quantile(delays, [0.5, 0.99, 1])
     in_time = np.sum(delays <= 1000 / RATE / 3) / (len(delays) + lost)
     pace = f"{len(forecasts) / viewers / options.seconds:.1f}" if viewers else ""
-    print(f"| {name} | {lost} | {median:.1f} | {high:.1f} | {most:.1f} | {in_time:.2%} | {pace} |")
+    times = f"{median:.1f} | {high:.1f} | {most:.1f}"
+    print(f"| {name} | {lost} | {times} | {in_time:.2%} | {busy:.0%} | {pace} |", flush=True)
 
 
 def main():
@@ -129,12 +139,14 @@ def main():
             recording = ap.read_recording(options.recording)
         values = conform(recording, model.channels, model.rate).values
         print(f"{options.streams} streams at {RATE} Hz for {options.seconds:g} s; delays in ms\n")
-        print("| Load | Lost | Median | 99% | Longest | Within 11.1 ms | Forecasts a second |")
-        print("|---|---|---|---|---|---|---|")
-        with server(model_file, options.streams) as address:
-            asyncio.run(trial(address, values, options, tracked=False))
+        print(
+            "| Load | Lost | Median | 99% | Longest | Within 11.1 ms | CPU | Forecasts a second |"
+        )
+        print("|---|---|---|---|---|---|---|---|")
+        with server(model_file, options.streams) as (address, pid):
+            asyncio.run(trial(address, pid, values, options, tracked=False))
             for viewers in (0, 3, options.streams):
-                asyncio.run(trial(address, values, options, viewers=viewers))
+                asyncio.run(trial(address, pid, values, options, viewers=viewers))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ def test_the_live_demo_serves_a_simulated_worker(lamp_model):
     with (
         patch("actparse.model.fitting.fit", return_value=lamp_model),
         patch("actparse.server.Server") as server,
+        patch("actparse.cli.serve.run") as serve,
     ):
         assert run("demo", "--live", "--port", 0).status == 0
     assert len(server.call_args.kwargs["replay"]) > 1800 * simulate.RATE
-    server.return_value.run.assert_called_once()
+    serve.assert_called_once_with(server.return_value)

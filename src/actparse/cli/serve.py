@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,4 +58,7 @@ def serve(
 def run(server: Server) -> None:
     """Say where the page is, and serve until Ctrl-C."""
     console.say(f"The live page is at {server.url}  (Ctrl-C stops the server)")
+    # Frames should wait neither for a sweep of all that start-up made, nor long for a forecast.
+    gc.freeze()
+    sys.setswitchinterval(0.0005)
     server.run()

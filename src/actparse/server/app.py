@@ -62,7 +62,7 @@ def create_app(
             yield
             for task in playing:
                 task.cancel()
-        hub.forecaster.shutdown(cancel_futures=True)
+        hub.forecaster.stop()
 
     return Starlette(
         routes=[

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from actparse.errors import UsageError
+from actparse.server.forecaster import Forecaster
 from actparse.server.protocol import RequestError
 from actparse.server.stream import Stream
 from actparse.server.viewer import Viewer
@@ -25,7 +25,7 @@ class Hub:
         if max_streams < 1:
             raise UsageError(f"A server needs room for at least 1 stream, not {max_streams}.")
         self.model, self.max_streams = model, max_streams
-        self.forecaster = ThreadPoolExecutor(1, thread_name_prefix="forecast")
+        self.forecaster = Forecaster()
         self._streams: dict[str, Stream] = {}
 
     def open_streams(self) -> list[Stream]:

@@ -6,25 +6,22 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from actparse.records import State
+from actparse.server.forecaster import Forecaster
 from actparse.server.protocol import Frame, Message, RequestError, encode
 from actparse.server.viewer import Viewer
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
 
-STATE_INTERVAL = 0.06
+STATE_INTERVAL = 0.09
 FORECAST_INTERVAL = 0.25
 KEPT_RECORDS = 200
 SHOWN_STEPS = 50
 
-# After each forecast for viewers, a stream rests this many times as long as it waited for it.
-# So with many watched streams forecasts come less often, and frames keep their share of the time.
-_REST = 4
 # A tracker works through every frame of a gap. Past this many seconds, that is left to a thread.
 _LONG_GAP = 0.5
 
@@ -35,7 +32,7 @@ class Stream:
     A stream that only viewers have named has no tracker until a producer comes.
     """
 
-    def __init__(self, name: str, model: Model, forecaster: Executor) -> None:
+    def __init__(self, name: str, model: Model, forecaster: Forecaster) -> None:
         self.name = name
         self.viewers: set[Viewer] = set()
         self.producer: Callable[[], object] | None = None  # calling it tells the producer to go
@@ -105,11 +102,8 @@ class Stream:
 
     async def update(self, frame: Frame) -> Message:
         """Track one frame. Returns the reply to its producer."""
-        if (
-            self._state
-            and frame.time is not None
-            and abs(frame.time - self._state.time) > _LONG_GAP
-        ):
+        gap = 0.0 if self._state is None or frame.time is None else frame.time - self._state.time
+        if abs(gap) > _LONG_GAP:
             # A thread cannot be stopped, so the frame counts even if its producer leaves.
             return await asyncio.shield(self._track(frame, in_thread=True))
         return await self._track(frame, in_thread=False)
@@ -120,10 +114,9 @@ class Stream:
             if not hasattr(self._tracker, "forecast"):
                 raise RequestError("no_forecast", f"Method {self._model.method} has no forecasts.")
             if not self._forecast or self._forecast[0] is not self._state:
-                # The forecast holds its own copy of the present, so frames may go on meanwhile.
-                present = self._tracker.forecast()
-                work = self._forecaster.submit(_forecast_message, present, self._state)
-                self._forecast = self._state, asyncio.wrap_future(work)
+                frame = self._state.frame if self._state else None
+                work = self._forecaster.compute(self._tracker.forecast(), frame)
+                self._forecast = self._state, work
         return await asyncio.shield(self._forecast[1])
 
     def snapshot(self) -> Message:
@@ -139,8 +132,9 @@ class Stream:
         return viewer
 
     async def _track(self, frame: Frame, *, in_thread: bool) -> Message:
+        tracker = self._tracker
         async with self._tracking:
-            tracker, seq = self._tracker, self.next_seq if frame.seq is None else frame.seq
+            seq = self.next_seq if frame.seq is None else frame.seq
             if seq < self.next_seq:
                 raise RequestError("duplicate", f"Frame {seq} is old. Go on from {self.next_seq}.")
             work = partial(tracker.update, frame.values, time=frame.time)
@@ -190,12 +184,10 @@ class Stream:
     async def _forecast_for_viewers(self) -> None:
         shown = None
         while self.viewers and shown is not self._state:
-            shown, began = self._state, time.monotonic()
-            self._shown_forecast = encode(await self.forecast())
-            self._offer(self._shown_forecast)
-            await asyncio.sleep(max(FORECAST_INTERVAL, _REST * (time.monotonic() - began)))
+            due = time.monotonic() + FORECAST_INTERVAL
+            async with self._forecaster.turn():
+                shown = self._state
+                self._shown_forecast = encode(await self.forecast())
+                self._offer(self._shown_forecast)
+            await asyncio.sleep(due - time.monotonic())
         self._shown_forecast = None
-
-
-def _forecast_message(forecast: Any, state: State | None) -> Message:
-    return {"type": "forecast", "frame": state and state.frame, **forecast.to_json()}

@@ -51,11 +51,13 @@ function showNow({ state }) {
 function showHistory(stream) {
   const { steps, time } = stream.state;
   const { context, width } = blankCanvas(byId("history"), 54);
-  const lengths = steps.map(({ start, end }) => end - start).sort((a, b) => a - b);
-  const wanted = lengths[lengths.length >> 1] * Math.min(HISTORY_STEPS, width / 70);
-  const least = (DATA.timed ? 10 : 100) * (width < 600 ? 1 : 3);
-  if (!(stream.window < 2 * wanted && stream.window > wanted / 2)) stream.window = Math.max(wanted || 0, least);
   const now = steps.at(-1)?.end ?? time;
+  const lengths = steps.map(({ start, end }) => end - start).sort((a, b) => a - b);
+  const roomy = lengths[lengths.length >> 1] * Math.min(HISTORY_STEPS, width / 70);
+  const least = (DATA.timed ? 10 : 100) * (width < 600 ? 1 : 3);
+  const wanted = Math.max(Math.min(roomy, 2 * (now - steps[0]?.start)) || 0, least);
+  // The scale changes only when it is far off, so that the picture holds still.
+  if (!(stream.window < 2 * wanted && stream.window > wanted / 2)) stream.window = wanted;
   const x = (at) => width * (1 - (now - at) / stream.window);
   context.fillStyle = THEME.wash;
   context.fillRect(0, 4, width, 30);
@@ -103,7 +105,7 @@ function showDeviations({ deviations }) {
     ["At", ({ start }) => formatTime(start), ".number"],
     ["Sure", ({ probability }) => percent(probability), ".number"],
   ];
-  fill("deviations", table(deviations.slice(-DEVIATION_ROWS).reverse(), columns, "None so far."));
+  fill("deviations", table(deviations.slice(-DEVIATION_ROWS).reverse(), columns, "None reported."));
 }
 
 /** The steps since the task last began again. */
