@@ -1,5 +1,6 @@
 import pytest
 
+import actparse as ap
 from benchmarks.shared import SHARED
 
 
@@ -13,6 +14,4 @@ def shared():
 @pytest.fixture(scope="session")
 def lamp_model():
     """The default model of the simulated task."""
-    from tests import showing
-
-    return showing.lamp_model()
+    return ap.fit(ap.simulate.assembly(6), ap.simulate.grammar())

@@ -1,12 +1,10 @@
 """Results for the tests of plots and pages to show."""
 
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
-from actparse import simulate
 from actparse.clock import Clock
-from actparse.model.fitting import fit
 from actparse.model.segmentation import Segmentation
 from actparse.segments import to_segments
 
@@ -43,9 +41,3 @@ class Given(Segmentation):
     @property
     def deviations(self):
         return self._deviations
-
-
-@cache
-def lamp_model():
-    """The default model of the simulated task, fitted once for all these tests."""
-    return fit(simulate.assembly(6), simulate.grammar())

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import actparse as ap
+from actparse.inference.story import Belief, Story
 from tests.grammar.twin import derivations
 from tests.inference import twin
 from tests.inference.test_parse import close, long_case, simple_parser
@@ -210,7 +211,7 @@ def test_events_tell_a_consistent_story_on_noisy_streams():
     rng = np.random.default_rng(0)
     tracker = simple_parser("S -> (a | b | c)+", stats.norm(15, 4)).track(lag=40)
     frames = clear_stream(rng.integers(3, size=80), 15) / 4 + rng.normal(size=(1200, 3)) + 1
-    running, starts = None, 0
+    starts = 0
     for frame in frames:
         state = tracker.update(frame)
         assert all(
@@ -218,7 +219,6 @@ def test_events_tell_a_consistent_story_on_noisy_streams():
         )
         for event in state.events:
             starts += {"start": 1, "correction": -1, "end": 0}[event.kind]
-            running = event.label if event.kind == "start" else running
     assert starts == pytest.approx(len(state.segments), abs=2)
     assert starts == pytest.approx(80, abs=8)
 
@@ -280,3 +280,12 @@ def test_a_bad_frame_is_refused_and_changes_nothing():
     with pytest.raises(ap.EvidenceError, match=r"needs \(3,\)"):
         tracker.update([0, 0])
     assert tracker.update(None).frame == 0
+
+
+def test_a_boundary_that_moves_across_the_edge_of_the_lag_leaves_no_sliver():
+    story = Story(["a", "b"], ap.Clock())
+    views = [([("a", 0, 50), ("b", 50, 90)], False), ([("a", 51, 53), ("b", 53, 99)], True)]
+    for steps, continues in views:
+        latest = [ap.Segment(*step) for step in steps]
+        story.update(Belief("b", np.array([0.0, 1.0]), 0.5, latest, continues), latest[-1].end)
+    assert list(story.segments) == [("a", 0, 53), ("b", 53, 99)]

@@ -92,19 +92,23 @@ class Story:
 
     def revised(self, latest: Sequence[Segment], continues: bool) -> tuple[TimedSegment, ...]:
         """The steps so far, were they to end in `latest`. Both arguments are as in a `Belief`."""
-        steps = list(latest)
-        edge, cut = steps[0].start, len(self.segments)
-        while cut and self.segments[cut - 1].start >= edge:
+        first, held, cut = latest[0], self.segments, len(self.segments)
+        # A step that lies mostly within the new view is the new view's to name.
+        while cut and held[cut - 1].start + held[cut - 1].end >= 2 * first.start:
             cut -= 1
-        if cut and (continues or self.segments[cut - 1].end > edge):
+        start, before = first.start, []
+        if cut < len(held):
+            old = held[cut]
+            start = min(start, old.start)
+            # If it is that step which the view begins with, its start is known after all.
+            continues &= 2 * _overlap(old, first) <= old.end - max(old.start, first.start)
+        if cut:
             cut -= 1
-            before = self.segments[cut]
-            # A step that lies mostly within the new view, under another name, was misnamed.
-            misnamed = edge - before.start < min(before.end, steps[0].end) - edge
-            if continues and (before.label == steps[0].label or misnamed):
-                steps[0] = Segment(steps[0].label, before.start, steps[0].end)
+            if continues and held[cut].label == first.label:
+                start = held[cut].start
             else:
-                steps.insert(0, Segment(before.label, before.start, edge))
+                before = [Segment(held[cut].label, held[cut].start, min(held[cut].end, start))]
+        steps = [*before, Segment(first.label, start, first.end), *latest[1:]]
         replaced, fresh = self.segments[cut:], []
         for step in steps:
             earlier = [old.confidence for old in replaced if _overlap(old, step) > 0]
