@@ -41,10 +41,11 @@ def with_background(graph: Graph, idleness: Idleness) -> Graph:
         builder.step(graph.actions[action], rules)
         for action, rules in zip(graph.step_action, graph.step_rules, strict=True)
     ]
-    for (entry, exit_), before, after in zip(steps, graph.step_entry, graph.step_exit, strict=True):
-        builder.link(departures[before], entry)
+    for (_, exit_), after in zip(steps, graph.step_exit, strict=True):
         builder.link(exit_, arrivals[after])
         departures[after] = allow_background(departures[after], idleness.between)
+    for (entry, _), before in zip(steps, graph.step_entry, strict=True):
+        builder.link(departures[before], entry)
     links = zip(graph.link_source, graph.link_target, graph.link_weight, strict=True)
     for source, target, log_weight in links:
         builder.link(departures[source], arrivals[target], math.exp(log_weight))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -26,7 +26,7 @@ _ITERATIONS = 8
 # Bins and cameras shift between sessions by more than hands scatter within them.
 _WIDENING = 3.0
 _FLOOR_SHARE = 0.05  # of the misses that EM finds: the paper's floor is "small"
-_SAME_PLACE = 2.0  # in standard deviations
+_SAME_PLACE = 1.5  # in standard deviations
 _DELAYS = np.linspace(0, 0.4, 9)  # of a usual step
 _WORTH_A_DELAY = 0.5  # in nats a start
 
@@ -68,20 +68,26 @@ class Events:
         spans = signals.examples(recordings)
         spans.pop(BACKGROUND, None)
 
-        def fit(group: Sequence[str], delay: int) -> _Place:
+        def after_starts(group: Iterable[str], delay: int) -> Floats:
             found = [span for action in group for span in spans[action]]
-            frames = [tracks[n][min(start + delay, end - 1)] for n, start, end in found]
-            return scene.locate(np.array(frames))
+            return np.array([tracks[n][min(start + delay, end - 1)] for n, start, end in found])
+
+        def fit(group: Sequence[str], delay: int) -> _Place:
+            return scene.locate(after_starts(group, delay))
+
+        def worth(delay: int) -> float:
+            """How well places tell starts from other frames, and from other actions' starts."""
+            contrast = _contrast(fits[delay], lambda group: after_starts(group, delay))
+            return _gain(fits[delay]) + contrast - _WORTH_A_DELAY * (delay > 0)
 
         delays = np.unique((_DELAYS * signals.usual_length(recordings)).astype(int)).tolist()
         fits = {delay: {action: fit([action], delay) for action in spans} for delay in delays}
-        delay = max(delays, key=lambda d: _gain(fits[d]) - _WORTH_A_DELAY * (d > 0))
+        delay = max(delays, key=worth)
         groups = _nearby(fits[delay]) if shared is None else _named(list(spans), shared)
         places = [fit(group, delay) for group in groups]
         place_of = {action: place for place, group in enumerate(groups) for action in group}
         gaussians = _together([place.gaussian for place in places])
-        gaussians = Mixture(gaussians.weights, gaussians.means, _WIDENING * gaussians.covariances)
-        log_floors = np.array([place.log_floor for place in places]) + np.log(_FLOOR_SHARE)
+        log_floors = np.array([place.log_floor for place in places])
         usual = power * _log_scores(gaussians, log_floors, scene.positions)
         return cls(
             points,
@@ -179,6 +185,8 @@ class _Scene:
             weight = (count + 1) / (len(examples) + 2)
             gaussian = Mixture(np.array([weight]), mean[None], covariance[None])
             floor = np.log(1 - weight) + self._log_uniform
+        gaussian = Mixture(gaussian.weights, gaussian.means, _WIDENING * gaussian.covariances)
+        floor += np.log(_FLOOR_SHARE)
         ratios = self._log_ratios(gaussian, floor, examples, 1)[:, 0]
         return _Place(gaussian, float(floor), np.nan_to_num(ratios))
 
@@ -207,6 +215,16 @@ def _together(gaussians: Sequence[Mixture]) -> Mixture:
 
 def _gain(places: Mapping[Any, _Place]) -> float:
     return float(np.concatenate([place.log_ratios for place in places.values()]).mean())
+
+
+def _contrast(places: Mapping[str, _Place], examples: Callable[[Iterable[str]], Floats]) -> float:
+    """The mean log ratio of a place's score at its own action's starts to that at any start."""
+    everyone, ratios = examples(places), []
+    everyone = everyone[np.isfinite(everyone).all(axis=2).any(axis=1)]
+    for action, (gaussian, floor, _) in places.items() if len(everyone) else ():
+        usual = signals.log_mean_exp(_log_scores(gaussian, floor, everyone))
+        ratios += np.nan_to_num(_log_scores(gaussian, floor, examples([action])) - usual).tolist()
+    return float(np.mean(ratios or 0.0))
 
 
 def _named(actions: Sequence[str], shared: Mapping[str, Any]) -> list[list[str]]:
