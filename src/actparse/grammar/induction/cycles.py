@@ -13,6 +13,7 @@ from actparse.grammar.induction.traces import Trace, Traces, alphabet
 
 _MOST_IRREGULAR = 0.75
 _TRIED_ACTIONS = 12
+_MOST_COUNTED_ROUNDS = 8
 
 
 class Rounds(NamedTuple):
@@ -69,6 +70,20 @@ def find_rounds(traces: Traces, open_start: bool, open_end: bool) -> Rounds | No
         if cost < best - 1e-9:
             best, found = cost, rounds
     return found
+
+
+def count_range(rounds: Rounds, noise: float) -> tuple[int, int | None]:
+    """The least and most rounds, as far as the traces show that there are such bounds."""
+    counts, total = rounds.counts, rounds.counts.total()
+    usual, times = counts.most_common(1)[0]
+    if rounds.whole and 1 < usual <= _MOST_COUNTED_ROUNDS and times >= max(3, (1 - noise) * total):
+        return usual, usual
+    least, most = min(counts), max(counts)
+    # Counts that fade out have no real bound. These stop short at both ends.
+    sharp = min(counts[least], counts[most]) >= max(4, 0.2 * total)
+    if rounds.whole and sharp and least > 1 and most <= _MOST_COUNTED_ROUNDS:
+        return least, most
+    return 1, None
 
 
 def _rounds(traces: Traces, cut: _Cut, open_start: bool, open_end: bool) -> tuple[Rounds, float]:

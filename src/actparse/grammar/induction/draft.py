@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from actparse.grammar.grammar import Grammar
 from actparse.grammar.names import fresh_names
@@ -16,6 +17,7 @@ from actparse.grammar.tree import (
     Expression,
     Repeat,
     Rules,
+    Series,
     children,
     is_helper,
     part_name,
@@ -33,6 +35,11 @@ class Draft:
         [self._task] = fresh_names(["Task"], self.taken)
         self._rules: Rules = {}
         self._group_steps: dict[AnyOrder, int] = {}
+        self._aliases: dict[str, str] = {}
+
+    def add_aliases(self, actions: dict[str, str]) -> None:
+        """Let these labels stand for their actions until the grammar is finished."""
+        self._aliases.update(actions)
 
     def add_states(self, rules: Rules) -> None:
         """Add an automaton's rules, whose names are already taken."""
@@ -58,15 +65,16 @@ class Draft:
         self, parts: list[Expression], before: list[tuple[int, int]], steps: int
     ) -> AnyOrder:
         """An `&` group that compiles to this many steps, with parts that `where` can name."""
-        named = tuple(self._nameable(part) for part in parts)
-        group = AnyOrder(named, tuple(before))
+        uses = Counter(part_name(self._plain(part)) for part in parts)
+        unique = [not before or uses[part_name(self._plain(part))] == 1 for part in parts]
+        group = AnyOrder(tuple(map(self._nameable, parts, unique)), tuple(before))
         self._group_steps[group] = steps
         return group
 
-    def _nameable(self, part: Expression) -> Expression:
+    def _nameable(self, part: Expression, unique: bool) -> Expression:
         if isinstance(part, Repeat):
-            return Repeat(self._nameable(part.body), part.least, part.most)
-        return self.named(part) if part_name(part) is None else part
+            return Repeat(self._nameable(part.body, unique), part.least, part.most)
+        return part if unique and part_name(part) is not None else self.named(part)
 
     def steps(self, expression: Expression) -> int:
         """About how many steps the expression compiles to."""
@@ -99,7 +107,24 @@ class Draft:
     def finish(self, task: Expression) -> Grammar:
         """The grammar of this task, with its rules from the top down and automata last."""
         names = sorted(self._reached(task), key=is_helper)
-        return Grammar({self._task: task, **{name: self._rules[name] for name in names}})
+        rules = {self._task: task, **{name: self._rules[name] for name in names}}
+        return Grammar({name: self._plain(body) for name, body in rules.items()})
+
+    def _plain(self, expression: Expression) -> Expression:
+        match expression:
+            case _ if not self._aliases:
+                pass
+            case Action(name):
+                return Action(self._aliases.get(name, name))
+            case Series(items):
+                return Series(tuple(map(self._plain, items)))
+            case Choice(options):
+                return replace(expression, options=tuple(map(self._plain, options)))
+            case AnyOrder(parts):
+                return replace(expression, parts=tuple(map(self._plain, parts)))
+            case Repeat(body):
+                return replace(expression, body=self._plain(body))
+        return expression
 
     def _reached(self, expression: Expression) -> Iterator[str]:
         pending, seen = [item.name for item in walk(expression) if isinstance(item, Call)], set()

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from actparse.grammar.induction.cycles import find_rounds
+from actparse.grammar.induction.cycles import count_range, find_rounds
 from actparse.grammar.induction.draft import Draft
 from actparse.grammar.induction.landmarks import (
     around_landmark,
@@ -17,7 +17,8 @@ from actparse.grammar.induction.landmarks import (
     trimmed,
     without_rare_repeats,
 )
-from actparse.grammar.induction.order import RARE, Order, precedences
+from actparse.grammar.induction.numbering import numbered
+from actparse.grammar.induction.order import RARE, Order, precedences, tolerance
 from actparse.grammar.induction.traces import Traces, alphabet, mapped, projected
 from actparse.grammar.induction.transitions import transitions, weighted
 from actparse.grammar.tree import (
@@ -30,20 +31,21 @@ from actparse.grammar.tree import (
 )
 
 _MOST_STEPS = 1024  # for one & group: eight free actions
-_MOST_FIXED_ROUNDS = 8
 
 
 class Style(NamedTuple):
     """How to mine. `noise` is the share of traces that may break each piece of structure.
 
     Below `depth` there are only transitions, which remember up to `memory` actions where that
-    gains `least_gain` nats. With `exact`, every trace is accepted and transitions are not smoothed.
+    gains `least_gain` nats. With `numbered`, each use of an action is placed on its own.
+    With `exact`, every trace is accepted and transitions are not smoothed.
     """
 
     noise: float = 0.0
     depth: int = 14
     memory: int = 1
     least_gain: float = 0.0
+    numbered: bool = False
     exact: bool = False
 
 
@@ -66,6 +68,9 @@ class Miner:
 
     def mine(self, traces: Traces) -> Expression:
         """An expression for whole recordings."""
+        if self.style.numbered:
+            traces, actions = numbered(traces, self.draft.taken)
+            self.draft.add_aliases(actions)
         return self._mine(traces, _Spot(0, not self.style.exact, not self.style.exact))
 
     def _mine(self, traces: Traces, spot: _Spot) -> Expression:
@@ -74,7 +79,7 @@ class Miner:
             if not filled:
                 return NOTHING
             body = self._mine(filled, spot)
-            if traces[()] <= min(self.style.noise, RARE) * traces.total():
+            if traces[()] <= self._rare(traces) * traces.total():
                 return body
             if isinstance(body, Repeat) and body.least == 1:
                 return Repeat(body.body, 0, body.most)
@@ -91,20 +96,25 @@ class Miner:
         self.draft.add_states(rules)
         return self.draft.named(body) if spot.depth else body
 
+    def _rare(self, traces: Traces) -> float:
+        return tolerance(min(self.style.noise, RARE), traces.total())
+
     def _structure(self, traces: Traces, spot: _Spot) -> Expression | None:
-        noise = self.style.noise
+        noise = tolerance(self.style.noise, traces.total())
         if len(traces) == 1 and len(set(trace := next(iter(traces)))) == len(trace):
             return series(map(Action, trace))
         # A short block that is done again would otherwise pass for noise in a sequence.
         short = noise and 1 < len(alphabet(traces)) <= 4
         if short and (found := self._loop(traces, spot, alike=0.8)):
             return found
-        if found := self._split(traces, Order(traces, noise), spot):
+        if found := self._split(traces, Order(traces, self.style.noise), spot):
             return found
-        if (simpler := without_rare_repeats(traces, min(noise, RARE))) != traces:
+        if (simpler := without_rare_repeats(traces, self._rare(traces))) != traces:
             return self._mine(simpler, spot.inner(first=True, last=True))
         simpler = without_rare_repeats(traces, noise)
-        if simpler != traces and (found := self._split(traces, Order(simpler, noise), spot)):
+        if simpler != traces and (
+            found := self._split(traces, Order(simpler, self.style.noise), spot)
+        ):
             return found
         return self._loop(traces, spot) or self._landmarks(traces, spot)
 
@@ -144,7 +154,7 @@ class Miner:
         groups = order.blocks()
         if len(groups) == 1:
             return None
-        before, noise = order.precedence(groups), self.style.noise
+        before, noise = order.precedence(groups), order.noise
         if not precedences(before, noise, list(map(len, groups)), _MOST_STEPS):
             return None
         parts = [self._mine(projected(traces, group), spot.inner()) for group in groups]
@@ -156,25 +166,25 @@ class Miner:
         rounds = find_rounds(traces, spot.open_start, spot.open_end)
         if rounds is None or max(rounds.bodies.values()) < alike * rounds.bodies.total():
             return None
+        # What is always done in one way is a fixed procedure, unless it plainly goes round.
+        same = max(traces.values()) >= (1 - self.style.noise) * traces.total()
+        varied = max(rounds.bodies.values()) < (1 - self.style.noise) * rounds.bodies.total()
+        if same and varied and (traces.total() > 1 or rounds.bodies.total() < 4):
+            return None
         if alike and rounds.counts[1] >= (1 - RARE) * traces.total():
             return None
         body = self._mine(rounds.bodies, spot.inner())
         if self.draft.can_be_empty(body):
             return None
-        usual, times = rounds.counts.most_common(1)[0]
-        if (
-            rounds.whole
-            and 1 < usual <= _MOST_FIXED_ROUNDS
-            and times >= max(3, (1 - min(self.style.noise, RARE)) * traces.total())
-            and usual * self.draft.steps(body) <= _MOST_STEPS
-        ):
-            return Repeat(self.draft.short(body), usual, usual)
-        is_task = spot.depth <= 1 and self.draft.steps(body) > len(self.draft.actions) / 2
-        return Repeat(self.draft.short(body, "Cycle" if is_task else None), 1, None)
+        is_task = spot.depth <= 1 and len(alphabet(traces)) > len(self.draft.actions) / 2
+        least, most = count_range(rounds, self._rare(traces))
+        if is_task or (most or least) * self.draft.steps(body) > _MOST_STEPS:
+            least, most = 1, None
+        return Repeat(self.draft.short(body, "Cycle" if is_task else None), least, most)
 
     def _landmarks(self, traces: Traces, spot: _Spot) -> Expression | None:
         """Split at the steps that all traces share, though their actions occur elsewhere too."""
-        noise = self.style.noise
+        noise = tolerance(self.style.noise, traces.total())
         head, tail = common_ends(traces, noise)
         if head or tail:
             middle = self._mine(mapped(traces, lambda t: trimmed(t, head, tail)), spot.inner())

@@ -19,11 +19,17 @@ Groups = list[list[str]]
 RARE = 0.06
 
 
+def tolerance(noise: float, count: float) -> float:
+    """The share of `count` traces to overlook. If there is noise, one of six or more may be it."""
+    return max(noise, 1.001 / count) if noise and count >= 6 else noise
+
+
 class Order:
     """Where each action first and last occurs in each distinct trace."""
 
     def __init__(self, traces: Traces, noise: float) -> None:
-        self.actions, self.noise = alphabet(traces), noise
+        self.actions, self.noise = alphabet(traces), tolerance(noise, traces.total())
+        self._rare = tolerance(min(noise, RARE), traces.total())
         self.times = np.array(list(traces.values()), dtype=float)
         number = {action: index for index, action in enumerate(self.actions)}
         self.first = np.full((len(traces), len(number)), np.inf)
@@ -113,7 +119,7 @@ class Order:
         free = set(label)
         for pivot in sorted(free, key=lambda index: -(self.times @ present[index])):
             absent = self.times @ ~present[pivot]
-            if pivot in free and absent > min(self.noise, RARE) * self.times.sum():
+            if pivot in free and absent > self._rare * self.times.sum():
                 free.remove(pivot)
                 for step in (-1, 1):
                     other = pivot + step

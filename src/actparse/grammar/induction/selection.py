@@ -13,6 +13,7 @@ from actparse.grammar.grammar import Grammar
 from actparse.grammar.induction.draft import Draft, camel_case
 from actparse.grammar.induction.landmarks import common_ends, trimmed
 from actparse.grammar.induction.mining import Miner, Style
+from actparse.grammar.induction.numbering import can_be_numbered
 from actparse.grammar.induction.order import RARE
 from actparse.grammar.induction.traces import Trace, Traces, alphabet, checked
 from actparse.grammar.induction.transitions import weighted
@@ -31,6 +32,7 @@ _SLIPS = (0.003, 0.03, 0.1, 0.25)
 _PRICE_OF_TRANSITIONS = 0.04
 _PRICE_OF_DOUBLE_STATES = 0.03
 _PRICE_OF_DOUBLE_STEPS = 0.01
+_PRICE_OF_SLIPS = 0.4  # a model would report each of them as a deviation
 
 
 def induce(sequences: Iterable[Sequence[str]]) -> Grammar:
@@ -44,19 +46,29 @@ def induce(sequences: Iterable[Sequence[str]]) -> Grammar:
     """
     traces = list(filter(None, checked(sequences)))
     # A longer memory must pay more on more data, or its states would have no end.
-    remembering = Style(depth=0, memory=3, least_gain=max(2.5, sum(map(len, traces)) / 400))
-    styles = [Style(), Style(0.1), Style(0.25), _TRANSITIONS, remembering]
-    learners: list[Learner] = [partial(_mined, style) for style in styles]
+    least_gain = max(2.5, sum(map(len, traces)) / 400)
+    learners: list[Learner] = [partial(_mined, style) for style in _styles(traces, least_gain)]
     variant_of = find_variants(Counter(traces))
     groups: dict[int, list[Trace]] = defaultdict(list)
     head, tail = common_ends(Counter(traces), RARE)
     for trace in traces:
         groups[variant_of[trace]].append(trimmed(trace, head, tail))
     if sum(len(group) > 1 for group in groups.values()) > 1 and _are_distinct(groups.values()):
-        budget = _TEST_LABELS // len(groups)
-        own = {key: styles[_best(learners, group, budget)] for key, group in groups.items()}
+        own = {}
+        for key, group in groups.items():
+            styles = _styles(group, least_gain)
+            trials: list[Learner] = [partial(_mined, style) for style in styles]
+            own[key] = styles[_best(trials, group, 3 * _TEST_LABELS // len(groups))]
         learners.append(partial(_with_variants, variant_of, own))
     return learners[_best(learners, traces, _TEST_LABELS)](traces)
+
+
+def _styles(traces: list[Trace], least_gain: float) -> list[Style]:
+    """The ways of mining that are worth trying, the plainest first."""
+    styles = [Style(), Style(0.1), Style(0.25)]
+    if can_be_numbered(Counter(traces)):
+        styles += [Style(0.1, numbered=True)]
+    return [*styles, _TRANSITIONS, Style(depth=0, memory=4, least_gain=least_gain)]
 
 
 def _are_distinct(groups: Iterable[list[Trace]]) -> bool:
@@ -109,6 +121,11 @@ class HeldOut:
         """Nats per label so far. The end of a trace counts as a label."""
         return float(self._totals.max() / max(self.labels, 1))
 
+    @property
+    def slip(self) -> float:
+        """The rate of departures that suits the grammars best."""
+        return _SLIPS[self._totals.argmax() // 2]
+
 
 def _best(learners: list[Learner], traces: list[Trace], enough: int) -> int:
     """The number of the best learner, the first on a tie.
@@ -123,7 +140,7 @@ def _best(learners: list[Learner], traces: list[Trace], enough: int) -> int:
         if not (labels := trial.labels):
             continue
         scores = {
-            index: round(trial.likelihood - _price(trial.grammar), 3)
+            index: round(trial.likelihood - _price(trial.grammar, trial.slip), 3)
             for index, trial in running.items()
             if trial.grammar
         }
@@ -135,10 +152,11 @@ def _best(learners: list[Learner], traces: list[Trace], enough: int) -> int:
     return max(scores, key=scores.__getitem__)
 
 
-def _price(grammar: Grammar) -> float:
+def _price(grammar: Grammar, slip: float) -> float:
     actions, states = len(grammar.actions), sum(map(is_helper, grammar.tree))
     return (
-        _PRICE_OF_TRANSITIONS * min(states / actions, 1)
+        _PRICE_OF_SLIPS * slip
+        + _PRICE_OF_TRANSITIONS * min(2 * states / actions, 1)
         + _PRICE_OF_DOUBLE_STATES * math.log2(max(states / actions, 1))
         + _PRICE_OF_DOUBLE_STEPS * math.log2(len(grammar.graph.step_action) / actions)
     )

@@ -14,12 +14,18 @@ Traces: TypeAlias = Counter[Trace]  # how often each was seen
 
 
 def checked(sequences: Iterable[Sequence[str]]) -> list[Trace]:
-    """The sequences without their unknown labels. At least one has a label."""
+    """The sequences without unknown labels, `a ? a` being one `a`. At least one has a label."""
     traces = []
     for sequence in sequences:
         if isinstance(sequence, str) or not all(isinstance(label, str) for label in sequence):
             raise DataError('Expected lists of labels, such as [["cut", "mix"], ["mix"]].')
-        traces.append(tuple(str(label) for label in sequence if label != UNKNOWN))
+        labels = list(map(str, sequence))
+        kept = (
+            label
+            for at, label in enumerate(labels)
+            if label != UNKNOWN and labels[max(at - 2, 0) : at] != [label, UNKNOWN]
+        )
+        traces.append(tuple(kept))
     if not any(traces):
         raise DataError("There are no labelled steps to learn a grammar from.")
     return traces
