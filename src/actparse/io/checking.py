@@ -17,10 +17,10 @@ from actparse.errors import ActparseError, DataError
 from actparse.io import label_sets
 from actparse.io.conform import usual_channels
 from actparse.io.folders import Paths, as_paths, find_signals, in_split, is_folder
-from actparse.io.names import listed, name_key
+from actparse.io.names import label_look_alikes, listed, name_key
 from actparse.io.options import ReadOptions
 from actparse.io.placing import Placed, own_canvas, place
-from actparse.io.reading import Reader, label_look_alikes, shared_names
+from actparse.io.reading import Reader, shared_names
 from actparse.recording import Recording
 from actparse.segments import BACKGROUND, Segment
 

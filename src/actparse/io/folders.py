@@ -74,7 +74,7 @@ def input_files(paths: Paths) -> list[Path]:
             contents = shelf.contents(path)
             found += contents.signals + contents.labels
         else:
-            found += [path, *shelf.labels_beside(path)]
+            found += filter(None, [path, shelf.signal_beside(path), *shelf.labels_beside(path)])
     return found
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from actparse.errors import DataError
 from actparse.io import cells, limits, mstcn
 from actparse.io.folders import recording_name
-from actparse.io.names import name_key
+from actparse.io.names import listed, look_alikes, name_key
 from actparse.io.text import Sheet, filled
 
 _RECORDING = ("recording", "recordings", "name", "file", "filename", "video")
@@ -35,6 +35,8 @@ def read_groups(path: str | PathLike[str]) -> dict[str, str]:
             raise DataError(f"{file}, line {line} puts {name!r} in a second group. Keep one.")
     if not groups:
         raise DataError(f"{file} lists no recordings.")
+    for alike in look_alikes(groups.values()):
+        raise DataError(f"{file}: the groups {listed(alike)} look like one. Spell them alike.")
     return groups
 
 

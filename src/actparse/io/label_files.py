@@ -38,10 +38,12 @@ def read_all(path: Path, options: ReadOptions) -> list[Labelling]:
         return [per_frame.to_labelling(path, per_frame.read_list(path))]
     sheet = Sheet.open(path)
     if not tables.holds_segments(sheet):
-        if any(roles.is_label(cell) for row in sheet.head[:20] for cell in row.cells):
-            return [_from_columns(path, options)]
-        if per_frame.is_plain_list(sheet) or all(len(row.cells) == 1 for row in sheet.head):
+        named = any(roles.is_label(cell) for row in sheet.head[:20] for cell in row.cells)
+        one_column = all(len(row.cells) == 1 for row in sheet.head)
+        if per_frame.is_plain_list(sheet) or (one_column and not named):
             return [per_frame.to_labelling(path, per_frame.read_list(path))]
+        if named:
+            return [_from_columns(path, options)]
     limits.check_file(path, limits.LABEL_BYTES)
     return tables.read_segments(sheet, options)
 

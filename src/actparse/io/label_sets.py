@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from actparse.io import label_files
 from actparse.io.folders import Paths, Shelf, as_paths, in_split, is_folder, recording_name
 from actparse.io.labelling import Labelling
 from actparse.io.names import listed
-from actparse.io.options import ReadOptions, notice
+from actparse.io.options import ReadOptions, mention_look_alikes, notice
 from actparse.io.placing import Canvas, own_canvas, place, refuse
 from actparse.io.reading import Reader, canvas
 from actparse.segments import Segment
@@ -23,22 +24,14 @@ def read_labels(path: str | PathLike[str], **options: Any) -> Labelling:
     chosen, file = ReadOptions.of(options), Path(path)
     labelling = label_files.choose(label_files.read_all(file, chosen), file, chosen)
     refuse(labelling.problems)
+    mention_look_alikes(_labels([labelling]))
     return labelling
 
 
 def read_labellings(paths: Paths, **options: Any) -> dict[str, Labelling]:
     """The labels of every recording in these files, folders or MS-TCN data sets, by name."""
-    chosen = ReadOptions.of(options)
-    found: dict[str, Labelling] = {}
-    for path in as_paths(paths):
-        for file in in_split(label_paths(path), path, chosen.split):
-            for name, labelling in by_recording(file, chosen).items():
-                if name in found:
-                    raise DataError(
-                        f"{found[name].source} and {file} both label {name!r}. Keep one of them."
-                    )
-                refuse(labelling.problems)
-                found[name] = labelling
+    found = _read_labellings(paths, ReadOptions.of(options))
+    mention_look_alikes(_labels(found.values()))
     return found
 
 
@@ -51,7 +44,8 @@ def read_label_pairs(
     the frames that either file counts.
     """
     chosen = ReadOptions.of(options)
-    truths, guesses = read_labellings(truth, **options), read_labellings(predicted, **options)
+    truths, guesses = _read_labellings(truth, chosen), _read_labellings(predicted, chosen)
+    mention_look_alikes(_labels([*truths.values(), *guesses.values()]))
     if len(truths) == len(guesses) == 1 and not any(map(is_folder, as_paths(truth))):
         guesses = dict(zip(truths, guesses.values(), strict=True))
     by_key = {name.casefold(): name for name in truths}
@@ -83,7 +77,9 @@ def label_paths(path: Path) -> list[Path]:
     shelf = Shelf()
     contents = shelf.contents(path)
     names = dict.fromkeys(recording_name(file) for file in contents.labels)
-    files = [file for name in names for file in shelf.labels_in(path, name)] or contents.signals
+    files = [file for name in names for file in shelf.labels_in(path, name)]
+    lone = [file for file in contents.signals if recording_name(file) not in names]
+    files += [file for file in lone if not names or shelf.role(file) == "either"]
     if not files:
         raise DataError(f"{path} holds no label files, such as NAME.labels.csv.")
     return files
@@ -98,6 +94,24 @@ def by_recording(file: Path, options: ReadOptions) -> dict[str, Labelling]:
     if len(observations) < 2 or options.observation:
         return {recording_name(file): label_files.choose(found, file, options)}
     return {name: label_files.choose(one, file, options) for name, one in observations.items()}
+
+
+def _read_labellings(paths: Paths, options: ReadOptions) -> dict[str, Labelling]:
+    found: dict[str, Labelling] = {}
+    for path in as_paths(paths):
+        for file in in_split(label_paths(path), path, options.split):
+            for name, labelling in by_recording(file, options).items():
+                if name in found:
+                    raise DataError(
+                        f"{found[name].source} and {file} both label {name!r}. Keep one of them."
+                    )
+                refuse(labelling.problems)
+                found[name] = labelling
+    return found
+
+
+def _labels(labellings: Iterable[Labelling]) -> list[str]:
+    return [interval.label for one in labellings for interval in one.intervals]
 
 
 def _signal_canvas(true: Labelling, guess: Labelling, reader: Reader) -> Canvas | None:

@@ -7,6 +7,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
+from actparse.segments import BACKGROUND
+
 _SHOWN = 12
 
 
@@ -29,8 +31,18 @@ def look_alikes(names: Iterable[str]) -> list[list[str]]:
     """The groups of distinct names that differ only in letter case, spacing or punctuation."""
     groups = defaultdict(list)
     for name in dict.fromkeys(names):
-        groups[name_key(name).replace("_", "") or name].append(name)
+        # Between digits a separator matters: 1_11 is not 11_1.
+        groups[re.sub(r"(?<!\d)_|_(?!\d)", "", name_key(name)) or name].append(name)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def label_look_alikes(labels: Iterable[str]) -> list[str]:
+    """A message for each group of labels that are probably meant as one."""
+    return [
+        f"The labels {listed(group)} differ only in case or spacing, and count as different "
+        "actions. Spell them alike if they are one."
+        for group in look_alikes([*labels, BACKGROUND])
+    ]
 
 
 def listed(names: Iterable[object]) -> str:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Real
 from os import PathLike
 from typing import Any
 
 from actparse.errors import UsageError
-from actparse.io.names import listed
+from actparse.io.names import label_look_alikes, listed
 
 TIME_UNITS = ("s", "ms", "us", "ns", "frames")
 OVERLAP_RULES = ("later", "earlier", "shorter")
@@ -62,6 +62,12 @@ class ReadOptions:
         if unknown := [name for name in options if name not in known]:
             raise UsageError(f"Unknown option {listed(unknown)}. There are: {', '.join(known)}.")
         return cls(**{name: value for name, value in options.items() if value is not None})
+
+
+def mention_look_alikes(labels: Iterable[str]) -> None:
+    """Give notice of labels that are probably meant as one."""
+    for message in label_look_alikes(labels):
+        notice("%s", message)
 
 
 def flag(option: str) -> str:

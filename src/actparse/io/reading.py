@@ -16,14 +16,13 @@ from actparse.errors import DataError
 from actparse.io import label_files
 from actparse.io.folders import Paths, Shelf, as_paths, find_signals, is_folder, recording_name
 from actparse.io.labelling import Labelling
-from actparse.io.names import listed, look_alikes
-from actparse.io.options import ReadOptions, notice
+from actparse.io.names import listed
+from actparse.io.options import ReadOptions, mention_look_alikes, notice
 from actparse.io.placing import Canvas, Placed, place, rows_to_frames
 from actparse.io.signal import Signal, to_signal
 from actparse.io.signals import arrays, read_table
 from actparse.io.text import as_data_errors
 from actparse.recording import Recording
-from actparse.segments import BACKGROUND
 
 
 def read_recording(source: Any, **options: Any) -> Recording:
@@ -35,8 +34,11 @@ def read_recording(source: Any, **options: Any) -> Recording:
     """
     reader = Reader(ReadOptions.of(options))
     if isinstance(source, (str, PathLike)):
-        return reader.recording(Path(source))
-    return reader.labelled(_memory_signal(source, reader.options), None)
+        recording = reader.recording(Path(source))
+    else:
+        recording = reader.labelled(_memory_signal(source, reader.options), None)
+    mention_look_alikes(segment.label for segment in recording.labels or ())
+    return recording
 
 
 def read_recordings(paths: Paths, **options: Any) -> list[Recording]:
@@ -49,9 +51,9 @@ def read_recordings(paths: Paths, **options: Any) -> list[Recording]:
     for done, file in enumerate(files, start=1):
         recordings.append(reader.recording(file))
         progress.report("Reading", done, len(files))
-    labels = (segment.label for one in recordings for segment in one.labels or ())
-    for remark in [*reader.unpaired(paths), *label_look_alikes(list(labels))]:
+    for remark in reader.unpaired(paths):
         notice("%s", remark)
+    mention_look_alikes(segment.label for one in recordings for segment in one.labels or ())
     return recordings
 
 
@@ -70,15 +72,6 @@ def shared_names(files: Sequence[Path]) -> list[str]:
         f"{name!r}. Rename or remove all but one."
         for name, count in counts.items()
         if count > 1
-    ]
-
-
-def label_look_alikes(labels: Sequence[str]) -> list[str]:
-    """A message for each group of labels that are probably meant as one."""
-    return [
-        f"The labels {listed(group)} differ only in case or spacing, and count as different "
-        "actions. Spell them alike if they are one."
-        for group in look_alikes([*labels, BACKGROUND])
     ]
 
 

@@ -16,6 +16,8 @@ from actparse.io import limits
 LONGEST_WAIT = 2.5
 # Rows may arrive this many frames out of order; more is a clock that was reset.
 _DISORDER = 10
+_LONG_DROPOUT = 8
+_FEWEST_PACKETS = 8
 _MEDIAN_ROWS = 9
 _SAMPLE_ROWS = 20_000
 
@@ -89,11 +91,10 @@ def even_timeline(stamps: Floats, channels: int, place: Callable[[int], str]) ->
             f"recording would pass the limit of {most:,} frames. Correct the stamp, or split the "
             "file there."
         )
-    steps = np.rint(waits / period) if steady else _unsteady_steps(waits / period)
-    frames = _without_blips(np.concatenate([[0], np.cumsum(steps)]).astype(np.intp))
-    rate, origin = fit_clock(frames, times)
-    if _drift(frames, (times - origin) * rate) <= 0.75:
-        return Timeline(Clock(rate, first + origin), frames)
+    for frames, allowed in _candidates(times, waits / period, steady):
+        rate, origin = fit_clock(frames, times)
+        if _drift(frames, (times - origin) * rate) <= allowed:
+            return Timeline(Clock(rate, first + origin), frames)
     # The source's clock wanders, so counting rows would drift. Each takes its nearest frame.
     rate = _round_rate(1 / period, 0.002)
     return Timeline(Clock(rate, first), _without_blips(np.rint(times * rate).astype(np.intp)), True)
@@ -124,9 +125,15 @@ def _round_rate(rate: float, tolerance: float) -> float:
 
 def _spread_repeats(times: Floats) -> Floats:
     """Stamps coarser than the rate, or one to a packet, become one time for each row."""
-    firsts = np.flatnonzero(np.diff(times, prepend=-1.0))
-    if len(firsts) > 0.75 * len(times):
+    waits = np.diff(times)
+    # Packets come at least once a second; rows that are further apart are separate stretches.
+    within_packet = 0.1 * float(np.minimum(waits, 1.0).mean())
+    is_first = waits > within_packet
+    if is_first.mean() > 0.75:
         return times
+    if is_first.sum() < _FEWEST_PACKETS or np.median(waits[is_first]) > 1.1:
+        is_first = waits > 0
+    firsts = np.flatnonzero(np.concatenate([[True], is_first]))
     counts, spans = np.diff(firsts, append=len(times)), np.diff(times[firsts])
     if np.median(counts) == 1:
         return times
@@ -150,17 +157,37 @@ def _period(waits: Floats) -> tuple[float, bool]:
         near = np.abs(waits - period) <= 0.55 * period
         period = float(waits[near].mean()) if near.any() else period
     multiples = sample[sample < 8 * period] / period
-    if np.mean(np.abs(multiples - np.rint(multiples)) < 0.3) >= 0.97 and multiples.min() > 0.1:
+    if np.mean(np.abs(multiples - np.rint(multiples)) < 0.3) >= 0.97:
         return period, True
-    # Rows that arrive in bursts have a tiny median wait, so start from the long waits.
-    period = max(period, float(np.quantile(sample, 0.9, method="lower")))
-    period = float(waits[waits <= LONGEST_WAIT * period].mean())
-    return period, False
+    longer = float(np.quantile(sample, 0.9, method="lower"))
+    return float(waits[waits <= LONGEST_WAIT * max(period, longer)].mean()), False
 
 
-def _unsteady_steps(waits: Floats) -> Floats:
-    longest = max(LONGEST_WAIT, 1.5 * float(np.quantile(waits, 0.9, method="lower")))
-    return np.where(waits > longest, np.rint(waits), 1.0)
+def _candidates(times: Floats, waits: Floats, steady: bool) -> Iterator[tuple[Ints, float]]:
+    """Ways to number the rows, from `waits` in frames, each with the drift that it may leave."""
+    steps = np.rint(waits)
+    if not steady:
+        longest = max(LONGEST_WAIT, 1.5 * float(np.quantile(waits, 0.9, method="lower")))
+        steps[waits <= longest] = 1
+        yield np.arange(len(times)), 0.4
+    if steps.max() > _LONG_DROPOUT:
+        steps = _with_exact_dropouts(steps, times)
+    yield _without_blips(np.concatenate([[0], np.cumsum(steps)]).astype(np.intp)), 0.75
+
+
+def _with_exact_dropouts(steps: Floats, times: Floats) -> Floats:
+    """A long dropout magnifies any error in the period, so fit it to the stretches between."""
+    long = steps > _LONG_DROPOUT
+    stretch = np.concatenate([[0], np.cumsum(long)])
+    counts, seconds = (
+        values - (np.bincount(stretch, values) / np.bincount(stretch))[stretch]
+        for values in (np.concatenate([[0], np.cumsum(steps)]), times)
+    )
+    if not (spread := float(counts @ counts)):
+        return steps
+    period = float(counts @ seconds) / spread
+    error = float(np.std(seconds / period - counts)) / spread**0.5
+    return np.where(long, np.rint(np.diff(times) * _round_rate(1 / period, 4 * error)), steps)
 
 
 def _without_blips(frames: Ints) -> Ints:

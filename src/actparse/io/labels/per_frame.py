@@ -11,7 +11,7 @@ from actparse.io import cells, limits, mstcn, roles
 from actparse.io.labelling import Interval, Labelling
 from actparse.io.names import tidy
 from actparse.io.text import Sheet, as_data_errors
-from actparse.segments import BACKGROUND
+from actparse.segments import BACKGROUND, UNKNOWN
 
 PREDICTION_TITLE = "### Frame level recognition: ###"
 
@@ -25,15 +25,19 @@ def is_prediction(path: Path) -> bool:
 def is_plain_list(sheet: Sheet) -> bool:
     """Whether the file holds one label a line and has no header."""
     rows = [row.cells for row in sheet.head]
-    if any(roles.is_label(cell) for cell in rows[0]):
+    if any(map(roles.is_label, rows[0])) and rows[0] not in rows[1:]:
         return False
-    if all(len(row) == 1 for row in rows):
-        texts = [row[0].strip() for row in rows]
-        if all(text.isdigit() for text in texts):
-            return bool(mstcn.find_root(sheet.path))
-        return 2 * sum(map(cells.is_word, texts[1:])) >= max(len(texts) - 1, 1)
-    is_csv = sheet.path.suffix.lower() in (".csv", ".tsv")
-    return not is_csv and not any(cells.is_value(cell) for row in rows for cell in row)
+    # A label in a text file may hold a comma, so only numbers make it a table.
+    has_numbers = any(len(row) > 1 and any(map(cells.is_value, row)) for row in rows)
+    if sheet.path.suffix.lower() not in (".csv", ".tsv") and not has_numbers:
+        rows = [[sheet.separator.join(row)] for row in rows]
+    if any(len(row) > 1 for row in rows):
+        return False
+    texts = [row[0].strip() for row in rows]
+    if all(text.isdigit() for text in texts):
+        return bool(mstcn.find_root(sheet.path))
+    words = sum(cells.is_word(text) or text == UNKNOWN for text in texts[1:])
+    return words > 0 and words >= sum(map(cells.is_value, texts))
 
 
 def read_list(path: Path) -> list[str]:

@@ -6,6 +6,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from actparse.io.labelling import Interval, Labelling
 from actparse.io.labels.building import Builder, with_frames
 from actparse.io.names import name_key, tidy
 from actparse.io.options import ReadOptions
-from actparse.io.text import Row, Sheet, filled
+from actparse.io.text import Row, Sheet, filled, lines
 
 _EDGES = {
     "start": r"start|begin|onset|from",
@@ -67,7 +68,7 @@ def _layout(sheet: Sheet) -> tuple[Row | None, Mapping[str, int]] | None:
     rows = [row.cells for row in sheet.head if row.cells[0].strip() != "\\"]
     rows = rows[next((i for i, row in enumerate(rows) if len(row) > 1 < filled(row)), 0) :]
     timed = [row for row in rows if len(row) > 1 and all(map(cells.is_value, row[:2]))]
-    if timed and timed[0] is rows[0] and all(len(row) >= 2 for row in timed):
+    if timed and any(map(cells.is_value, rows[0][:2])):
         worded = any(cells.is_word(" ".join(row[2:])) for row in timed)
         named = "label" in sheet.path.name.lower()
         narrow = sheet.separator == " " or all(filled(row) <= 3 for row in timed)
@@ -113,9 +114,18 @@ def _status_column(rows: Sequence[Row], label: int) -> int | None:
     return None
 
 
+def _has_quoted_times(sheet: Sheet) -> bool:
+    return any(re.match(r'"[-\d]', line) for line in islice(lines(sheet.path), 20))
+
+
+def _raw_rows(sheet: Sheet) -> list[Row]:
+    numbered = enumerate(lines(sheet.path), start=1)
+    return [Row(n, text.rstrip("\r\n").split("\t")) for n, text in numbered if text[:3] != "```"]
+
+
 def _is_units(row: Sequence[str]) -> bool:
     named = any(times.is_unit(name_key(cell)) or roles.is_frame(cell) for cell in row)
-    return named and not any(map(cells.is_value, row))
+    return (named or not any(map(cells.is_word, row))) and not any(map(cells.is_value, row))
 
 
 class _Reader:
@@ -125,13 +135,16 @@ class _Reader:
         self._sheet, self._columns, self._options = sheet, columns, options
         self._names = header.cells if header else []
         self._units: Sequence[str] = []
-        rows = [row for row in sheet.rows(header.line if header else 0) if self._is_data(row)]
+        # Audacity writes labels as they are, quotation marks included.
+        is_raw = header is None and sheet.separator == "\t" and not _has_quoted_times(sheet)
+        found = _raw_rows(sheet) if is_raw else sheet.rows(header.line if header else 0)
+        rows = [row for row in found if self._is_data(row)]
         if header is None:
             rows = rows[next((i for i, row in enumerate(rows) if filled(row.cells) > 1), 0) :]
         elif rows and _is_units(rows[0].cells):
             self._units = rows.pop(0).cells
         self._rows = rows
-        numeric = [columns[r] for r in columns if r not in _NAMES or r == "confidence"]
+        numeric = [columns[role] for role in (*_EDGES, "time", "confidence") if role in columns]
         self._decimal = sheet.decimal_mark(
             [row.cells[i] for i in numeric if i < len(row.cells)] for row in rows[:1000]
         )
@@ -194,6 +207,9 @@ class _Reader:
             return self._sheet.separator.join(row.cells[index:]).strip(self._sheet.separator)
         return row.cells[index] if index < len(row.cells) else ""
 
+    def _label(self, row: Row) -> str:
+        return (cells.label if self._names else tidy)(self._cell(row, "label"))
+
     def _times(self, role: str) -> np.ndarray:
         """A column in seconds or frames, NaN where a cell holds neither."""
         texts = [self._cell(row, role) for row in self._rows]
@@ -226,15 +242,13 @@ class _Reader:
         else:
             sure = cells.number(self._cell(row, "confidence"), self._decimal)
             confidence = sure if sure is not None and math.isfinite(sure) else None
-            builder.add(
-                Interval(cells.label(self._cell(row, "label")), start, end, place, confidence)
-            )
+            builder.add(Interval(self._label(row), start, end, place, confidence))
 
     def _pair_events(self, builder: Builder, members: Sequence[int], moments: np.ndarray) -> None:
         running: dict[str, Interval] = {}
         events = [(self._rows[index], float(moments[index])) for index in members]
         for row, time in events:
-            label, place = cells.label(self._cell(row, "label")), f"line {row.line}"
+            label, place = self._label(row), f"line {row.line}"
             status = name_key(self._cell(row, "status"))
             if not math.isfinite(time) or status not in (*_STARTS, *_STOPS, *_POINTS):
                 builder.complain(place, "an event needs a time, and START, STOP or POINT.")

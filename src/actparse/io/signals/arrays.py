@@ -55,7 +55,7 @@ def from_arrays(source: str, given: Mapping[str, Any], *, transpose: bool = Fals
     if len({len(array) for array in arrays.values()}) > 1:
         shapes = listed(f"{key} {array.shape}" for key, array in arrays.items())
         raise DataError(f"{source} has arrays of different lengths: {shapes}. Time is axis 0.")
-    data = [key for key in arrays if not (roles.is_time(key) or roles.is_label(key))]
+    data = [key for key in arrays if not _describes_rows(key)]
     names: list[str] = []
     columns: list[Column] = []
     for key, array in arrays.items():
@@ -145,6 +145,10 @@ def _check_unpacked(path: Path, size: int) -> None:
         raise LimitError(
             f"{path} unpacks to {size:,} bytes; the limit is {8 * limits.VALUES:,}. Split it."
         )
+
+
+def _describes_rows(key: str) -> bool:
+    return bool(key) and (roles.is_time(key) or roles.is_label(key) or roles.is_index(key))
 
 
 def _take(arrays: dict[str, np.ndarray], keys: tuple[str, ...]) -> np.ndarray | None:

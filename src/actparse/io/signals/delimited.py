@@ -112,7 +112,7 @@ def is_units(row: Row, header: Row) -> bool:
         return False
     if any(roles.is_time(cell) for cell in row.cells):
         return False
-    known = sum(bool(_UNIT.fullmatch(text)) or times.is_unit(text) for text in texts)
+    known = sum(text == "-" or bool(_UNIT.fullmatch(text)) or times.is_unit(text) for text in texts)
     return 2 * known > len(texts) or any(times.is_unit(text.strip("[]()")) for text in texts)
 
 
@@ -153,7 +153,7 @@ def _is_remark(row: Row, width: int, above: Sequence[Row]) -> bool:
 def _spoilt_data(row: Sequence[str], before: Sequence[str]) -> bool:
     values = sum(map(cells.is_value, row))
     if not values:
-        return not any(map(cells.is_word, row))
+        return not any(map(cells.is_word, row)) and "-" not in row
     names_before = not any(map(cells.is_value, before)) and filled(before) >= filled(row)
     return names_before or sum(map(cells.is_value, before)) > values > 0
 

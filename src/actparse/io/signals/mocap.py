@@ -24,11 +24,11 @@ _VICON_BLOCKS = ("trajectories", "objects", "segments", "joints", "model_outputs
 def read_export(sheet: Sheet, options: ReadOptions) -> Table | None:
     """The table of a CSV from one of these tools; None for any other."""
     firsts = [name_key(row.cells[0]) for row in sheet.head[:12]]
-    if "scorer" in firsts and "coords" in firsts:
+    if "scorer" in firsts and "coords" in firsts[firsts.index("scorer") :]:
         return _deeplabcut(
             sheet, sheet.head[firsts.index("scorer") + 1 : firsts.index("coords") + 1]
         )
-    if "format_version" in firsts and "frame" in firsts:
+    if "format_version" in firsts and "frame" in firsts[firsts.index("format_version") :]:
         return _optitrack(
             sheet, sheet.head[firsts.index("format_version") : firsts.index("frame") + 1]
         )
@@ -123,7 +123,8 @@ def _vicon(sheet: Sheet, wanted: str | None) -> Table:
     axes = [axis.strip() for axis in header[2].cells]
     while not axes[-1]:
         axes.pop()
-    owners = carried_right((header[1].cells + [""] * len(axes))[: len(axes)])
+    titled = carried_right(header[1].cells + [""] * len(axes))
+    owners = [owner if axis else "" for owner, axis in zip(titled, axes, strict=False)]
     lowered = [axis.lower() if len(axis) == 1 else axis for axis in axes]
     names = _numbered_repeats(joined(_without_subject(owners), lowered))
     table = read_body(sheet, "Vicon Nexus", names, header[3].line, until=until, rate=rate)
@@ -158,5 +159,5 @@ def _numbered_repeats(names: Sequence[str]) -> list[str]:
     numbered = []
     for name in names:
         seen[name] += 1
-        numbered.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+        numbered.append(name if seen[name] == 1 or not name else f"{name}_{seen[name]}")
     return numbered

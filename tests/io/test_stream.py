@@ -1,0 +1,70 @@
+import os
+from io import StringIO
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from actparse import DataError
+from actparse.io import limits
+from actparse.io.stream import open_frames, read_frames
+from tests.io import samples
+
+
+def frames(text, channels=("x", "y")):
+    return list(read_frames(StringIO(text), channels))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,x,y\n0,1.5,2\n0.1,,4\n",
+        "Take 1\n\nY;note;Time (ms);X;\r\n2;a;0;1,5;\r\n\r\n4;b;100;;\r\n",
+        "time,x,y\nms,mm,mm\n0,1.5,2\n100,nan,4\n",
+        "time\tx\ty\n1970-01-01T00:00:00Z\t1.5\t2\n1970-01-01T01:00:00.1+01:00\t\t4\n",
+        '{"time": 0, "X": 1.5, "y": 2}\n{"y": 4, "time": 0.1}\n',
+        '{"time": 0, "values": [1.5, 2]}\n{"time": 0.1, "values": {"x": null, "y": 4}}\n',
+    ],
+)
+def test_rows_give_values_and_times(text):
+    values, stamps, problems = zip(*frames(text), strict=True)
+    assert_array_equal(values, [[1.5, 2], [np.nan, 4]])
+    assert (stamps, problems) == ((0, 0.1), (None, None))
+
+
+@pytest.mark.parametrize("bad", ["1", "1,2,3", "a,2", "inf,2", '"1', "1" * 5_000_000], ids=len)
+@pytest.mark.parametrize("form", ["x,y\n1,2\n{}\n3,4\n", "\n[1,2]\n[{}]\n[3,4]\n"])
+def test_a_bad_row_is_reported_and_missing(form, bad):
+    assert limits.LINE_CHARACTERS < 5_000_000
+    before, spoilt, after = frames(form.format(bad))
+    assert spoilt.problem.startswith("line 3: ")
+    assert_array_equal([before.values, spoilt.values, after.values], [[1, 2], [np.nan] * 2, [3, 4]])
+
+
+def test_a_row_is_given_before_the_next_is_written():
+    reading, writing = os.pipe()
+    os.set_blocking(reading, False)
+    with os.fdopen(reading) as source, os.fdopen(writing, "w", buffering=1) as sink:
+        rows = read_frames(source, ["x"])
+        sink.write("x\n")
+        for value in range(3):
+            sink.write(f"{value}\n")
+            assert next(rows).values.tolist() == [value]
+
+
+def test_a_header_that_lacks_channels_and_a_doubtful_unit_are_errors():
+    with pytest.raises(DataError, match="lacks the channels 'y'"):
+        frames("time,x\n0,1\n")
+    with pytest.raises(DataError, match="--time-unit"):
+        frames("time,x,y\n0,1,1\n33,1,1\n67,1,1\n")
+
+
+def test_hard_labels():
+    assert_array_equal([row.values for row in frames("label\ny\nz\n")], [[0, 1], [0, 0]])
+
+
+def test_files_of_any_format(write):
+    rows = list(open_frames(write("take.csv", samples.VICON), ["wrist_y"]))
+    assert [(row.values[0], row.time) for row in rows] == [(2.5, 0), (2.6, 0.01)]
+    spoilt, good = open_frames(write("take.csv", b"x,y\n\xff,1\n2,3\n"), ["x"])
+    assert ("line 2" in spoilt.problem, good.values[0]) == (True, 2)
