@@ -17,8 +17,8 @@ from actparse.detectors.network import multiply
 from actparse.jit import kernel
 
 FLOOR = 0.01
-# Powers of two classes' overlap. The first pools freely, and the last hardly at all.
-SHARPNESSES = (4, 64)
+# Powers of two classes' overlap. The first hardly pools at all, and the last does so freely.
+SHARPNESSES = (64, 4)
 
 
 class Calibration(NamedTuple):

@@ -83,12 +83,13 @@ def from_stored(
 ) -> Any:
     """The inverse of `to_stored`. `own` is the object that was left out, if any."""
     kind, own = stored["kind"], _unwrapped(own)
-    if own is None and "own" in stored:
+    needs_own = kind in ("own classifier", "own detector")
+    if own is None and needs_own:
         raise UsageError(
             f"This model was fitted with your own {stored['own']}, which model files do not hold. "
             "Pass the fitted object again: actparse.load(path, detector=...)."
         )
-    if own is not None and "own" not in stored:
+    if own is not None and not needs_own:
         raise UsageError("This model holds its own detector. Load it without detector=.")
     if phases != (1 if kind == "scores" else PHASES):
         raise ValueError("its task and its detector have different phases")

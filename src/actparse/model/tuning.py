@@ -29,8 +29,8 @@ _LEAST_FRAMES = 2000
 _PIECE = 4000
 _MOST_TRIALS = 14
 _LEAST_SCORED = 0.3
-# No frame counts as less likely than this, so that one slip of the labeller decides nothing.
-_LEAST_CHANCE = 0.01
+# No frame counts as less likely than this, so that a few sure mistakes do not decide everything.
+_LEAST_CHANCE = 0.05
 # A loss this small is as good as none.
 _SLIGHT_LOSS = 0.01
 _STRICTER = 0.05
@@ -69,7 +69,7 @@ class Setting(NamedTuple):
     def handicap(self) -> float:
         """What the loss is multiplied by, so that chance gains do not move the weights."""
         moves = abs(self.frames) + abs(self.starts) + abs(self.background) + abs(self.step)
-        return 1 + 0.015 * moves + 0.04 * self.strictness
+        return 1 + 0.015 * (moves + self.rival) + 0.03 * self.strictness
 
 
 class Tuned(NamedTuple):
