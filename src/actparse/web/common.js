@@ -84,7 +84,8 @@ function formatLength(length) {
 function formatRange(low, high) {
   const [first, last] = [formatLength(low), formatLength(high)];
   if (first === last) return last;
-  return last.includes("min") ? `${first} – ${last}` : `${first.split(" ")[0]}–${last}`;
+  if (last.includes("min")) return `${formatTime(low, 0)}–${formatTime(high, 0)} ${high < 3600 ? "min" : "h"}`;
+  return `${first.split(" ")[0]}–${last}`;
 }
 
 /** Round times between `from` and `to`, at most `count` of them, and the decimals they need. */
