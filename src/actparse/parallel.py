@@ -1,4 +1,4 @@
-"""One way to spread jobs over cores, or over a Dask cluster, through joblib.
+"""One way to spread jobs: over cores through joblib, or over a Dask cluster.
 
 The kernels release the GIL, so local jobs run in threads, which start at once and share memory.
 Jobs that spread work of their own divide the cores between them.
@@ -6,11 +6,12 @@ Jobs that spread work of their own divide the cores between them.
 
 from __future__ import annotations
 
+import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar, copy_context
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from contextvars import Context, ContextVar
+from typing import Any, TypeVar
 
 from actparse import progress
 from actparse.errors import UsageError
@@ -72,66 +73,69 @@ def each(
         yield result
 
 
-@dataclass(frozen=True)
-class _Job(Generic[Item, Result]):
-    """A call that carries its data, so that Dask can repeat it when a worker is lost.
-
-    joblib would scatter large arguments instead, and those die with the worker that holds them.
-    """
-
-    function: Callable[[Item], Result]
-    item: Item
-    cores: int
-
-    def __call__(self) -> Result:
-        return copy_context().run(self._run)
-
-    def _run(self) -> Result:
-        _cores.set(self.cores)
-        _client.set(None)
-        with progress.listening(None):
-            return self.function(self.item)
-
-
 def _results(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     if _client.get() is not None:
-        return _on_cluster([_Job(function, item, 1) for item in items])
+        return _on_cluster(_client.get(), function, items)
     if len(items) < 2 or cores() < 2:
         return map(function, items)
-    threads = min(cores(), len(items))
-    return _in_threads([_Job(function, item, cores() // threads) for item in items], threads)
+    return _in_threads(function, items, min(cores(), len(items)))
 
 
-def _in_threads(jobs: Sequence[_Job[Item, Result]], threads: int) -> Iterator[Result]:
+def _as_job(function: Callable[[Item], Result], item: Item, share: int) -> Result:
+    """A job has its share of the cores, and no cluster or listener of its own."""
+    context = Context()
+    context.run(_cores.set, share)
+    return context.run(function, item)
+
+
+def _in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> Iterator[Result]:
     from joblib import Parallel, delayed
     from threadpoolctl import ThreadpoolController
 
-    pools, share = ThreadpoolController(), jobs[0].cores
+    pools, share = ThreadpoolController(), cores() // threads
 
-    def limited(job: _Job[Item, Result]) -> Result:
+    def job(item: Item) -> Result:
         # OpenMP's limit belongs to a thread, and BLAS's to the process.
         with pools.select(user_api="openmp").limit(limits=share):
-            return job()
+            return _as_job(function, item, share)
 
     with pools.select(user_api="blas").limit(limits=share):
         run = Parallel(threads, backend="threading", return_as="generator")
-        yield from run(delayed(limited)(job) for job in jobs)
+        yield from run(map(delayed(job), items))
 
 
-def _on_cluster(jobs: Sequence[_Job[Item, Result]]) -> Iterator[Result]:
-    from joblib import Parallel, delayed, parallel_config
+def _on_cluster(
+    client: Any, function: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
+    """Data travels inside tasks, which Dask can repeat when a worker is lost.
 
-    with parallel_config(backend="dask", client=_client.get()):
-        run = Parallel(-1, batch_size=1, pre_dispatch="all", return_as="generator")
-    return run(delayed(job)() for job in jobs)
+    joblib's Dask backend scatters it instead, and scattered data dies with its worker.
+    """
+    from cloudpickle import dumps, loads
+
+    shared = client.submit(loads, dumps(function), pure=False)
+    futures = deque(client.submit(_on_worker, shared, dumps(x), pure=False) for x in items)
+    while futures:
+        yield futures.popleft().result()
+
+
+def _on_worker(function: Callable[[Item], Result], item: bytes) -> Result:
+    from cloudpickle import loads
+
+    return _as_job(function, loads(item), 1)
 
 
 def _connect(scheduler: str) -> Any:
     distributed = require("distributed", extra="dask")
     try:
-        return distributed.Client(scheduler, timeout=_CONNECT_SECONDS)
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(
             f"No Dask scheduler answers at {scheduler} ({error}). "
             "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from error
+    if not client.nthreads():
+        logging.getLogger("actparse").warning("Waiting for the cluster to get a worker.")
+    return client
