@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from actparse.cli import console, options
 from actparse.cli.bars import progress_bars
 from actparse.cli.reading import with_reading_options
+from actparse.errors import UsageError
+
+if TYPE_CHECKING:
+    from actparse.grammar import Grammar
+    from actparse.model.base import Model
 
 
 @with_reading_options
 def fit(
     data: Annotated[
-        list[Path], typer.Argument(metavar="DATA...", help="Labelled recordings, or their folder.")
-    ],
+        list[Path] | None,
+        typer.Argument(metavar="DATA...", help="Labelled recordings, or their folder."),
+    ] = None,
     *,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
@@ -24,6 +30,18 @@ def fit(
     grammar: options.GrammarFile = None,
     method: options.Method = "default",
     settings: options.MethodOptions = None,
+    durations: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--duration",
+            metavar="ACTION=SECONDS",
+            help="Use no labels, but --grammar and rough lengths. Repeatable. Also takes a CSV "
+            "file of them, or one length for all other actions.",
+        ),
+    ] = None,
+    in_frames: Annotated[
+        bool, typer.Option("--in-frames", help="Those lengths count frames.")
+    ] = False,
     force: options.Force = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -33,13 +51,46 @@ def fit(
     from actparse import io, parallel
     from actparse.model import fitting
 
-    inputs = [*io.input_files(data), *filter(None, [grammar])]
+    data = data or []
+    inputs = [*io.input_files(data), *filter(None, [grammar]), *(durations or ())]
     io.atomic.check_output(output, inputs=inputs, force=force)
     task, chosen = options.read_grammar(grammar), options.method_options(settings)
-    with progress_bars():
-        recordings = io.read_recordings(data, **reading)
-        with parallel.using(jobs=jobs, scheduler=scheduler):
-            model = fitting.fit(recordings, task, method=method, **chosen)
+    if durations:
+        if task is None or chosen or method != "default":
+            raise UsageError("--duration needs --grammar, and takes no --method or --option.")
+        model = _without_labels(data, task, durations, in_frames, reading)
+    elif data:
+        with progress_bars():
+            recordings = io.read_recordings(data, **reading)
+            with parallel.using(jobs=jobs, scheduler=scheduler):
+                model = fitting.fit(recordings, task, method=method, **chosen)
+    else:
+        raise UsageError("Give labelled recordings, or else --grammar and --duration.")
     model.save(output)
     console.show(model.summary())
     console.say(f"Wrote {output}.")
+
+
+def _without_labels(
+    examples: list[Path],
+    grammar: Grammar,
+    durations: list[str],
+    in_frames: bool,
+    reading: dict[str, Any],
+) -> Model:
+    """A model for another model's output. An example of that gives the channels and the rate."""
+    from actparse import io
+    from actparse.cli.durations import read_durations
+    from actparse.model.cleaning import from_grammar
+
+    channels, rate = None, reading.get("rate")
+    if examples:
+        first = io.find_signals(examples, **reading)[0]
+        example = io.read_recording(first, **{**reading, "labels": False})
+        channels, rate = None if example.categorical else example.channels, example.rate
+    if not (rate or in_frames):
+        raise UsageError("Lengths in seconds need --rate. If they count frames, say --in-frames.")
+    lengths = read_durations(durations, grammar.actions)
+    if rate and in_frames:
+        lengths = {action: length / rate for action, length in lengths.items()}
+    return from_grammar(grammar, lengths, rate=rate, channels=channels)

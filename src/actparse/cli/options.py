@@ -14,6 +14,8 @@ from actparse.errors import UsageError
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
 
+_NOT_SETTINGS = {"recordings", "grammar", "method", "groups", "online", "ignore", "keep"}
+
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `actparse fit`.")]
 GrammarFile = Annotated[
     Path | None,
@@ -50,26 +52,18 @@ def read_grammar(path: Path | None) -> Grammar | None:
     return None if path is None else Grammar.read(path)
 
 
-def assignments(given: Sequence[str] | None, flag: str) -> dict[str, Any]:
-    """Read `NAME=VALUE` pairs. A value is JSON if it can be, and otherwise text."""
-    values = {}
+def method_options(given: Sequence[str] | None) -> dict[str, Any]:
+    """The keyword arguments of `--option`. A value is JSON if it can be, and otherwise text."""
+    settings = {}
     for pair in given or ():
         name, equals, text = pair.partition("=")
         if not (name and equals):
-            raise UsageError(f"{flag} takes NAME=VALUE, not {pair!r}.")
+            raise UsageError(f"--option takes NAME=VALUE, not {pair!r}.")
+        if name in _NOT_SETTINGS:
+            raise UsageError(f"{name} is not a setting of a method. See --help for its option.")
         try:
-            values[name] = json.loads(text)
+            value = json.loads(text)
         except ValueError:
-            values[name] = text
-    return values
-
-
-def method_options(given: Sequence[str] | None) -> dict[str, Any]:
-    """The keyword arguments of `--option`."""
-    settings = {name.replace("-", "_"): x for name, x in assignments(given, "--option").items()}
-    if taken := sorted(settings.keys() & _NOT_SETTINGS):
-        raise UsageError(f"{taken[0]} is not a setting of a method. See --help for its option.")
+            value = text
+        settings[name.replace("-", "_")] = value
     return settings
-
-
-_NOT_SETTINGS = {"recordings", "grammar", "method", "groups", "online", "ignore", "keep"}
