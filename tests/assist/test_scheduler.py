@@ -13,8 +13,8 @@ def future(*steps):
     return [Segment(label, *edges[k : k + 2]) for k, (label, _) in enumerate(steps)]
 
 
-def choose(futures, bench, needed=None, places=2):
-    return Scheduler(Cell(BINS, places, 3, 3)).choose(futures, 1.0, bench, needed)
+def choose(futures, bench, asked=None, places=2):
+    return Scheduler(Cell(BINS, places, 3, 3)).choose(futures, 1.0, bench, asked)
 
 
 def then(*labels):
@@ -40,6 +40,14 @@ def test_a_waiting_worker_is_served_first_whatever_was_forecast():
     assert choose(then("b"), {"A"}, "D") == Move("fetch", "D")
     futures = [future(("a", 3), ("d", 4), ("b", 4))]
     assert choose(futures, {"A", "B"}, "D") == Move("clear", "A")
+
+
+def test_a_bin_that_was_asked_for_stays_until_the_forecast_catches_up():
+    scheduler = Scheduler(Cell(BINS, 2, 3, 3))
+    assert scheduler.choose(then("b"), 1.0, {"A"}, "D") == Move("fetch", "D")
+    assert scheduler.choose(then("b"), 1.0, {"A", "D"}) is None
+    assert scheduler.choose([future(("d", 9), ("a", 9))], 1.0, {"A", "D"}) is None
+    assert scheduler.choose(then("b"), 1.0, {"A", "D"}) == Move("clear", "D")
 
 
 def test_the_slower_delivery_starts_first():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
@@ -18,27 +17,12 @@ from actparse.segments import Segment
 if TYPE_CHECKING:
     from actparse.model.base import Model
 
-_TRUST_SECONDS = 2.0
 
-
-class _Scheduled(Policy):
-    def __init__(self, cell: Cell) -> None:
-        self.scheduler = Scheduler(cell)
-        self._asked: str | None = None
-        self._asked_at = -math.inf
-
-    def _needed(self, situation: Situation) -> str | None:
-        """The bin asked for, which the worker is taken to use for a moment after it arrives."""
-        if situation.asked is not None:
-            self._asked, self._asked_at = situation.asked, situation.worked
-        return self._asked if situation.worked - self._asked_at < _TRUST_SECONDS else None
-
-
-class ByForecast(_Scheduled):
+class ByForecast(Policy):
     """Tracks the worker with `model`, and schedules from its forecasts."""
 
     def __init__(self, cell: Cell, model: Model) -> None:
-        super().__init__(cell)
+        self.scheduler = Scheduler(cell)
         self.tracker = model.track()
         if not hasattr(self.tracker, "forecast"):
             raise UsageError(f"The method {model.method} gives no forecasts. Use the default.")
@@ -50,17 +34,18 @@ class ByForecast(_Scheduled):
     def decide(self, situation: Situation) -> Move | None:
         """Ask the scheduler."""
         forecast = self.tracker.forecast()
-        return self.scheduler.decide(forecast, situation.bench, self._needed(situation))
+        return self.scheduler.decide(forecast, situation.bench, situation.asked)
 
 
-class ByTimetable(_Scheduled):
+class ByTimetable(Policy):
     """Looks at no signal, and expects the worker to be where the `examples` were at this time.
 
-    Its clock stops while the worker waits. One example is a plain timetable; with more, it hedges.
+    Its clock stops while the worker waits, and it never clears the bin in use. One example is a
+    plain timetable; with more, it hedges.
     """
 
     def __init__(self, cell: Cell, examples: Sequence[Recording]) -> None:
-        super().__init__(cell)
+        self.scheduler = Scheduler(cell)
         self._examples = examples
 
     def decide(self, situation: Situation) -> Move | None:
@@ -73,7 +58,8 @@ class ByTimetable(_Scheduled):
                 for label, start, end in example.labels or ()
             ]
             futures.append([step for step in steps if step.end > 0])
-        return self.scheduler.choose(futures, period, situation.bench, self._needed(situation))
+        move = self.scheduler.choose(futures, period, situation.bench, situation.asked)
+        return None if move == ("clear", situation.in_use) else move
 
 
 class OnDemand(Policy):

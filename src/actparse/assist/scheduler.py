@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from actparse.arrays import Bools
 from actparse.assist.cell import Cell, Move
 from actparse.assist.waiting import NO_BIN, NOTICE_SECONDS, Bench, Futures, expected_waiting
 from actparse.errors import UsageError
@@ -25,54 +26,61 @@ _Uses = list[tuple[int, float]]
 
 
 class Scheduler:
-    """Tries every exchange of bins against futures drawn from a forecast, and starts the best."""
+    """Tries every exchange of bins against futures drawn from a forecast, and starts the best.
+
+    A request outranks the forecast. The worker is taken to use the bin that they last asked for
+    until a forecast says so too, and while forecasts have no place for it, only requests are
+    served. So keep one scheduler for one worker.
+    """
 
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
+        self._unconfirmed: int | None = None
         self._numbers = {name: number for number, name in enumerate(cell.names)}
         self._needs = {action: self._numbers[name] for action, name in cell.bins.items()}
         self._fetch = np.array([cell.seconds(Move("fetch", name)) for name in cell.names], float)
         self._clear = np.array([cell.seconds(Move("clear", name)) for name in cell.names], float)
 
     def decide(
-        self, forecast: Forecast, bench: Collection[str], needed: str | None = None
+        self, forecast: Forecast, bench: Collection[str], asked: str | None = None
     ) -> Move | None:
         """The move for an idle robot to begin now, or None to ask again shortly.
 
-        `bench` are the bins that are there. `needed` is a bin that the worker is known to need at
-        this moment, such as one that they are waiting for.
+        `bench` are the bins that are there. `asked` is an absent bin that the worker waits for.
         """
         period, exchange = forecast.clock.period, self._fetch.max() + self._clear.max()
         horizon = math.ceil(max(_EXCHANGES_AHEAD * exchange, NOTICE_SECONDS) / period)
         # With one seed, the same forecast always gives the same move.
-        return self.choose(forecast.sample(_FUTURES, 0, horizon), period, bench, needed)
+        return self.choose(forecast.sample(_FUTURES, 0, horizon), period, bench, asked)
 
     def choose(
         self,
         futures: Sequence[Sequence[Segment]],
         period: float,
         bench: Collection[str],
-        needed: str | None = None,
+        asked: str | None = None,
     ) -> Move | None:
         """`decide`, for equally likely futures in frames of `period` seconds from now."""
-        self._check(bench, needed)
+        self._check(bench, asked)
         names, full = self.cell.names, len(bench) == self.cell.places
-        if needed is not None and needed not in bench and not full:
-            return Move("fetch", needed)
+        if asked is not None:
+            self._unconfirmed = self._numbers[asked]
+        stalled = asked is not None and asked not in bench
+        if stalled and not full:
+            return Move("fetch", str(asked))
         present = np.array([name in bench for name in names])
-        uses = [self._uses(future, period) for future in futures]
-        if needed is None:
-            # A worker whose bin was absent would be asking for it.
-            uses = [row for row in uses if row[0][0] == NO_BIN or present[row[0][0]]] or uses
-        else:
-            uses = _beginning_with(self._numbers[needed], uses)
+        uses = self._believable(
+            [self._uses(future, period) for future in futures], present, stalled
+        )
+        if not uses:
+            return None
         arrays, state = _as_arrays(uses), Bench(present, self.cell.places, self._fetch, self._clear)
 
         def waiting(out: int, into: int, *, later: bool = False) -> float:
             return expected_waiting(arrays, state, out, into, later)
 
         here, away = np.flatnonzero(present).tolist(), np.flatnonzero(~present).tolist()
-        if needed is not None and needed not in bench:
+        if stalled:
             return Move("clear", names[min(here, key=lambda out: waiting(out, NO_BIN))])
         wanted = [into for into in away if (arrays.bins == into).any()]
         outs = here if full else [NO_BIN]
@@ -83,6 +91,22 @@ class Scheduler:
         if min(waiting(*exchange, later=True) for exchange in exchanges) < least - 1e-9:
             return None
         return Move("clear", names[out]) if full else Move("fetch", names[into])
+
+    def _believable(self, futures: list[_Uses], present: Bools, stalled: bool) -> list[_Uses]:
+        """The futures that agree with what the worker has asked for, and has not."""
+        asked, count = self._unconfirmed, len(futures)
+        if asked is None or (not stalled and 2 * sum(x[0][0] == asked for x in futures) > count):
+            self._unconfirmed = None
+            # A worker whose bin was absent would be asking for it.
+            return [x for x in futures if x[0][0] == NO_BIN or present[x[0][0]]] or futures
+        agreeing = [
+            uses if uses[0][0] == asked else uses[1:]
+            for uses in futures
+            if any(number == asked for number, _ in uses[:2])
+        ]
+        if agreeing or not stalled:
+            return agreeing
+        return [[(asked, NOTICE_SECONDS), *uses[: _USES_AHEAD - 1]] for uses in futures]
 
     def _uses(self, future: Sequence[Segment], period: float) -> _Uses:
         """Steps in a row that need one bin are one use of it."""
@@ -98,22 +122,12 @@ class Scheduler:
             uses.append((number, seconds))
         return uses or [(NO_BIN, 0.0)]
 
-    def _check(self, bench: Collection[str], needed: str | None) -> None:
-        for name in (*bench, needed):
+    def _check(self, bench: Collection[str], asked: str | None) -> None:
+        for name in (*bench, asked):
             if name is not None and name not in self._numbers:
                 raise UsageError(f"The cell has no bin {name!r}, only {list(self.cell.names)}.")
         if len(bench) > self.cell.places:
             raise UsageError(f"{len(bench)} bins do not fit on {self.cell.places} places.")
-
-
-def _beginning_with(number: int, futures: Sequence[_Uses]) -> list[_Uses]:
-    """The futures that use a bin now or next, from that use on. Failing any, it is put first."""
-    found = []
-    for uses in futures:
-        places = [place for place, use in enumerate(uses[:2]) if use[0] == number]
-        if places:
-            found.append(uses[places[0] :])
-    return found or [[(number, NOTICE_SECONDS), *uses[: _USES_AHEAD - 1]] for uses in futures]
 
 
 def _as_arrays(futures: Sequence[_Uses]) -> Futures:
