@@ -5,11 +5,7 @@ python -m benchmarks.shift [--hours 8]
 
 import argparse
 import itertools
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +13,7 @@ import numpy as np
 import actparse as ap
 from actparse import io
 from benchmarks import fitted
+from benchmarks.measure import run_command
 
 
 def joined(recordings, frames):
@@ -27,20 +24,6 @@ def joined(recordings, frames):
             return ap.Recording(np.concatenate(values), recording.channels, recording.rate), labels
         values.append(recording.values)
         labels += recording.frame_labels()
-
-
-def run_command(*arguments):
-    """Wall seconds and peak megabytes of one run of the command line."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "actparse", *map(str, arguments)]
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, stdin=subprocess.DEVNULL
-    ) as process:
-        complaints = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(complaints.decode())
-    return time.perf_counter() - began, usage.ru_maxrss / 1e3
 
 
 def main():
@@ -59,7 +42,7 @@ def main():
             found = ap.Recording(shift.values, labels=io.read_labels(steps).segments())
             accuracy = np.mean(np.equal(found.frame_labels(), truth))
             print(
-                f"{len(shift):9,} frames: {wall:6.1f} s, {megabytes:5.0f} MB, accuracy {accuracy:.1%}"
+                f"{len(shift):9,} frames: {wall:6.1f} s, {megabytes:5.0f} MB, {accuracy:.1%} right"
             )
 
 

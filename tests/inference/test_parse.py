@@ -249,3 +249,19 @@ def test_an_interval_scorer_is_asked_only_within_reach():
 def test_bad_input_is_explained(make, message):
     with pytest.raises(ap.ActparseError, match=message):
         make()
+
+
+@pytest.mark.parametrize("kind", twin.KINDS)
+def test_many_actions_in_any_order_equal_the_textbook_recurrence(kind):
+    rng, names = np.random.default_rng(0), [f"a{number}" for number in range(40)]
+    transitions = rng.random((40, 40)) * (rng.random((40, 40)) < 0.8)
+    grammar = ap.Grammar.from_transitions(names, rng.random(40), transitions)
+    parser = ap.Parser(grammar, {name: twin.random_duration(rng, 4) for name in names})
+    frames = twin.random_scores(rng, (9, 40), kind)
+    parse = parser.parse(ap.Evidence(parser.actions, frames))
+    assert len(parser.network.forward.dense_logs)
+    for best, add in ((False, np.logaddexp), (True, np.maximum)):
+        expected = twin.plain_forward(parser.graph, parser.durations, frames, add)
+        found = _passes.Pass(parse._problem, best=best).rows(0)
+        np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-9)
+    close(parse.frame_probabilities.sum(axis=1), 1)

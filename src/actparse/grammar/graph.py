@@ -5,11 +5,11 @@ from __future__ import annotations
 import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.errors import UsageError
 
 

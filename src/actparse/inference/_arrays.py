@@ -7,7 +7,7 @@ each recent frame, newest first, and each tile of those has a log scale of its o
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,9 @@ class Wiring(NamedTuple):
     link_logs: Floats
     link_weights: Floats
     feeds_wide: Bools
+    dense: Ints  # (targets, 3): a first source, and the range of its row in the two below
+    dense_logs: Floats
+    dense_weights: Floats
 
 
 class Memory(NamedTuple):
@@ -137,6 +140,8 @@ def lay_out_graph(graph: Graph, tables: Tables, *, backward: bool = False) -> Wi
             f"of memory, past the limit of {MAX_REMEMBERED:,}. Use a smaller grammar, shorter "
             "duration tables or a lower frame rate."
         )
+    first_link = np.append(0, np.cumsum(ways_in[targets]))
+    source, logs = source[by_target], graph.link_weight[by_target]
     # Unsigned indices spare the kernels a check for negative ones.
     return Wiring(
         entry=entry.astype(np.uint32),
@@ -145,12 +150,33 @@ def lay_out_graph(graph: Graph, tables: Tables, *, backward: bool = False) -> Wi
         first_level=np.append(0, np.cumsum(level_counts)).astype(np.uint32),
         start=start,
         targets=targets.astype(np.uint32),
-        first_link=np.append(0, np.cumsum(ways_in[targets])).astype(np.uint32),
-        source=source[by_target].astype(np.uint32),
-        link_logs=graph.link_weight[by_target],
-        link_weights=np.exp(graph.link_weight[by_target]),
+        first_link=first_link.astype(np.uint32),
+        source=source.astype(np.uint32),
+        link_logs=logs,
+        link_weights=np.exp(logs),
         feeds_wide=feeds_wide,
+        **_dense_rows(first_link, source, logs, graph.node_count),
     )
+
+
+def _dense_rows(first_link: Ints, source: Ints, logs: Floats, nodes: int) -> dict[str, Any]:
+    """Links that come from a run of neighbouring nodes, as rows that vector registers can take."""
+    dense, rows, weights = np.zeros((len(first_link) - 1, 3), dtype=np.int64), [], []
+    used = 0
+    for index in np.flatnonzero(np.diff(first_link) >= WIDTH // 2):
+        links = slice(first_link[index], first_link[index + 1])
+        length = (np.ptp(source[links]) // WIDTH + 1) * WIDTH
+        if length <= min(nodes, 4 * len(source[links])):
+            lowest = min(source[links].min(), nodes - length)
+            dense[index] = lowest, used, (used := used + length)
+            rows.append(np.full(length, -np.inf))
+            np.maximum.at(rows[-1], source[links] - lowest, logs[links])
+            weights.append(np.bincount(source[links] - lowest, np.exp(logs[links]), length))
+    return {
+        "dense": dense,
+        "dense_logs": np.concatenate([[], *rows]),
+        "dense_weights": np.concatenate([[], *weights]),
+    }
 
 
 def blank_memory(

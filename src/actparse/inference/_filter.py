@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.durations import Duration
 from actparse.errors import NoParseError
 from actparse.inference._arrays import (
@@ -111,7 +111,7 @@ class Filter:
         self._routes = routes_through(live.wiring, (), twice)
         self.memory = memory = blank_memory(live.wiring, live.tables, twice)
         memory.nodes[0] = begins[0]
-        follow_links(live.wiring, memory.nodes, np.empty_like(memory.nodes), False)
+        follow_links(live.wiring, memory.nodes, np.zeros_like(memory.nodes), False)
         self.shares = np.append(np.zeros(live.steps + 1), 1.0)
         self._totals = np.array([-np.inf, self._waiting[0]])
         self._removed = 0.0  # the log weight divided out so far

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
+from actparse.caching import cached_property
 from actparse.inference._network import Network
 from actparse.inference._spectra import Moves, Watch, transform
 from actparse.inference.naming import Naming

@@ -43,7 +43,7 @@ def joint(posterior: Posterior, name: str) -> Floats:
         memory = blank_memory(wiring, tables)
         memory.nodes[0] = 0.0
         wiring.link_logs[: len(first)] = before[start] - posterior.log_evidence
-        follow_links(wiring, memory.nodes, rows[0], False)
+        follow_links(wiring, memory.nodes, np.zeros_like(memory.nodes), False)
         left = starts[start]
         for begin in range(start, length + 1, _CHUNK):
             end = min(begin + _CHUNK, length)

@@ -6,12 +6,12 @@ import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from actparse.arrays import Bools, Floats, Ints
+from actparse.caching import cached_property
 from actparse.durations import Duration
 from actparse.grammar.graph import Graph
 from actparse.inference._arrays import (

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from actparse import progress
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.errors import LimitError
 from actparse.evidence import ScoreSource
 from actparse.inference._arrays import Memory, Scores, blank_memory, table_size
@@ -98,7 +98,7 @@ class Pass:
         outside = problem.later if backward else problem.earlier
         memory = blank_memory(self.wiring, network.tables, outside, best=best)
         memory.nodes[self.wiring.start] = self._begins[0]
-        follow_links(self.wiring, memory.nodes, np.empty_like(memory.nodes), best)
+        follow_links(self.wiring, memory.nodes, np.zeros_like(memory.nodes), best)
         self._memory = memory
         self.done = 0
         self._saved: list[Floats | Memory] = []

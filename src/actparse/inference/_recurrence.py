@@ -237,28 +237,50 @@ def _gather_logs(wiring: Wiring, nodes: Floats, first: Any, last: Any, best: boo
     return peak + math.log(total) if total > 1.0 else peak
 
 
+@inlined
+def _best_of_row(wiring: Wiring, nodes: Floats, index: int) -> float:
+    """Nodes in the run that are not sources may hold anything: NaN is never the larger."""
+    shift, peaks = wiring.dense[index, 0] - wiring.dense[index, 1], lanes.filled(NEVER)
+    for at in range(wiring.dense[index, 1], wiring.dense[index, 2], WIDTH):
+        peaks = lanes.larger(load(nodes, at + shift) + load(wiring.dense_logs, at), peaks)
+    return lanes.largest(peaks)
+
+
+@inlined
+def _gather(wiring: Wiring, weights: Floats, index: int) -> float:
+    """The links into a wide node, as plain numbers."""
+    if wiring.dense[index, 2]:
+        shift, sums = wiring.dense[index, 0] - wiring.dense[index, 1], lanes.filled(0.0)
+        for at in range(wiring.dense[index, 1], wiring.dense[index, 2], WIDTH):
+            sums = sums + load(weights, at + shift) * load(wiring.dense_weights, at)
+        return lanes.total(sums)
+    total = 0.0
+    for link in range(wiring.first_link[index], wiring.first_link[index + 1]):
+        total += weights[wiring.source[link]] * wiring.link_weights[link]
+    return total
+
+
 @bare_kernel
 def follow_links(wiring: Wiring, nodes: Floats, weights: Floats, best: bool) -> None:
-    """Fill `nodes` from its start and exits. `weights` is scratch space of the same size."""
+    """Fill `nodes` from its start and exits. `weights` is scratch space, at first all 0."""
     scale = nodes[wiring.start]
     if not best:
         for node in wiring.exit:
             scale = max(scale, nodes[node])
-        weights[wiring.start] = math.exp(nodes[wiring.start] - scale)
+        weights[wiring.start] = _relative(nodes[wiring.start], scale)
         for node in wiring.exit:
             if wiring.feeds_wide[node]:
                 weights[node] = _relative(nodes[node], scale)
     for index in range(len(wiring.targets)):
         node = wiring.targets[index]
         first, last = np.uint64(wiring.first_link[index]), np.uint64(wiring.first_link[index + 1])
-        total = 0.0
-        if not best and last - first > NARROW:
-            for link in range(first, last):
-                total += weights[wiring.source[link]] * wiring.link_weights[link]
-        if TRUSTED < total < np.inf:
-            nodes[node] = scale + math.log(total)
-        elif last - first == 1:
+        total = 0.0 if best or last - first <= NARROW else _gather(wiring, weights, index)
+        if last - first == 1:
             nodes[node] = nodes[wiring.source[first]] + wiring.link_logs[first]
+        elif best and wiring.dense[index, 2]:
+            nodes[node] = _best_of_row(wiring, nodes, index)
+        elif TRUSTED < total < np.inf:
+            nodes[node] = scale + math.log(total)
         else:
             nodes[node] = _gather_logs(wiring, nodes, first, last, best)
         if not best and wiring.feeds_wide[node]:
@@ -285,7 +307,7 @@ def advance(
     `begins` is (n,): the log weight of the task beginning after each frame.
     """
     for node in range(len(memory.nodes)):
-        rows[0, node] = memory.nodes[node]
+        rows[0, node], memory.nodes[node] = memory.nodes[node], 0.0
     slots, band_width = scores.band.shape[1], scores.band.shape[2]
     for index in range(len(begins)):
         frame = memory.frame[0] + index

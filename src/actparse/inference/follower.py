@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.errors import UsageError
 from actparse.inference._filter import Filter, LiveNetwork
 from actparse.inference._future import Future

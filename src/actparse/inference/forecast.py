@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.errors import LimitError, UsageError
 from actparse.inference._future import Future

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.errors import UsageError
 from actparse.inference._failure import no_parse_error
 from actparse.inference._joint import joint

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from actparse.caching import cached_property
 from actparse.durations import Duration
 from actparse.errors import ActparseError, DurationError, EvidenceError
 from actparse.evidence import Padded, ScoreSource

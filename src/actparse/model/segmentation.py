@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from actparse.arrays import Floats
+from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.records import Deviation
 from actparse.segments import Segment, TimedSegment, to_frame_labels
