@@ -86,7 +86,8 @@ def test_of_many_channels_those_that_follow_the_steps_are_kept():
 
 def test_an_entry_can_be_sent_to_another_process():
     entry = described("aabb", "abbb")
-    assert pickle.loads(pickle.dumps(entry)).to_json() == entry.to_json()
+    copy = pickle.loads(pickle.dumps(entry))
+    assert (copy.to_json(), copy.tracks.to_json()) == (entry.to_json(), entry.tracks.to_json())
 
 
 def test_a_parse_of_another_recording_is_refused():

@@ -52,7 +52,7 @@ class Entry:
         return sum(n for (actual, given), n in self.confusions.items() if actual == given) / total
 
     def to_json(self) -> dict[str, Any]:
-        """What the page reads. Steps are rows rather than objects, since there can be many."""
+        """All but the tracks. Steps are rows rather than objects, since there can be many."""
         return {
             "name": self.name,
             "frames": self.length,
@@ -75,7 +75,6 @@ class Entry:
             "truth": self.truth,
             "mistakes": self.mistakes,
             "channelCount": self.channel_count,
-            "tracks": self.tracks.to_json(),
         }
 
 

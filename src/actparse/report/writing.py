@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from actparse import web
 from actparse.errors import UsageError
@@ -15,6 +16,7 @@ from actparse.report import overview
 from actparse.report.entry import Entry
 from actparse.report.tracks import MAX_BYTES
 
+_WANTED_SIZE = 9_500_000
 _PACKAGE = "actparse.report"
 _SCRIPTS = ("widgets", "data", "lanes", "timeline", "recording", "overview", "main")
 
@@ -36,15 +38,13 @@ def write_report(
     given = list(entries)
     if not given:
         raise UsageError("A report needs at least one parsed recording.")
-    share = MAX_BYTES / sum(entry.tracks.size for entry in given)
-    shown = [replace(e, tracks=e.tracks.within(share * e.tracks.size)) for e in given]
     data = {
         "timed": all(entry.clock.rate for entry in given),
         "swatches": web.swatches(label for entry in given for label in _labels(entry)),
         "metrics": [
             (name, float(value)) for name, value in (metrics or {}).items() if math.isfinite(value)
         ],
-        "recordings": [entry.to_json() for entry in shown],
+        "recordings": _recordings(given),
         "cycles": overview.cycle_times(given),
         "variation": overview.variation(given),
         "confusions": overview.confusions(given),
@@ -56,6 +56,18 @@ def write_report(
 def check_target(path: str | PathLike[str], *, force: bool = False) -> None:
     """Refuse a path that `write_report` would refuse, so that no work is wasted on it."""
     check_output(path, force=force or _is_report(Path(path)))
+
+
+def _recordings(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """The entries as JSON. Their tracks share the room that the steps leave."""
+    stored = [entry.to_json() for entry in entries]
+    base64_room = _WANTED_SIZE - len(json.dumps(stored, separators=(",", ":")))
+    room = min(max(base64_room * 3 / 4, MAX_BYTES / 10), MAX_BYTES)
+    share = room / sum(entry.tracks.size for entry in entries)
+    return [
+        {**rest, "tracks": entry.tracks.within(share * entry.tracks.size).to_json()}
+        for rest, entry in zip(stored, entries, strict=True)
+    ]
 
 
 def _is_report(path: Path) -> bool:

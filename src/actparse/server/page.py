@@ -21,6 +21,7 @@ def live_page(model: Model, *, forecasts: bool) -> str:
     grammar = model.grammar
     data = {
         "timed": model.rate is not None,
+        "period": 1 / model.rate if model.rate else 0,
         "swatches": web.swatches([*model.actions, UNKNOWN]),
         "forecasts": forecasts,
         "restarts": _restarts(grammar.graph) if grammar else (),

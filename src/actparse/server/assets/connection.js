@@ -1,7 +1,7 @@
 // Choosing a stream and following it. The address's ?stream= pins one; otherwise the first is taken.
 
 const RETRY_MILLISECONDS = 1000;
-const SILENCE_MILLISECONDS = 3000;
+const SILENCE_MILLISECONDS = 3000 * Math.max(DATA.period, 1);
 const KEPT_DEVIATIONS = 200;
 const QUERY = new URLSearchParams(location.search);
 
