@@ -33,6 +33,8 @@ def number(cell: str, decimal: str = ".") -> float | None:
     (1234.5, -2.5, None)
     """
     text = cell.strip()
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return float(text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if text in MISSING:
@@ -72,11 +74,13 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
     for cell in cells:
         if "," not in cell and "." not in cell:
             continue
+        if marks == {"."} and "," not in cell:
+            continue
         point, comma = number(cell, "."), number(cell, ",")
         if point is None and comma is not None:
             marks.add(",")
         elif point is not None and "," not in cell:
-            marks.add("." if point == comma else "")
+            marks.update("." * (point == comma))
         elif point is not None and comma is None:
             marks.add(".")
         elif point is not None:

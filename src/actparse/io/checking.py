@@ -59,7 +59,7 @@ class Findings:
 
 def check(paths: Paths, **options: Any) -> Findings:
     """Read all signals and labels in these files or folders, going on after each problem."""
-    checker = _Checker(Reader(ReadOptions.of(options)))
+    checker = _Checker(Reader(ReadOptions.of(options), whole_folders=True))
     given = as_paths(paths)
     for path in given:
         if not path.exists():

@@ -94,15 +94,18 @@ class Columns:
         unit = self.table.units[index] if index < len(self.table.units) else None
         stated = times.stated_ticks(self._options.time_unit, self.table.names[index], unit)
         self.ticks = stated or self._unstated_ticks(stamps)
-        return stamps / self.ticks
+        return stamps if self.ticks == 1 else stamps / self.ticks
 
     def frame_numbers(self) -> Floats | None:
         """Each row's frame number, if a column gives them."""
         if self._time is not None and self._options.time_unit == "frames":
             return np.asarray(self.numbers(self._time), dtype=float)
         for index, name in enumerate(self.table.names):
-            if roles.is_frame(name) and self._counts(index) and self._rises(index):
-                return np.asarray(self.numbers(index), dtype=float)
+            if roles.is_frame(name) and self._counts(index):
+                numbers = np.asarray(self.numbers(index), dtype=float)
+                # A counter that wraps or restarts says nothing about dropouts.
+                if not (np.diff(numbers) < 0).any():
+                    return numbers
         return None
 
     def hard_labels(self) -> Words | None:
@@ -168,7 +171,7 @@ class Columns:
         return next((index for index in ranked if not self._is_blank(index)), None)
 
     def _unstated_ticks(self, stamps: Floats) -> float:
-        sample = stamps[np.isfinite(stamps)][:_SAMPLE]
+        sample = stamps[:_SAMPLE][np.isfinite(stamps[:_SAMPLE])]
         if len(sample) and (first := abs(float(np.median(sample)))) >= times.EPOCH_FLOOR:
             ticks = times.epoch_ticks(first)
         else:
@@ -204,7 +207,7 @@ class Columns:
     def _steps(self, index: int) -> Floats:
         if not self._is_numeric(index):
             return np.empty(0)
-        values = self.numbers(index)
+        values = self.numbers(index)[: 10 * _SAMPLE]
         return np.diff(values[np.isfinite(values)].astype(float))
 
     def _rises(self, index: int) -> bool:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -104,7 +106,7 @@ class Shelf:
     """Looks through folders, each only once."""
 
     def __init__(self) -> None:
-        self._listings: dict[Path, dict[str, list[Path]]] = {}
+        self._listings: dict[Path, dict[str, list[str]]] = {}
         self._collections: dict[Path, list[Path]] = {}
         self._roles: dict[Path, Role] = {}
 
@@ -119,9 +121,9 @@ class Shelf:
             return Contents([], self._files(folder))
         contents = Contents()
         alone: list[Path] = []
-        for files in self._listing(folder).values():
+        for name in self._listing(folder):
             by_role = defaultdict(list)
-            for file in files:
+            for file in self._named(folder, name):
                 by_role[self.role(file)].append(file)
             contents.signals += by_role["signal"]
             contents.labels += by_role["labels"]
@@ -138,29 +140,30 @@ class Shelf:
 
     def labels_beside(self, signal: Path) -> list[Path]:
         """The label files that share a signal's name. NAME.labels.csv goes before others."""
-        name = recording_name(signal).casefold()
-        others = [f for f in self._listing(signal.parent).get(name, []) if f.name != signal.name]
+        name = recording_name(signal)
+        others = [f for f in self._named(signal.parent, name) if f.name != signal.name]
         if (root := mstcn.find_root(signal)) and not others:
-            truth = self._listing(root / mstcn.TRUTH).get(name, [])
+            truth = self._named(root / mstcn.TRUTH, name)
             return [file for file in truth if not file.samefile(signal)]
         return self._best_labels(others)
 
     def signal_beside(self, labels: Path) -> Path | None:
         """The signal file that shares a label file's name, if there is just one."""
-        files = self._listing(labels.parent).get(recording_name(labels).casefold(), [])
+        files = self._named(labels.parent, recording_name(labels))
         signals = [f for f in files if f.name != labels.name and self.role(f) == "signal"]
         return signals[0] if len(signals) == 1 else None
 
     def labels_in(self, folder: Path, name: str) -> list[Path]:
         """The label files for the recording `name` in another folder."""
         folder = folder / mstcn.TRUTH if (folder / mstcn.TRUTH).is_dir() else folder
-        files = self._listing(folder).get(name.casefold(), [])
+        files = self._named(folder, name)
         return self._best_labels(files) or files
 
     def collections(self, folder: Path) -> list[Path]:
         """The label files in a folder that share their name with no other file."""
         if folder not in self._collections:
-            lone = [files[0] for files in self._listing(folder).values() if len(files) == 1]
+            groups = (self._named(folder, name) for name in self._listing(folder))
+            lone = [files[0] for files in groups if len(files) == 1]
             self._collections[folder] = [file for file in lone if self.role(file) == "labels"]
         return self._collections[folder]
 
@@ -170,15 +173,22 @@ class Shelf:
         return native or tagged or [f for f in files if self.role(f) in ("labels", "either")]
 
     def _files(self, folder: Path) -> list[Path]:
-        return [file for files in self._listing(folder).values() for file in files]
+        return [file for name in self._listing(folder) for file in self._named(folder, name)]
 
-    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+    def _named(self, folder: Path, name: str) -> list[Path]:
+        paths = (folder / entry for entry in self._listing(folder).get(name.casefold(), ()))
+        return [
+            path
+            for path in paths
+            if (path.suffix.lower() in _SUFFIXES and path.is_file()) or is_bag_folder(path)
+        ]
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
         if folder not in self._listings:
             listing = self._listings[folder] = defaultdict(list)
-            for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-                known = path.suffix.lower() in _SUFFIXES and not _NOT_DATA.fullmatch(path.name)
-                if (known and path.is_file()) or is_bag_folder(path):
-                    listing[recording_name(path).casefold()].append(path)
+            for entry in sorted(os.listdir(folder)) if folder.is_dir() else ():  # noqa: PTH208
+                if key := _key(entry):
+                    listing[key].append(entry)
         return self._listings[folder]
 
     def role(self, path: Path) -> Role:
@@ -186,6 +196,12 @@ class Shelf:
         if path not in self._roles:
             self._roles[path] = _role(path)
         return self._roles[path]
+
+
+@lru_cache(maxsize=2**16)
+def _key(entry: str) -> str | None:
+    """Cached, since reading the files of a folder one by one lists it each time."""
+    return None if _NOT_DATA.fullmatch(entry) else recording_name(entry).casefold()
 
 
 def _role(path: Path) -> Role:

@@ -6,12 +6,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from actparse.segments import BACKGROUND
 
 _SHOWN = 12
 
 
+@lru_cache(maxsize=2**16)
 def name_key(name: str) -> str:
     """The same for names that differ only in letter case, spacing or punctuation.
 

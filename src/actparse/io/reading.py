@@ -43,7 +43,7 @@ def read_recording(source: Any, **options: Any) -> Recording:
 
 def read_recordings(paths: Paths, **options: Any) -> list[Recording]:
     """All recordings in a folder or an MS-TCN data set, or in several, in order of their names."""
-    reader = Reader(ReadOptions.of(options))
+    reader = Reader(ReadOptions.of(options), whole_folders=True)
     files = find_signals(paths, **options)
     for problem in shared_names(files):
         raise DataError(problem)
@@ -80,6 +80,8 @@ class Reader:
     """Reads recordings, and remembers folders and label files that serve several."""
 
     options: ReadOptions
+    # Looking into every other file of a folder pays only when all of them are read.
+    whole_folders: bool = False
 
     def __post_init__(self) -> None:
         self.shelf = Shelf()
@@ -134,7 +136,7 @@ class Reader:
         if files:
             found = label_files.read_all(files[0], self.options)
             return label_files.choose(found, files[0], self.options, name)
-        return self._from_collections(folder, name)
+        return self._from_collections(folder, name) if self.whole_folders else None
 
     def unpaired(self, paths: Paths) -> list[str]:
         """A message for each label file in these folders whose name no signal has."""

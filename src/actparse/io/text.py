@@ -15,7 +15,8 @@ from typing import NamedTuple
 from actparse.errors import ActparseError, DataError, LimitError
 from actparse.io import cells, limits
 
-_HEAD_LINES = 100
+_HEAD_LINES, _FEWEST_HEAD_LINES = 100, 12
+_HEAD_CHARACTERS = 2**16
 _NO_SEPARATOR = "\x1f"
 _DECORATION = re.compile(r'```\w*|"?sep=.?"?', re.IGNORECASE)
 
@@ -42,10 +43,12 @@ class Sheet:
         head, size = [], 0
         for line in islice(lines(path), _HEAD_LINES):
             head.append(line)
-            if (size := size + len(line)) > 2 * limits.LINE_CHARACTERS:
+            if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > _FEWEST_HEAD_LINES:
                 break
         separator = find_separator(head)
-        rows = [row for row in _rows(head, separator, path, strict=False) if filled(row.cells)]
+        rows = [
+            row for row in _rows(head, separator, path, strict=False) if "".join(row.cells).strip()
+        ]
         if not rows:
             raise DataError(f"{path} is empty. Export it again.")
         if len(rows[-1].cells) > limits.CHANNELS:
@@ -94,7 +97,7 @@ def lines(path: Path) -> Iterator[str]:
 
 def filled(row: Sequence[str]) -> int:
     """How many cells hold something."""
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def find_separator(head: Sequence[str]) -> str:
@@ -128,7 +131,7 @@ def _rows(
             line = after + reader.line_num
             if strict and line > start and any(_swallows_rows(cell, separator) for cell in row):
                 raise csv.Error("a quotation mark is never closed")
-            if not (row and _DECORATION.fullmatch(separator.join(row).strip())):
+            if len(row) > 2 or not _DECORATION.fullmatch(separator.join(row).strip()):
                 yield Row(line, row)
             start = line + 1
     except csv.Error as error:

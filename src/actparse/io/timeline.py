@@ -37,9 +37,10 @@ class Timeline:
 
     def arrange(self, values: Floats, *, average: bool = True) -> Floats:
         """(rows, channels) to (frames, channels). Rows that share a frame are merged."""
-        firsts = np.flatnonzero(np.diff(self.frames, prepend=-1))
-        if len(firsts) == len(values) == self.length:
+        is_new = self.frames[1:] > self.frames[:-1]
+        if len(values) == self.length and is_new.all():
             return values
+        firsts = np.flatnonzero(np.concatenate([[True], is_new]))
         if len(firsts) < len(values):
             values = _averages(values, firsts) if average else values[firsts]
         frames = self.frames[firsts]
@@ -55,9 +56,9 @@ class Timeline:
 
 def time_order(stamps: Floats, place: Callable[[int], str]) -> Ints | None:
     """The rows in the order of their stamps, or None if they already are."""
-    steps = np.diff(stamps)
-    if not (steps < 0).any():
+    if not (stamps[1:] < stamps[:-1]).any():
         return None
+    steps = np.diff(stamps)
     if (steps <= 0).all():
         return np.arange(len(stamps))[::-1]
     behind = np.maximum.accumulate(stamps) - stamps
@@ -81,6 +82,10 @@ def even_timeline(stamps: Floats, channels: int, place: Callable[[int], str]) ->
             f"{place(1)}: every row has the same time stamp. A spreadsheet may have rounded "
             "them. Export the file again, or remove that column and use --rate."
         )
+    rows = np.arange(len(times))
+    if np.ptp(times * (rows[-1] / times[-1]) - rows) < 0.25:  # The usual case, and quick.
+        rate, origin = fit_clock(rows, times)
+        return Timeline(Clock(rate, first + origin), rows)
     times = _spread_repeats(times)
     waits = np.diff(times)
     period, steady = _period(waits)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,13 +31,14 @@ _DURATION = re.compile(r"(-)?(?:(\d+) days?,? )?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$", re.IGNORECASE)
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=2**16)
+def words(name: str) -> tuple[str, ...]:
     """The words of a column's name.
 
     >>> words("#timeStampMs"), words("Time (s)")
-    (['time', 'stamp', 'ms'], ['time', 's'])
+    (('time', 'stamp', 'ms'), ('time', 's'))
     """
-    return name_key(re.sub(r"(?<=[a-z])(?=[A-Z])|[#%]", " ", name)).split("_")
+    return tuple(name_key(re.sub(r"(?<=[a-z])(?=[A-Z])|[#%]", " ", name)).split("_"))
 
 
 def is_unit(word: str) -> bool:

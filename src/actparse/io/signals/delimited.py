@@ -122,11 +122,12 @@ def _first_data_row(head: Sequence[Row]) -> int:
         return 1
     sample = sample[len(sample) // 2 :]
     width = max(map(len, sample))
-    valued = [
+    numeric = (
         index
         for index, column in enumerate(zip_longest(*sample, fillvalue=""))
         if sum(map(cells.is_value, column)) > sum(map(cells.is_word, column))
-    ][:64]
+    )
+    valued = list(islice(numeric, 64))
     for number, (_, row) in enumerate(head):
         given = [row[index] for index in valued if index < len(row)]
         if 2 * len(row) > width and any(map(cells.is_value, given)):
@@ -170,7 +171,7 @@ class _Body:
 
     def sample(self) -> list[list[str]]:
         """The first rows."""
-        count = max(2000 // self._width, 3)
+        count = max(500 // self._width, 2)
         return [row.cells for row in islice(self._raw_rows(), count)]
 
     def locate(self, index: int) -> str:
@@ -182,7 +183,7 @@ class _Body:
         import pyarrow as pa
 
         sheet = self._sheet
-        self._check_size()
+        self._check_size(self._width)
         table = None
         if self._until is None and self._width > 1 and sheet.separator != " ":
             try:
@@ -204,7 +205,7 @@ class _Body:
         from pyarrow import csv as arrow
 
         names = numbered_channels(self._width)
-        block = max(limits.MEBIBYTE, 4096 * self._width)
+        block = min(max(limits.MEBIBYTE, 8192 * self._width), 64 * limits.MEBIBYTE)
         return arrow.read_csv(
             file,
             arrow.ReadOptions(column_names=names, skip_rows=skip, block_size=block),
@@ -216,15 +217,17 @@ class _Body:
             ),
         )
 
-    def _check_size(self) -> None:
+    def _check_size(self, shortest_row: int) -> None:
+        """Count the lines, if the file is large enough to hold too many of this many bytes."""
         path = self._sheet.path
-        if path.stat().st_size > min(limits.FRAMES, limits.VALUES // self._width):
+        if path.stat().st_size > shortest_row * min(limits.FRAMES, limits.VALUES // self._width):
             with path.open("rb") as file:
                 blocks = iter(lambda: file.read(limits.MEBIBYTE), b"")
                 count = sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
             limits.check_table(path, count - self._after, self._width)
 
     def _tidied(self) -> bytes:
+        self._check_size(1)
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows(row.cells for row in self._rows())
         return text.getvalue().encode()

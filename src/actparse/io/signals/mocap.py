@@ -24,17 +24,21 @@ _VICON_BLOCKS = ("trajectories", "objects", "segments", "joints", "model_outputs
 def read_export(sheet: Sheet, options: ReadOptions) -> Table | None:
     """The table of a CSV from one of these tools; None for any other."""
     firsts = [name_key(row.cells[0]) for row in sheet.head[:12]]
-    if "scorer" in firsts and "coords" in firsts[firsts.index("scorer") :]:
-        return _deeplabcut(
-            sheet, sheet.head[firsts.index("scorer") + 1 : firsts.index("coords") + 1]
-        )
-    if "format_version" in firsts and "frame" in firsts[firsts.index("format_version") :]:
-        return _optitrack(
-            sheet, sheet.head[firsts.index("format_version") : firsts.index("frame") + 1]
-        )
-    if ("frame" in firsts and {"events", *_VICON_BLOCKS}.intersection(firsts)) or firsts[
-        0
-    ] == "events":
+
+    def header(first: str, last: str) -> Sequence[Row]:
+        if first not in firsts or last not in firsts:
+            return ()
+        return sheet.head[firsts.index(first) : firsts.index(last) + 1]
+
+    if rows := header("scorer", "coords"):
+        return _deeplabcut(sheet, rows[1:])
+    if rows := header("format_version", "frame"):
+        return _optitrack(sheet, rows)
+    # Nexus can put a block of events first, which pushes the others down.
+    has_events = firsts[0] == "events" and filled(sheet.head[0].cells) == 1 < len(
+        sheet.head[-1].cells
+    )
+    if has_events or any(header(block, "frame") for block in _VICON_BLOCKS):
         return _vicon(sheet, options.block)
     return None
 
