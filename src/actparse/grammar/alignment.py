@@ -7,7 +7,6 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -15,6 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from actparse.arrays import Ints
+from actparse.caching import cached_property
 from actparse.errors import UsageError
 from actparse.grammar._paths import STAYED, UNREACHED, arcs_of, cheapest, trace
 from actparse.grammar.graph import Graph

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from actparse.caching import cached_property
 from actparse.errors import GrammarError, LimitError
 from actparse.grammar.analysis import Analysis
 from actparse.grammar.automata import transition_rules

@@ -64,7 +64,9 @@ def find_rounds(traces: Traces, open_start: bool, open_end: bool) -> Rounds | No
         longest = max(rounds.counts)
         # Two unlike rounds in most traces are just one long procedure.
         twice = rounds.counts[2] >= 0.8 * traces.total()
-        if longest < 2 or (twice and max(rounds.bodies.values()) < 0.8 * rounds.bodies.total()):
+        if min(longest, rounds.bodies.total()) < 2 or (
+            twice and max(rounds.bodies.values()) < 0.8 * rounds.bodies.total()
+        ):
             continue
         cost = _irregularity(rounds.bodies, actions) + 0.05 * ragged + 0.05 * (cut.action is None)
         if cost < best - 1e-9:

@@ -7,8 +7,10 @@ in Leemans, Fahland and van der Aalst's inductive miner. What has no structure g
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from actparse.grammar.induction.analogy import FEW, loosened, shared_option, swapped_kinds
 from actparse.grammar.induction.cycles import count_range, find_rounds
 from actparse.grammar.induction.draft import Draft
 from actparse.grammar.induction.landmarks import (
@@ -19,7 +21,7 @@ from actparse.grammar.induction.landmarks import (
 )
 from actparse.grammar.induction.numbering import numbered
 from actparse.grammar.induction.order import RARE, Order, precedences, tolerance
-from actparse.grammar.induction.traces import Traces, alphabet, mapped, projected
+from actparse.grammar.induction.traces import Trace, Traces, alphabet, mapped, projected
 from actparse.grammar.induction.transitions import transitions, weighted
 from actparse.grammar.tree import (
     NOTHING,
@@ -61,10 +63,14 @@ class _Spot(NamedTuple):
 
 
 class Miner:
-    """Turns traces into an expression, whose rules go into a draft."""
+    """Turns traces into an expression, whose rules go into a draft.
 
-    def __init__(self, style: Style, draft: Draft) -> None:
+    `everything` has the traces of all the task's variants.
+    """
+
+    def __init__(self, style: Style, draft: Draft, everything: Iterable[Trace]) -> None:
         self.style, self.draft = style, draft
+        self._swapped = set() if style.exact or not style.depth else swapped_kinds(everything)
 
     def mine(self, traces: Traces) -> Expression:
         """An expression for whole recordings."""
@@ -85,7 +91,7 @@ class Miner:
                 return Repeat(body.body, 0, body.most)
             return Repeat(self.draft.short(body), 0, 1)
         if spot.depth < self.style.depth and (found := self._structure(traces, spot)):
-            return found
+            return loosened(found, self._swapped, self.draft) if traces.total() <= FEW else found
         body, rules = transitions(
             traces,
             self.draft.taken,
@@ -134,6 +140,10 @@ class Miner:
             parts[index][tuple(label for label in trace if group_of[label] == index)] += times
         if len(groups) == 1 or sum(len(alphabet(part)) for part in parts) < len(group_of):
             return None
+        if not self.style.exact and (shared := shared_option(parts)):
+            option, first = shared
+            rest = projected(traces, group_of.keys() - option)
+            return self._in_a_row([projected(traces, option), rest][:: 1 if first else -1], spot)
         inner = spot.inner(first=True, last=True)
         return weighted({self.draft.short(self._mine(p, inner)): p.total() + 0.5 for p in parts})
 
