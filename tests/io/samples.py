@@ -22,11 +22,11 @@ RESULT = """start,end,start_frame,end_frame,label,confidence
 1.5,2.2,15,22,grasp,0.8
 """
 AUDACITY = "0.500000\t1.500000\treach\n\\\t100.0\t900.0\n1.500000\t2.200000\tgrasp\n"
-BORIS = """Observation id\tSubject\tBehavior\tBehavior type\tStart (s)\tStop (s)\tDuration (s)
-take\tleft\treach\tSTATE\t0.500\t1.500\t1.000
-take\tright\twait\tSTATE\t0.700\t2.000\t1.300
-take\tleft\tcough\tPOINT\t1.000\t1.000\tNA
-take\tleft\tgrasp\tSTATE\t1.500\t2.200\t0.700
+BORIS = """Observation id\tTime offset (s)\tSubject\tBehavior\tBehavior type\tStart (s)\tStop (s)
+take\t0\tleft\treach\tSTATE\t0.500\t1.500
+take\t0\tright\twait\tSTATE\t0.700\t2.000
+take\t0\tleft\tcough\tPOINT\t1.000\t1.000
+take\t0\tleft\tgrasp\tSTATE\t1.500\t2.200
 """
 EVENTS = """Observation id,take
 ,

@@ -88,8 +88,10 @@ def test_rivals_are_refused(write, tmp_path):
 
 def test_labels_need_no_signal(write, tmp_path):
     write("a.labels.csv", samples.NATIVE), write("b.txt", samples.PER_FRAME)
+    write("c.csv", "x,label\n0.5,put\n0.7,put\n")
     found = {name: one.segments() for name, one in io.read_labellings(tmp_path).items()}
     assert (found["a"][1], found["b"][1]) == (("reach", 50, 150), ("reach", 5, 15))
+    assert found["c"] == [("put", 0, 2)]
 
 
 @pytest.mark.parametrize("truth", ["native", "frames", "audacity", "studio", "per frame"])

@@ -68,3 +68,8 @@ def test_files_of_any_format(write):
     assert [(row.values[0], row.time) for row in rows] == [(2.5, 0), (2.6, 0.01)]
     spoilt, good = open_frames(write("take.csv", b"x,y\n\xff,1\n2,3\n"), ["x"])
     assert ("line 2" in spoilt.problem, good.values[0]) == (True, 2)
+
+
+def test_utf16_is_refused(write):
+    with pytest.raises(DataError, match="UTF-8"):
+        list(open_frames(write("take.csv", "time,x,y\n0,1,2\n".encode("utf-16")), ["x"]))

@@ -38,7 +38,7 @@ def check(
 
 
 def _show(findings: Findings) -> None:
-    from actparse.io.names import listed
+    from actparse.io.names import listed, name_key
 
     recordings = findings.recordings
     if recordings:
@@ -58,8 +58,11 @@ def _show(findings: Findings) -> None:
         ("Channels", [name for one in recordings for name in one.channels]),
         ("Ignored columns", [name for one in recordings for name in one.ignored]),
     ):
+        spellings: dict[str, str] = {}
+        for name in names:
+            spellings.setdefault(name_key(name), name)
         if names:
-            console.show(f"{title}: {listed(dict.fromkeys(names))}")
+            console.show(f"{title}: {listed(spellings.values())}")
     if findings.labels:
         console.show("Labels: " + ", ".join(f"{k!r} ({n})" for k, n in findings.labels.items()))
     for kind, messages in (("Error", findings.errors), ("Warning", findings.warnings)):

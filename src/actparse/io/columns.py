@@ -145,11 +145,14 @@ class Columns:
             return True
         if not roles.is_label(key):
             return False
-        # `action` or `target` can also name a robot's command, which is a channel.
+        # `action` can also be a robot's command and `activity` a count, which are channels.
         if not self._is_numeric(index):
             return True
         values = np.nan_to_num(self.numbers(index))
-        return bool((values == np.rint(values)).all())
+        lasting = key in roles.PREDICTION_NAMES or 2 * np.count_nonzero(np.diff(values)) <= len(
+            values
+        )
+        return bool(lasting and (values == np.rint(values)).all())
 
     def _time_column(self) -> int | None:
         names = self.table.names

@@ -96,7 +96,8 @@ def _select(recording: Recording, channels: Sequence[str]) -> Floats:
         never = np.where(np.isnan(values[:, 0]), np.nan, 0.0)
         return np.column_stack([never if at is None else values[:, at] for at in positions])
     unnamed = not recording.categorical and found == numbered_channels(len(found))
-    if unnamed and len(found) != len(channels):
+    other_width = len(found) != len(channels)
+    if unnamed and other_width and (absent or tuple(channels) == numbered_channels(len(channels))):
         hint = " Time must be axis 0: use --transpose." if len(values) == len(channels) else ""
         raise DataError(
             f"{recording.name} has {len(found)} unnamed channels; expected {len(channels)}: "

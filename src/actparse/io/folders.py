@@ -15,7 +15,8 @@ from typing import Any, Literal
 
 from actparse.errors import ActparseError, DataError
 from actparse.io import cells, mstcn, roles
-from actparse.io.labels import per_frame, tables
+from actparse.io.labels import per_frame
+from actparse.io.labels.layout import find_layout
 from actparse.io.names import listed, tidy
 from actparse.io.options import ReadOptions
 from actparse.io.signals import BINARY_SUFFIXES, TEXT_SUFFIXES, is_bag_folder
@@ -223,7 +224,7 @@ def _role(path: Path) -> Role:
         if not suffix and not mstcn.find_root(path):
             return "other"
         sheet = Sheet.open(path)
-        if tables.holds_segments(sheet):
+        if find_layout(sheet):
             return "labels"
         return "either" if _has_only_labels(sheet) else "signal"
     return "signal" if suffix in (".csv", ".tsv") else "other"

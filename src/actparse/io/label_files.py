@@ -10,11 +10,12 @@ from actparse.errors import DataError
 from actparse.io import limits, roles
 from actparse.io.labelling import Interval, Labelling
 from actparse.io.labels import elan, json_files, per_frame, tables
+from actparse.io.labels.layout import find_layout
 from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions, notice
 from actparse.io.placing import rows_to_frames
 from actparse.io.signal import Signal, runs, to_signal
-from actparse.io.signals import BINARY_SUFFIXES, arrays, read_table
+from actparse.io.signals import BINARY_SUFFIXES, TEXT_SUFFIXES, arrays, read_table
 from actparse.io.table import Words
 from actparse.io.text import Sheet
 from actparse.segments import Segment
@@ -37,15 +38,23 @@ def read_all(path: Path, options: ReadOptions) -> list[Labelling]:
     if per_frame.is_prediction(path):
         return [per_frame.to_labelling(path, per_frame.read_list(path))]
     sheet = Sheet.open(path)
-    if not tables.holds_segments(sheet):
-        named = any(roles.is_label(cell) for row in sheet.head[:20] for cell in row.cells)
+    if not find_layout(sheet):
+        named = _names_labels(sheet)
         one_column = all(len(row.cells) == 1 for row in sheet.head)
         if per_frame.is_plain_list(sheet) or (one_column and not named):
             return [per_frame.to_labelling(path, per_frame.read_list(path))]
         if named:
             return [_from_columns(path, options)]
     limits.check_file(path, limits.LABEL_BYTES)
-    return tables.read_segments(sheet, options)
+    return tables.read_segments(sheet)
+
+
+def has_label_column(path: Path) -> bool:
+    """Whether a signal file holds labels too."""
+    if path.suffix.lower() in TEXT_SUFFIXES and path.is_file():
+        return _names_labels(Sheet.open(path))
+    is_table = path.suffix.lower() in (".parquet", ".pq", ".npz")
+    return is_table and any(map(roles.is_label, read_table(path, ReadOptions()).names))
 
 
 def choose(
@@ -80,6 +89,10 @@ def matching(found: Sequence[Labelling], key: str, wanted: str) -> list[Labellin
     return [one for one in found if one.keys.get(key) == tidy(wanted)] or [
         one for one in found if key in one.keys and name_key(one.keys[key]) == name_key(wanted)
     ]
+
+
+def _names_labels(sheet: Sheet) -> bool:
+    return any(roles.is_label(cell) for row in sheet.head[:20] for cell in row.cells)
 
 
 def _from_array(path: Path) -> Labelling:

@@ -71,7 +71,7 @@ def read_label_pairs(
 
 
 def label_paths(path: Path) -> list[Path]:
-    """The files that hold the labels in a folder: its label files, or else its other tables."""
+    """The files that hold a folder's labels: label files, and signals with a label column."""
     if not is_folder(path):
         return [path]
     shelf = Shelf()
@@ -79,7 +79,7 @@ def label_paths(path: Path) -> list[Path]:
     names = dict.fromkeys(recording_name(file) for file in contents.labels)
     files = [file for name in names for file in shelf.labels_in(path, name)]
     lone = [file for file in contents.signals if recording_name(file) not in names]
-    files += [file for file in lone if not names or shelf.role(file) == "either"]
+    files += [f for f in lone if shelf.role(f) == "either" or label_files.has_label_column(f)]
     if not files:
         raise DataError(f"{path} holds no label files, such as NAME.labels.csv.")
     return files

@@ -108,7 +108,7 @@ def own_canvas(labellings: Sequence[Labelling], options: ReadOptions) -> Canvas:
     if (end := max(ends, default=0.0)) > limits.FRAMES:
         raise LimitError(
             f"{name}: the labels reach frame {end:,.0f}, past the limit of {limits.FRAMES:,}. "
-            "If they are not in seconds, give --time-unit."
+            "If they are not in seconds, name the columns start_ms and end_ms."
         )
     return Canvas(name, clock, max(_nearest(end), 0))
 
@@ -200,7 +200,8 @@ def _spans(
     elif canvas.length > 1 or canvas.rows is None:
         raise DataError(
             f"{labelling.source} is in seconds, but {canvas.name} has no time stamps. "
-            "Give its frames per second with --rate."
+            "Give its frames per second with --rate. If the labels count frames, name their "
+            "columns start_frame and end_frame."
         )
     shift = (options.label_offset or 0.0) * (rate or 1.0)
     spans = [
@@ -233,6 +234,8 @@ def _outside(
     if canvas.clock.rate:
         extent += f", {canvas.clock.origin:.12g} to {canvas.clock.seconds(canvas.length):.12g} s"
     cure = "--label-rate" if labelling.unit == "frames" else "--label-offset"
+    if labelling.kind == "native" and spans and spans[-1].end > 5 * canvas.length:
+        cure = "the right unit (start_frame, start_ms)" if labelling.unit == "seconds" else cure
     found = []
     for given, span in zip(labelling.intervals, spans, strict=True):
         if span.start < -slack or span.end > canvas.length + slack:

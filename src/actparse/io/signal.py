@@ -151,6 +151,9 @@ def _timeline(
         if table.rate:  # The rate is that of the frame numbers, not of the rows.
             rate = table.rate * (timeline.clock.rate or 1.0)
         return rows, Timeline(Clock(rate, origin), timeline.frames, timeline.irregular)
+    if repeats := np.count_nonzero(given[1:] == given[:-1]):
+        fate = "spread evenly" if np.diff(timeline.frames).all() else "merged"
+        notice("%s: rows that repeat a time stamp, which are %s: %d.", table.source, fate, repeats)
     if timeline.clock.rate is None:
         return rows, Timeline(Clock(rate, timeline.clock.origin), timeline.frames)
     if options.rate and not math.isclose(options.rate, timeline.clock.rate, rel_tol=0.01):

@@ -151,6 +151,8 @@ class _Rows:
             raise self._lacking(max(self._skipped, key=len))
 
     def _find_header(self, line: str) -> Frame | None:
+        if "\0" in line or "\N{REPLACEMENT CHARACTER}" in line[:2]:
+            raise DataError("The input is not UTF-8 text. Save it again as UTF-8.")
         separator = find_separator([line])
         names = [cells.label(cell.removeprefix("#")) for cell in _split(line, separator)]
         while len(names) > 1 and not names[-1]:
@@ -183,9 +185,13 @@ class _Rows:
         if wanted := self._options.time_column:
             stamps = [index for index in others if name_key(names[index]) == name_key(wanted)]
         else:
+            named = (i for i in others if roles.may_be_time(names[i]) or roles.is_time(names[i]))
             stamps = sorted(
-                (index for index in others if roles.is_time(names[index]) or names[index] == "t"),
-                key=lambda index: name_key(names[index]) != "time",
+                (index for index in named if name_key(names[index]) != "date"),
+                key=lambda index: (
+                    name_key(names[index]) != "time",
+                    not roles.is_time(names[index]),
+                ),
             )
         self._time_at = stamps[0] if stamps and self._options.time_unit != "frames" else None
         labels = [index for index in others if roles.is_label(names[index])]

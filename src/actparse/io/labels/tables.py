@@ -14,104 +14,23 @@ from actparse.errors import DataError
 from actparse.io import cells, roles, times
 from actparse.io.labelling import Interval, Labelling
 from actparse.io.labels.building import Builder, with_frames
+from actparse.io.labels.layout import POINTS, STARTS, STOPS, find_layout
 from actparse.io.names import name_key, tidy
-from actparse.io.options import ReadOptions
 from actparse.io.text import Row, Sheet, filled, lines
 
-_EDGES = {
-    "start": r"start|begin|onset|from",
-    "end": r"end|stop|offset|to|finish",
-    "duration": r"duration|length",
-}
-_NAMES = {
-    "label": (*roles.LABEL_NAMES, *roles.PREDICTION_NAMES, "step", "name", "text", "trial_type"),
-    "subject": ("subject",),
-    "tier": ("tier",),
-    "observation": ("observation_id", "observation", "recording", "recording_id", "video_id"),
-    "confidence": ("confidence",),
-}
-_STARTS, _STOPS, _POINTS = ("start", "begin", "on"), ("stop", "end", "off"), ("point",)
-_HEADERLESS = {"start": 0, "end": 1, "label": 2}
+_KEYS = ("observation", "subject", "tier")
+_NUMBERS = ("start", "end", "duration", "time", "confidence")
 
 
-def holds_segments(sheet: Sheet) -> bool:
-    """Whether the table lists segments or events, and not frames."""
-    return _layout(sheet) is not None
-
-
-def read_segments(sheet: Sheet, options: ReadOptions) -> list[Labelling]:
+def read_segments(sheet: Sheet) -> list[Labelling]:
     """One labelling for each observation, subject and tier in the table."""
-    layout = _layout(sheet)
+    layout = find_layout(sheet)
     if layout is None:
         raise DataError(
             f"{sheet.path} is not a label file. It needs the columns start, end and label "
             "(in seconds), or start_frame, end_frame and label."
         )
-    return _Reader(sheet, *layout, options).labellings()
-
-
-def _layout(sheet: Sheet) -> tuple[Row | None, Mapping[str, int]] | None:
-    """The header, and the column of each role."""
-    for number, row in enumerate(sheet.head):
-        if len(row.cells) > 200 or (number > 40 or (cells.is_value(row.cells[0]) and number > 0)):
-            break
-        columns = _roles(row.cells)
-        if "label" not in columns:
-            continue
-        if {"start_frame", "end_frame"} <= columns.keys():
-            return row, columns
-        if "start" in columns and {"end", "duration"} & columns.keys():
-            return row, columns
-        status = _status_column(sheet.head[number + 1 :], columns["label"])
-        if status is not None and {"time", "frame"} & columns.keys():
-            return row, {**columns, "status": status}
-    rows = [row.cells for row in sheet.head if row.cells[0].strip() != "\\"]
-    rows = rows[next((i for i, row in enumerate(rows) if len(row) > 1 < filled(row)), 0) :]
-    timed = [row for row in rows if len(row) > 1 and all(map(cells.is_value, row[:2]))]
-    if timed and any(map(cells.is_value, rows[0][:2])):
-        worded = any(cells.is_word(" ".join(row[2:])) for row in timed)
-        named = "label" in sheet.path.name.lower()
-        narrow = sheet.separator == " " or all(filled(row) <= 3 for row in timed)
-        if narrow and (worded or (len(timed[0]) == 3 and (named or _chained(timed)))):
-            return None, _HEADERLESS
-    return None
-
-
-def _chained(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first two columns run like the starts and ends of successive segments."""
-    edges = [cells.number(cell.replace(",", ".")) or 0.0 for row in rows for cell in row[:2]]
-    return edges == sorted(edges) and all(row[2:3] and row[2].strip().isdigit() for row in rows)
-
-
-def _roles(names: Sequence[str]) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    keys = [name_key(name) for name in names]
-    for role, known in _NAMES.items():
-        if found := next((key for key in known if key in keys), None):
-            columns[role] = keys.index(found)
-    for index, name in enumerate(names):
-        words = [w for w in times.words(name) if w and not times.is_unit(w) and w != "in"]
-        for edge, spellings in _EDGES.items():
-            text = "".join(words)
-            if re.fullmatch(rf"(?:t|time)?(?:{spellings})(?:time|timestamp)?", text):
-                columns.setdefault(edge, index)
-            elif re.fullmatch(
-                rf"frames?(?:{spellings})|(?:{spellings})(?:frames?|idx|index)", text
-            ):
-                columns.setdefault(f"{edge}_frame", index)
-        if roles.is_time(name) or roles.is_frame(name):
-            columns.setdefault("time" if roles.is_time(name) else "frame", index)
-    return columns
-
-
-def _status_column(rows: Sequence[Row], label: int) -> int | None:
-    width = max((len(row.cells) for row in rows), default=0)
-    for index in range(width):
-        seen = [name_key(row.cells[index]) for row in rows if index < len(row.cells)]
-        known = sum(word in (*_STARTS, *_STOPS, *_POINTS) for word in seen)
-        if index != label and 2 * known > len(rows) and {"start", "stop", "point"} & set(seen):
-            return index
-    return None
+    return _Reader(sheet, *layout).labellings()
 
 
 def _has_quoted_times(sheet: Sheet) -> bool:
@@ -129,10 +48,8 @@ def _is_units(row: Sequence[str]) -> bool:
 
 
 class _Reader:
-    def __init__(
-        self, sheet: Sheet, header: Row | None, columns: Mapping[str, int], options: ReadOptions
-    ) -> None:
-        self._sheet, self._columns, self._options = sheet, columns, options
+    def __init__(self, sheet: Sheet, header: Row | None, columns: Mapping[str, int]) -> None:
+        self._sheet, self._columns = sheet, columns
         self._names = header.cells if header else []
         self._units: Sequence[str] = []
         # Audacity writes labels as they are, quotation marks included.
@@ -144,7 +61,7 @@ class _Reader:
         elif rows and _is_units(rows[0].cells):
             self._units = rows.pop(0).cells
         self._rows = rows
-        numeric = [columns[role] for role in (*_EDGES, "time", "confidence") if role in columns]
+        numeric = [columns[role] for role in _NUMBERS if role in columns]
         self._decimal = sheet.decimal_mark(
             [row.cells[i] for i in numeric if i < len(row.cells)] for row in rows[:1000]
         )
@@ -165,14 +82,12 @@ class _Reader:
             ends = self._times("end" + suffix) if has_end else starts + self._times("duration")
         groups = defaultdict(list)
         for index, row in enumerate(self._rows):
-            roles_ = [role for role in ("observation", "subject", "tier") if role in columns]
-            groups[tuple((role, tidy(self._cell(row, role))) for role in roles_)].append(index)
-        both = in_seconds and {"start_frame", "end_frame"} <= columns.keys()
-        frames = (
-            np.column_stack([self._times(r) for r in ("start_frame", "end_frame")])
-            if both
-            else None
-        )
+            groups[tuple((k, tidy(self._cell(row, k))) for k in _KEYS if k in columns)].append(
+                index
+            )
+        frames = None
+        if in_seconds and {"start_frame", "end_frame"} <= columns.keys():
+            frames = np.column_stack([self._times("start_frame"), self._times("end_frame")])
         found = []
         for keys, members in (groups or {(): []}).items():
             builder = Builder(str(self._sheet.path), self._kind, dict(keys))
@@ -183,7 +98,7 @@ class _Reader:
                     self._add(builder, self._rows[index], float(starts[index]), float(ends[index]))
             labelling = builder.finish("seconds" if in_seconds else "frames")
             if frames is not None:
-                seconds = np.column_stack([starts, ends])[members]
+                seconds = np.column_stack([starts[members], ends[members]])
                 places = [f"line {self._rows[index].line}" for index in members]
                 strict = "confidence" in columns
                 labelling = with_frames(labelling, seconds, frames[members], places, strict=strict)
@@ -250,11 +165,11 @@ class _Reader:
         for row, time in events:
             label, place = self._label(row), f"line {row.line}"
             status = name_key(self._cell(row, "status"))
-            if not math.isfinite(time) or status not in (*_STARTS, *_STOPS, *_POINTS):
+            if not math.isfinite(time) or status not in (*STARTS, *STOPS, *POINTS):
                 builder.complain(place, "an event needs a time, and START, STOP or POINT.")
-            elif status in _POINTS:
+            elif status in POINTS:
                 builder.add(Interval(label, time, time, place))
-            elif status in _STARTS:
+            elif status in STARTS:
                 if label in running:
                     builder.complain(running[label].place, f"{label!r} has a START and no STOP.")
                 running[label] = Interval(label, time, time, place)

@@ -32,7 +32,7 @@ def is_bag_folder(path: Path) -> bool:
 
 def read_table(path: Path, options: ReadOptions) -> Table:
     """The columns of a signal file of any kind."""
-    from actparse.io.signals import arrays, delimited, mocap, ros
+    from actparse.io.signals import arrays, delimited, mocap, ros, vicon
 
     suffix = path.suffix.lower()
     if suffix in (".bag", ".mcap", ".db3") or is_bag_folder(path):
@@ -42,7 +42,7 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     if suffix in (".parquet", ".pq"):
         return arrays.read_parquet(path)
     if suffix == ".c3d":
-        return mocap.read_c3d(path, options)
+        return vicon.read_c3d(path, options)
     for what, suffixes in _OTHER_FILES.items():
         if suffix in suffixes and path.is_file():
             raise DataError(f"{path} is {what}.")
@@ -50,4 +50,6 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     if per_frame.is_prediction(path):
         return delimited.read_label_list(path)
     sheet = Sheet.open(path)
-    return mocap.read_export(sheet, options) or delimited.read_delimited(sheet, options)
+    if vicon.is_nexus(sheet):
+        return vicon.read_nexus(sheet, options.block)
+    return mocap.read_export(sheet) or delimited.read_delimited(sheet, options)

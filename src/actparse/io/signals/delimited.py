@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
@@ -12,7 +13,8 @@ from typing import Any
 
 from actparse.errors import DataError
 from actparse.io import cells, limits, roles, times
-from actparse.io.labels import per_frame, tables
+from actparse.io.labels import per_frame
+from actparse.io.labels.layout import find_layout
 from actparse.io.names import name_key
 from actparse.io.options import ReadOptions, notice
 from actparse.io.table import Column, Table, Words, from_arrow
@@ -29,7 +31,7 @@ def read_delimited(sheet: Sheet, options: ReadOptions) -> Table:
     """A table with one row per frame."""
     if per_frame.is_plain_list(sheet):
         return read_label_list(sheet.path)
-    if tables.holds_segments(sheet):
+    if find_layout(sheet):
         raise DataError(f"{sheet.path} is a label file, where a signal was expected.")
     names, units, last_line = _header(sheet)
     return read_body(sheet, "CSV", names, last_line, units=units, tier=options.tier)
@@ -76,6 +78,12 @@ def joined(*rows: Sequence[str]) -> list[str]:
     """Names from several header rows."""
     columns = zip_longest(*rows, fillvalue="")
     return ["_".join(filter(None, map(cells.label, parts))) for parts in columns]
+
+
+def stated_rate(cell: str) -> float | None:
+    """The rate in a cell of an export's header, if it is one."""
+    rate = cells.number(cell.replace(",", "."))
+    return rate if rate and 0 < rate < math.inf else None
 
 
 def _header(sheet: Sheet) -> tuple[list[str], list[str], int]:
