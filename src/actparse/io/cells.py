@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from actparse.io.names import tidy
 
@@ -50,6 +51,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
     return float(text) if _PLAIN.fullmatch(text) else None
 
 
+@lru_cache(maxsize=1024)
 def is_value(cell: str) -> bool:
     """Whether the cell holds a number or a time."""
     text = cell.strip()
@@ -70,7 +72,8 @@ def is_word(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str:
     """The decimal mark that `cells` show. Raises ValueError with the cell that leaves it open."""
-    open_case, marks = None, set()
+    open_case = None
+    marks: set[str] = set()
     for cell in cells:
         if "," not in cell and "." not in cell:
             continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
@@ -28,7 +29,7 @@ EPOCH_FLOOR = 1e8
 # Bare stamps this far apart are more likely milliseconds than seconds.
 DOUBTFUL_STEP = 4
 _DURATION = re.compile(r"(-)?(?:(\d+) days?,? )?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
-_ZONE = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$", re.IGNORECASE)
+_DATE = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
 @lru_cache(maxsize=2**16)
@@ -76,39 +77,33 @@ def from_datetimes(stamps: np.ndarray) -> Floats:
 def from_text(texts: Sequence[str], place: Callable[[int], str]) -> Floats:
     """Seconds from ISO dates (UTC if they have no zone) or `h:mm:ss`, NaN where absent."""
     seconds = np.full(len(texts), np.nan)
-    rows = [row for row, text in enumerate(texts) if text.strip() not in cells.MISSING]
-    given = [texts[row].strip() for row in rows]
-    if given and _DURATION.fullmatch(given[0]):
-        seconds[rows] = [_duration(text) for text in given]
-    elif given:
-        seconds[rows] = _dates(given)
-        zoned = np.array([bool(_ZONE.search(text)) for text in given])
-        if not np.isnan(seconds[rows]).any() and zoned.any() and not zoned.all():
+    first_form = None
+    for row, cell in enumerate(texts):
+        if (text := cell.strip()) in cells.MISSING:
+            continue
+        try:
+            seconds[row], form = _moment(text)
+        except (ValueError, OverflowError):
             raise DataError(
-                f"{place(rows[int((zoned != zoned[0]).argmax())])}: some time stamps have a zone "
-                "and others do not. Give all of them one."
+                f"{place(row)}: {text[:80]!r} is not a time. Write seconds, h:mm:ss, or a "
+                "date with the year first, like 2024-01-31T09:30:00.25."
+            ) from None
+        if form != (first_form := first_form or form):
+            raise DataError(
+                f"{place(row)}: {text[:80]!r} is {form}, but the first stamp is {first_form}. "
+                "Write them alike."
             )
-    for row in np.array(rows, dtype=int)[np.isnan(seconds[rows])][:1]:
-        raise DataError(
-            f"{place(row)}: {texts[row][:80]!r} is not a time. Write seconds, h:mm:ss, or a "
-            "date with the year first, like 2024-01-31T09:30:00.25."
-        )
     return seconds
 
 
-def _duration(text: str) -> float:
-    if not (found := _DURATION.fullmatch(text)):
-        return np.nan
-    days, hours, minutes, seconds = (
-        float((n or "0").replace(",", ".")) for n in found.groups()[1:]
-    )
-    return (-1 if found[1] else 1) * (((days * 24 + hours) * 60 + minutes) * 60 + seconds)
-
-
-def _dates(texts: Sequence[str]) -> Floats:
-    import pandas as pd
-
-    spelled = pd.Series(texts, dtype=str).str.upper().str.replace(",", ".").str.removesuffix("UTC")
-    spelled = spelled.str.strip().where(spelled.str.match(r"\d{4}\D"))
-    dates = pd.to_datetime(spelled, format="ISO8601", utc=True, errors="coerce")
-    return from_datetimes(dates.dt.tz_localize(None).to_numpy())
+def _moment(text: str) -> tuple[float, str]:
+    """The seconds in `text`, and the form that it has."""
+    if found := _DURATION.fullmatch(text):
+        days, hours, minutes = (int(part or 0) for part in found.groups()[1:4])
+        total = ((days * 24 + hours) * 60 + minutes) * 60 + float(found[5].replace(",", "."))
+        return -total if found[1] else total, "a time with no date"
+    spelled = _DATE.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", text.upper())
+    moment = datetime.fromisoformat(spelled.replace("UTC", "Z").replace(" Z", "Z"))
+    if moment.tzinfo:
+        return moment.timestamp(), "a date with a zone"
+    return moment.replace(tzinfo=UTC).timestamp(), "a date with no zone"

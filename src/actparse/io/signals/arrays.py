@@ -77,7 +77,7 @@ def read_parquet(path: Path) -> Table:
     import pyarrow as pa
     from pyarrow import parquet
 
-    with as_data_errors(path, "Parquet"), path.open("rb") as file:
+    with as_data_errors(path, "Parquet"), pa.OSFile(bytes(path)) as file:
         reader = parquet.ParquetFile(file)
         stated = reader.metadata
         limits.check_table(path, stated.num_rows, stated.num_columns)

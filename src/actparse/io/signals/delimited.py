@@ -1,24 +1,21 @@
-"""CSV and TSV signals: finding the header among what people put above it, and the rows below."""
+"""CSV and TSV signals: finding the header among what people put above it."""
 
 from __future__ import annotations
 
-import csv
-import io
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 from actparse.errors import DataError
-from actparse.io import cells, limits, roles, times
+from actparse.io import cells, roles, times
 from actparse.io.labels import per_frame
 from actparse.io.labels.layout import find_layout
-from actparse.io.names import name_key
 from actparse.io.options import ReadOptions, notice
-from actparse.io.table import Column, Table, Words, from_arrow
-from actparse.io.text import Row, Sheet, as_data_errors, filled
+from actparse.io.signals.body import read_body
+from actparse.io.table import Table, Words
+from actparse.io.text import Row, Sheet, filled
 from actparse.recording import numbered_channels
 
 _SAMPLE_ROWS = 12
@@ -41,29 +38,6 @@ def read_label_list(path: Path) -> Table:
     """Another model's labels, one per frame."""
     column = Words.of(per_frame.read_list(path))
     return Table(str(path), "one label per frame", ["label"], [column])
-
-
-def read_body(
-    sheet: Sheet,
-    kind: str,
-    names: Sequence[str],
-    after: int,
-    *,
-    until: int | None = None,
-    rate: float | None = None,
-    units: Sequence[str] = (),
-    tier: str | None = None,
-) -> Table:
-    """The rows below line `after` and above line `until`, as columns called `names`."""
-    body = _Body(sheet, len(names), after, until)
-    decimal = sheet.decimal_mark(body.sample())
-    textual = [
-        index
-        for index, name in enumerate(names)
-        if roles.is_label(name) or (tier and name_key(name) == name_key(tier))
-    ]
-    columns = body.columns(textual, decimal)
-    return Table(str(sheet.path), kind, names, columns, rate, units, decimal, body.locate)
 
 
 def carried_right(row: Sequence[str]) -> list[str]:
@@ -101,7 +75,7 @@ def _header(sheet: Sheet) -> tuple[list[str], list[str], int]:
         notice("%s has no header, so its columns are numbered from 0.", sheet.path)
         return list(numbered_channels(width)), [], head[first].line - 1 if first else 0
     last_line = above[-1].line
-    units = above.pop().cells if len(above) > 1 and is_units(above[-1], above[-2]) else []
+    units = above.pop().cells if len(above) > 1 and _is_units(above[-1], above[-2]) else []
     names = [cells.label(cell) for cell in above[-1].cells]
     names[0] = re.sub(r"^#\s*(?=\S)", "", names[0])
     if sheet.separator == " " and names[0] == "#":
@@ -113,7 +87,7 @@ def _header(sheet: Sheet) -> tuple[list[str], list[str], int]:
     return names, units, last_line
 
 
-def is_units(row: Row, header: Row) -> bool:
+def _is_units(row: Row, header: Row) -> bool:
     """Whether `row` gives the units of the columns that `header` names."""
     texts = [cell.strip().lower() for cell in row.cells if cell.strip()]
     if any(map(cells.is_value, texts)) or filled(header.cells) < len(texts):
@@ -169,112 +143,3 @@ def _spoilt_data(row: Sequence[str], before: Sequence[str]) -> bool:
 
 def _names_the_time(groups: Row, names: Sequence[str]) -> bool:
     return any(roles.is_time(g) and not n for g, n in zip(groups.cells, names, strict=False))
-
-
-class _Body:
-    """The data rows. Arrow reads them, from the file itself if all are well formed."""
-
-    def __init__(self, sheet: Sheet, width: int, after: int, until: int | None) -> None:
-        self._sheet, self._width, self._after, self._until = sheet, width, after, until
-
-    def sample(self) -> list[list[str]]:
-        """The first rows."""
-        count = max(500 // self._width, 2)
-        return [row.cells for row in islice(self._raw_rows(), count)]
-
-    def locate(self, index: int) -> str:
-        """The line of a row."""
-        return f"line {next(islice(self._rows(quiet=True), index, None)).line}"
-
-    def columns(self, textual: Sequence[int], decimal: str) -> list[Column]:
-        """Every column. Those in `textual` stay text."""
-        import pyarrow as pa
-
-        sheet = self._sheet
-        self._check_size(self._width)
-        table = None
-        if self._until is None and self._width > 1 and sheet.separator != " ":
-            try:
-                with as_data_errors(sheet.path, "CSV"), pa.OSFile(bytes(sheet.path)) as file:
-                    table = self._parse(file, sheet.separator, self._after, textual, decimal)
-            except DataError:
-                table = None
-        with as_data_errors(sheet.path, "CSV"):
-            if table is None or pa.binary() in table.schema.types:
-                if not (tidied := self._tidied()):
-                    raise DataError(f"{sheet.path} has no rows of data.")
-                table = self._parse(pa.BufferReader(tidied), "\t", 0, textual, decimal)
-            return [from_arrow(column) for column in table.columns]
-
-    def _parse(
-        self, file: Any, separator: str, skip: int, textual: Sequence[int], decimal: str
-    ) -> Any:
-        import pyarrow as pa
-        from pyarrow import csv as arrow
-
-        names = numbered_channels(self._width)
-        block = min(max(limits.MEBIBYTE, 8192 * self._width), 64 * limits.MEBIBYTE)
-        return arrow.read_csv(
-            file,
-            arrow.ReadOptions(column_names=names, skip_rows=skip, block_size=block),
-            arrow.ParseOptions(delimiter=separator, newlines_in_values=not skip),
-            arrow.ConvertOptions(
-                column_types={names[index]: pa.string() for index in textual},
-                null_values=sorted(cells.MISSING),
-                decimal_point=decimal,
-            ),
-        )
-
-    def _check_size(self, shortest_row: int) -> None:
-        """Count the lines, if the file is large enough to hold too many of this many bytes."""
-        path = self._sheet.path
-        if path.stat().st_size > shortest_row * min(limits.FRAMES, limits.VALUES // self._width):
-            with path.open("rb") as file:
-                blocks = iter(lambda: file.read(limits.MEBIBYTE), b"")
-                count = sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
-            limits.check_table(path, count - self._after, self._width)
-
-    def _tidied(self) -> bytes:
-        self._check_size(1)
-        text = io.StringIO()
-        csv.writer(text, delimiter="\t").writerows(row.cells for row in self._rows())
-        return text.getvalue().encode()
-
-    def _raw_rows(self) -> Iterator[Row]:
-        for row in self._sheet.rows(self._after):
-            if self._until is not None and row.line >= self._until:
-                return
-            yield row
-
-    def _rows(self, *, quiet: bool = False) -> Iterator[Row]:
-        """Rows of the right width, without blank lines and comments."""
-        width, path = self._width, self._sheet.path
-        blanks: list[Row] = []
-        short = None
-        for row in self._raw_rows():
-            line, given = row
-            if len(given) <= 1 and not (given and given[0].strip()):
-                # In a table of one column, an empty cell is an empty line.
-                blanks += [Row(line, [""])] * (width == 1)
-                continue
-            if len(given) < width and given[0].startswith("#"):
-                continue
-            if short or filled(given[width:]):
-                line, given = short or row
-                raise DataError(
-                    f"{path}, line {line} has {len(given)} cells, but the header has {width}. "
-                    "Give every row one cell for each column."
-                )
-            if len(given) < width and self._until is None and self._is_cut(given):
-                short = row
-                continue
-            yield from blanks
-            blanks = []
-            yield row if len(given) == width else Row(line, (given + [""] * width)[:width])
-        if short and not quiet:
-            notice("%s, line %d is cut short, and is left out.", path, short.line)
-
-    def _is_cut(self, given: Sequence[str]) -> bool:
-        """Whether a short row lacks named columns, and not just a header's trailing separator."""
-        header = next((row.cells for row in self._sheet.head if row.line == self._after), [])
-        return bool(filled(given)) and (not header or bool(filled(header[len(given) :])))

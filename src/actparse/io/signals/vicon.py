@@ -15,7 +15,8 @@ from actparse.extras import require
 from actparse.io import limits
 from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions
-from actparse.io.signals.delimited import carried_right, joined, read_body, stated_rate
+from actparse.io.signals.body import read_body
+from actparse.io.signals.delimited import carried_right, joined, stated_rate
 from actparse.io.table import Table
 from actparse.io.text import Row, Sheet, as_data_errors, filled, lines
 
