@@ -108,7 +108,9 @@ def main():
     print("GTEA, from SVM margins\n")
     by_default(gtea) if default else sweep(gtea, GTEA_POWERS, evidence="boundaries")
     print("Brownies, from simulated words\n")
-    by_default(cmu) if default else sweep(cmu, CMU_POWERS, evidence="words", normalise=True)
+    by_default(cmu) if default else sweep(
+        cmu, CMU_POWERS, evidence="words", normalise=True, null="mean"
+    )
     if not default:
         classify(datasets.load("gtea"))
 

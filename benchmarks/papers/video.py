@@ -20,12 +20,13 @@ WORKERS = 8
 HELD_OUT = 3
 
 
-def weizmann_videos(folder):
+def weizmann_videos(folder, skip=1):
     rng = np.random.default_rng(0)
     for person, pieces in weizmann.clips().items():
         masks, labels = weizmann.join(pieces, rng)
-        clips.write_video(path := folder / f"{person}.mp4", clips.from_masks(masks), weizmann.RATE)
-        yield path, labels
+        path = folder / f"{person}_{skip}.mp4"
+        clips.write_video(path, clips.from_masks(masks[::skip]), weizmann.RATE / skip)
+        yield path, labels[::skip]
 
 
 def simulated_videos(folder):
@@ -52,11 +53,12 @@ def main():
     method = "default" if arguments(__doc__).default else "sin"
     with tempfile.TemporaryDirectory() as folder:
         people, workers = list(weizmann_videos(Path(folder))), list(simulated_videos(Path(folder)))
+        sparse = list(weizmann_videos(Path(folder), skip=5))
         rows = [
             ["simulated", *run(workers, "hands", method)],
             ["Weizmann", *run(people, "silhouette", method, colour="ffffff")],
             ["Weizmann", *run(people, "trajectories", method)],
-            ["Weizmann", *run(people, "embedding", method)],
+            ["Weizmann at 5 Hz", *run(sparse, "embedding", method)],
         ]
     show(["Clips", "Kind", f"Frame accuracy ({method})", "Frames per CPU second"], rows)
 

@@ -15,7 +15,7 @@ from benchmarks.shared import SHARED
 
 RATE = 25.0
 ORDERS = 5
-PAPER_OPTIONS = {"method": "sin", "evidence": "words", "power": 2}
+PAPER_OPTIONS = {"method": "sin", "evidence": "words", "power": 2, "null": "best"}
 
 
 def clips():

@@ -1,6 +1,4 @@
-import gc
 import math
-import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -170,20 +168,15 @@ def test_refinement_moves_boundaries_to_the_truth_while_streaming(fitted):
 
 
 @pytest.mark.parametrize("method", ["fosapt", "cpd"])
-def test_many_cycles_keep_every_step_in_flat_memory(fitted, method):
+def test_many_cycles_keep_every_step_with_a_short_memory(fitted, method):
     cycles = takes(6, first=70, order=("background", "lift", "turn", "drop"))
     shift = perform([(label, end - start) for r in cycles for label, start, end in r.labels])
     model = fitted(method)
     assert [step.label for step in model.parse(shift).spans] == [s.label for s in shift.labels]
 
-    held = []
-    tracemalloc.start()
-    for search in searched(model, np.tile(cycles[0].values, (6, 1))):
-        if search.window.now in (3 * len(cycles[0]), 6 * len(cycles[0])):
-            gc.collect()
-            held.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
-    assert held[1] - held[0] < 10_000
+    *_, search = searched(model, shift.values)
+    assert len(search.path) == 16 < len(shift.labels)
+    assert search.window.now - search.window.oldest < len(shift) / 3
 
 
 def test_any_classifier_can_replace_raptor(tmp_path):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import warnings
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
+from actparse.caching import cached_property
+from actparse.methods.signals import WILD
 
 _MAX_ROWS = 10_000
 
@@ -61,7 +62,7 @@ class Mixture:
     def log_densities(self, rows: Floats) -> Floats:
         """(rows, components): the log of each component's weight times its density."""
         whitening, constants = self._factors
-        whitened = (rows - self.means[:, None]) @ whitening
+        whitened = (rows.clip(-WILD, WILD) - self.means[:, None]) @ whitening
         return constants - 0.5 * np.square(whitened).sum(axis=2).T
 
     def assign(self, rows: Floats) -> Ints:

@@ -15,6 +15,10 @@ from actparse.arrays import Floats
 from actparse.recording import Recording
 from actparse.segments import BACKGROUND, UNKNOWN, Segment
 
+# A glitch in a sensor is cut off here, so that its square stays finite.
+WILD = 1e30
+_FAR = 100.0  # spreads
+
 _COORDINATE = re.compile(r"(.*)(?:^|[_.: -])([xyz])", re.IGNORECASE)
 
 
@@ -32,8 +36,8 @@ class Scaling(NamedTuple):
         return cls(measured.mean(axis=0).filled(0.0), np.where(spread > 1e-12, spread, 1.0))
 
     def apply(self, values: Floats) -> Floats:
-        """Missing values stay missing."""
-        return (values - self.centre) / self.spread
+        """Missing values stay missing, and one glitch cannot swamp a sum."""
+        return ((values.clip(-WILD, WILD) - self.centre) / self.spread).clip(-_FAR, _FAR)
 
 
 def find_points(channels: Sequence[str]) -> list[list[int]]:

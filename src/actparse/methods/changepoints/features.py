@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.methods.signals import find_points
+from actparse.methods.signals import WILD, find_points
 
 _GROUP_SIZE = 3
 _POINTS_OF_A_BODY = 5
@@ -45,6 +45,7 @@ class Features:
         return np.hstack([now, now - self._relative(earlier)])[:, self._order]
 
     def _relative(self, values: Floats) -> Floats:
+        values = values.clip(-WILD, WILD)
         if self._body is None:
             return values
         points = values[:, self._body]

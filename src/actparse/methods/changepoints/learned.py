@@ -5,13 +5,13 @@ from __future__ import annotations
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from actparse import progress
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.durations import MAX_TABLE, Duration
 from actparse.errors import LimitError, UsageError
 from actparse.methods import signals

@@ -10,11 +10,12 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.errors import DataError
-from actparse.methods.signals import Scaling
+from actparse.methods.signals import WILD, Scaling
 from actparse.recording import Recording
 
 # Channels that are all named so already hold counts of words, as those of dense trajectories do.
 _COUNT_PREFIX = "word_"
+_MOST_COUNTS = 1e6
 _CLUSTERED_FRAMES = 10_000
 
 
@@ -60,8 +61,8 @@ class Codebook:
     def counts(self, values: Floats) -> Floats:
         """(frames, words). A frame with nothing measured has no word."""
         if not len(self.centres):
-            return np.nan_to_num(values).clip(0)
-        scaled = (_with_change(values, self.lag) - self.mean) / self.spread
+            return np.nan_to_num(values).clip(0, _MOST_COUNTS)
+        scaled = Scaling(self.mean, self.spread).apply(_with_change(values, self.lag))
         seen = np.isfinite(scaled)
         closeness = np.nan_to_num(scaled) @ self.centres.T - seen @ np.square(self.centres.T) / 2
         counts = np.zeros(closeness.shape, dtype=np.float32)
@@ -72,6 +73,7 @@ class Codebook:
 def _with_change(values: Floats, lag: int) -> Floats:
     if not lag:
         return values
+    values = values.clip(-WILD, WILD)
     change = np.full(values.shape, np.nan)
     change[lag:] = values[lag:] - values[:-lag]
     return np.hstack([values, change])

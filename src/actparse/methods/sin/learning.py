@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,12 +22,15 @@ from actparse.methods.sin.words import Words
 from actparse.recording import Recording
 from actparse.segments import BACKGROUND
 
+Learned = TypeVar("Learned")
+Learner = Callable[[Sequence[Recording]], Learned]
+
 DETECTORS: dict[str, Any] = {kind.name: kind for kind in (Events, Words, Boundaries)}
 
-_ADDED_DEVIATION = 0.3  # of the mean: a few examples understate how far people differ
+_ADDED_DEVIATION = 0.45  # of the mean: a few examples understate how far people differ
 _SHORTEST = 0.8  # of the shortest example
 _LONGEST = 4.0  # deviations past the mean, for interval scores
-_POWER = 10.0
+_NULLS = ("best", "mean")
 _MOST_HANDS = 4
 _GAIN_OF_EVENTS = 1.5  # in nats a start
 
@@ -39,16 +43,18 @@ class SinOptions:
     power: float | None = None  # the exponent of 7.1 and 7.2, and M of 7.3
     normalise: bool = False  # words: divide by the sum over all detectors
     words: int = 100
+    null: str | None = None  # words: which detector's expected score is the null value
     motion: bool = True  # words: cluster each frame together with its latest change
     shared: Mapping[str, Any] | None = None  # events: each action's bin
     parts: int | None = None  # a grammar of N parts from the training recordings
     activities: Mapping[str, str] | None = None  # an exemplar grammar: each recording's activity
 
     def __post_init__(self) -> None:
-        if self.evidence not in (None, *DETECTORS):
-            raise UsageError(
-                f"The option evidence must be one of {', '.join(DETECTORS)}, not {self.evidence!r}."
-            )
+        for name, allowed in (("evidence", tuple(DETECTORS)), ("null", _NULLS)):
+            if (value := getattr(self, name)) not in (None, *allowed):
+                raise UsageError(
+                    f"The option {name} must be one of {', '.join(allowed)}, not {value!r}."
+                )
         if self.shared is not None and self.evidence not in (None, Events.name):
             raise UsageError(f"The option shared is for events, not for {self.evidence}.")
         check_number(self, "power", 0.01, 1000)
@@ -62,25 +68,43 @@ class SinOptions:
                 raise UsageError(f"The option {name} must be a mapping, such as {{{example}}}.")
 
 
-def choose_grammar(
-    recordings: Sequence[Recording], given: Grammar | None, options: SinOptions
-) -> Grammar:
-    """The grammar that was given or asked for, or else an induced one."""
-    from actparse.grammar.induction import from_exemplars, from_parts, induce
+def grammar_learners(given: Grammar | None, options: SinOptions) -> list[Learner[Grammar]]:
+    """The grammar that was given or asked for, or else two to choose from.
 
-    if sum(choice is not None for choice in (given, options.parts, options.activities)) > 1:
+    A parse cannot depart from its grammar, so an induced one must beat plain transitions.
+    """
+    from actparse.grammar import induction
+
+    parts, activities = options.parts, options.activities
+    if sum(choice is not None for choice in (given, parts, activities)) > 1:
         raise UsageError("Give only one of a grammar, the option parts and the option activities.")
     if given is not None:
-        return given
-    sequences = signals.step_sequences(recordings)
-    if options.parts is not None:
-        return from_parts(sequences, options.parts)
-    if options.activities is None:
-        return induce(sequences)
-    names = [recording.name for recording in recordings if signals.step_sequences([recording])]
-    if absent := [name for name in names if name not in options.activities]:
-        raise UsageError(f"The option activities lacks the recordings {', '.join(absent)}.")
-    return from_exemplars(sequences, [str(options.activities[name]) for name in names])
+        return [lambda _: given]
+    if parts is not None:
+        return [lambda taught: induction.from_parts(signals.step_sequences(taught), parts)]
+    if activities is not None:
+        return [partial(_exemplars, activities)]
+    return [
+        lambda taught: induction.induce(signals.step_sequences(taught)),
+        lambda taught: induction.smoothed_transitions(signals.step_sequences(taught)),
+    ]
+
+
+def detector_learners(
+    recordings: Sequence[Recording], actions: Sequence[str], options: SinOptions
+) -> list[Learner[Detector]]:
+    """Position events if the points tell where steps start, or else detectors to choose from."""
+    if options.evidence in (None, Events.name) and (
+        events := _events(recordings, actions, options)
+    ):
+        return [lambda _: events]
+    learners: list[Learner[Detector]] = []
+    if options.evidence != Boundaries.name:
+        nulls = [null for null in _NULLS if options.null in (None, null)]
+        learners += [partial(_words, actions, options, null) for null in nulls]
+    if options.evidence != Words.name:
+        learners.append(partial(Boundaries.learn, actions=actions, power=options.power or 10.0))
+    return learners
 
 
 def learn_durations(
@@ -102,7 +126,7 @@ def learn_durations(
     return durations
 
 
-def learn_events(
+def _events(
     recordings: Sequence[Recording], actions: Sequence[str], options: SinOptions
 ) -> Events | None:
     """Position events, if they were asked for or the points tell where steps start."""
@@ -122,12 +146,18 @@ def learn_events(
     return events if asked or events.gain > _GAIN_OF_EVENTS else None
 
 
-def learn_detector(
-    name: str, recordings: Sequence[Recording], actions: Sequence[str], options: SinOptions
-) -> Detector:
-    """Words or boundaries."""
-    if name == Boundaries.name:
-        return Boundaries.learn(recordings, actions, options.power or _POWER)
+def _exemplars(activities: Mapping[str, str], recordings: Sequence[Recording]) -> Grammar:
+    from actparse.grammar.induction import from_exemplars
+
+    names = [recording.name for recording in recordings if signals.step_sequences([recording])]
+    if absent := [name for name in names if name not in activities]:
+        raise UsageError(f"The option activities lacks the recordings {', '.join(absent)}.")
+    return from_exemplars(signals.step_sequences(recordings), [str(activities[n]) for n in names])
+
+
+def _words(
+    actions: Sequence[str], options: SinOptions, null: str, recordings: Sequence[Recording]
+) -> Words:
     durations = learn_durations(recordings, actions, bounded=True)
     return Words.learn(
         signals.cut_background(recordings),
@@ -135,8 +165,9 @@ def learn_detector(
         words=options.words,
         motion=options.motion,
         reach=max(len(duration.table) - 1 for duration in durations.values()),
-        power=options.power or _POWER,
+        power=options.power or 2.0,
         normalise=options.normalise,
+        null=null,
     )
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from operator import eq
 from typing import Any, Self
 
 import numpy as np
 
+from actparse import progress
 from actparse.arrays import Floats
 from actparse.clock import Clock
 from actparse.durations import MAX_TABLE, Duration
@@ -22,10 +22,8 @@ from actparse.methods import signals
 from actparse.methods.options import check_grammar, read_options
 from actparse.methods.signals import Idleness
 from actparse.methods.sin import learning
-from actparse.methods.sin.boundaries import Boundaries
 from actparse.methods.sin.detector import Detector
 from actparse.methods.sin.dummies import with_background
-from actparse.methods.sin.events import Events
 from actparse.methods.sin.parse import SinParse
 from actparse.methods.sin.words import Words
 from actparse.model.base import Model, Schema, Stored
@@ -97,31 +95,32 @@ class SinModel(Model):
         grammar: Grammar | None,
         **options: Any,
     ) -> Self:
-        """See `SinOptions`. With no `evidence`, it is position events if they tell where steps
-        start, and else whichever of words and boundaries does better on held-out recordings.
-        """
+        """See `SinOptions`. What they leave open is chosen on held-out recordings."""
         chosen = read_options(learning.SinOptions, cls.method, options)
-        grammar = learning.choose_grammar(recordings, grammar, chosen)
-        check_grammar(grammar, recordings)
+        grammars = learning.grammar_learners(grammar, chosen)
+        detectors = learning.detector_learners(recordings, schema.actions, chosen)
+        if grammar is not None:
+            check_grammar(grammar, recordings)
 
-        def around(detector: Detector, taught: Sequence[Recording]) -> Self:
+        def build(grammar: Grammar, detector: Detector, taught: Sequence[Recording]) -> Self:
             bounded = isinstance(detector, Words)
             durations = learning.learn_durations(taught, schema.actions, bounded=bounded)
             return cls(schema, grammar, Idleness.learn(recordings), durations, detector)
 
-        def using(name: str, taught: Sequence[Recording]) -> Self:
-            return around(learning.learn_detector(name, taught, schema.actions, chosen), taught)
-
-        if chosen.evidence not in (None, Events.name):
-            return using(chosen.evidence, recordings)
-        if events := learning.learn_events(recordings, schema.actions, chosen):
-            return around(events, recordings)
         held = min(-(-len(recordings) // 4), _MOST_HELD_OUT)
         taught, judged = recordings[:-held], recordings[-held:]
-        if not signals.step_sequences(taught):
-            return using(Words.name, recordings)
-        names = Words.name, Boundaries.name
-        return using(max(names, key=lambda name: using(name, taught)._hits(judged)), recordings)
+        hits = np.zeros((len(grammars), len(detectors)))
+        if hits.size > 1 and signals.step_sequences(taught):
+            tried = [learn(taught) for learn in grammars]
+            for column, learn in enumerate(detectors):
+                detector = learn(taught)
+                parsers = [build(each, detector, taught).parser for each in tried]
+                for recording in judged:
+                    evidence = detector.evidence(recording.values, schema.actions)
+                    hits[:, column] += [_hits(parser, evidence, recording) for parser in parsers]
+                progress.report("Choosing a detector", column + 1, len(detectors))
+        row, column = divmod(int(hits.argmax()), len(detectors))
+        return build(grammars[row](recordings), detectors[column](recordings), recordings)
 
     def to_stored(self) -> Stored:
         """Everything learned."""
@@ -156,14 +155,13 @@ class SinModel(Model):
         posterior = self.parser.parse(self.evidence(recording.values))
         return SinParse(posterior, self.activities, clock, length)
 
-    def _hits(self, recordings: Sequence[Recording]) -> int:
-        """How many frames are labelled right."""
-        hits = 0
-        for recording in recordings:
-            with suppress(NoParseError):
-                labels = self.parser.parse(self.evidence(recording.values)).labels()
-                hits += sum(map(eq, labels, recording.frame_labels()))
-        return hits
+
+def _hits(parser: Parser, evidence: Evidence, recording: Recording) -> int:
+    """How many frames are labelled right."""
+    try:
+        return sum(map(eq, parser.parse(evidence).labels(), recording.frame_labels()))
+    except NoParseError:
+        return 0
 
 
 class SinTracker(LiveTracker):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from actparse.arrays import Floats
+from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.inference.parse import Parse
 from actparse.methods.results import Rescaled

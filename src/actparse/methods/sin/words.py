@@ -54,6 +54,7 @@ class Words:
         reach: int,
         power: float,
         normalise: bool,
+        null: str,
     ) -> Words:
         """A k-means codebook, every example's histogram, and the null value."""
         stride = max(int(signals.usual_length(recordings) / _CELLS_PER_STEP), 1)
@@ -66,7 +67,7 @@ class Words:
         examples = np.ascontiguousarray(_shares(bags).T)
         offsets = np.cumsum([0, *map(len, chosen)])
         draft = cls(codebook, examples, offsets, 0.0, stride, reach, power, normalise)
-        return replace(draft, log_null=draft._expected(totals, chosen))
+        return replace(draft, log_null=draft._expected(totals, chosen, null))
 
     def scores(self, bags: Floats) -> Floats:
         """(bags, actions) from (bags, words) of counts. An empty bag keeps the null value."""
@@ -100,27 +101,28 @@ class Words:
         return cls(**stored | {"codebook": Codebook(**stored["codebook"])})
 
     def _expected(
-        self, totals: Sequence[Floats], spans: Sequence[Sequence[tuple[int, int, int]]]
+        self, totals: Sequence[Floats], spans: Sequence[Sequence[tuple[int, int, int]]], null: str
     ) -> float:
-        """The mean best score of intervals of the examples' lengths, placed at random.
+        """The expected score of an interval of an example's length, placed at random.
 
-        One value serves all detectors: each one's own mean would reward rare actions for being
-        rare, and any lower value rewards cutting a step in two. An interval is not compared with
-        its own recording's examples, unless an action has no others.
+        It is that of the `mean` detector or the `best`. One value serves all, since each one's own
+        would reward rare actions for being rare. An interval is not compared with its own
+        recording's examples, unless an action has no others.
         """
         rng = np.random.default_rng(0)
-        sources, starts, ends = np.array([span for found in spans for span in found]).T
-        widespread = [len({number for number, _, _ in found}) > 1 for found in spans]
+        sources, starts, ends = np.array([span for own in spans for span in own]).T
+        widespread = [len({number for number, _, _ in own}) > 1 for own in spans]
         elsewhere = np.repeat(widespread, np.diff(self.offsets))
-        best = []
+        found = []
         for number, total in enumerate(totals):
             frames = len(total) - 1
             sizes = rng.choice(ends - starts, _NULL_SAMPLES // len(totals) + 1).clip(max=frames)
             begins = rng.integers(frames - sizes + 1)
             others = replace(self, examples=self.examples * ~(elsewhere & (sources == number)))
             scores = others.scores(total[begins + sizes] - total[begins])
-            best.append(scores[:, np.diff(self.offsets) > 0].max(axis=1))
-        return float(signals.log_mean_exp(np.concatenate(best)))
+            scores = scores[:, np.diff(self.offsets) > 0]
+            found.append(scores.max(axis=1) if null == "best" else scores.ravel())
+        return float(signals.log_mean_exp(np.concatenate(found)))
 
 
 class _Table:

@@ -11,6 +11,7 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.methods.mixture import Mixture
 from actparse.methods.options import check_number
+from actparse.methods.signals import WILD
 
 _MOST_TIME_CLUSTERS = 3
 
@@ -127,7 +128,7 @@ class Transitions:
 
 def hold(values: Floats, before: Floats) -> Floats:
     """`values` with each gap filled by the channel's last value, or else by that of `before`."""
-    rows = np.vstack([before, values])
+    rows = np.vstack([before, values]).clip(-WILD, WILD)
     latest = np.maximum.accumulate(np.arange(len(rows))[:, None] * np.isfinite(rows), axis=0)
     return np.take_along_axis(rows, latest, axis=0)[1:]
 
