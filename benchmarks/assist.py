@@ -66,7 +66,10 @@ def report(cell, folds):
     print(f"\n{cell.places} places, {cell.fetch:g} s a move: seconds of waiting per recording")
     for name, mean in means.items():
         error = np.std(seconds[name], ddof=1) / np.sqrt(len(seconds[name]))
-        print(f"  {name:24} {mean:5.1f} +- {error:3.1f}  {mean / best:4.2f} of the best baseline")
+        print(
+            f"  {name:24} {mean:5.1f} +- {error:3.1f}  {mean / best:4.2f} of the best baseline",
+            flush=True,
+        )
 
 
 def main():

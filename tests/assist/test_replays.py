@@ -35,8 +35,8 @@ def test_one_place_costs_an_exchange_for_each_new_bin():
 
 def test_a_policy_sees_the_stall_and_no_later_frame():
     class Watching(OnDemand):
-        def see(self, frame, time):
-            seen.append((frame["x"], time))
+        def see(self, frame, situation):
+            seen.append((frame["x"], situation.time))
 
     seen, cell = [], Cell(BINS, 2, 2, 2)
     replay(performance("a", "b"), cell, Watching(cell, [], keep_free=False), bench=["A"])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -38,4 +39,5 @@ def start(*arguments, **options):
     """Start a command as a process of its own, with text pipes."""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     command = [sys.executable, "-m", "actparse", *map(str, arguments)]
-    return subprocess.Popen(command, text=True, **(pipes | options))
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    return subprocess.Popen(command, text=True, env=buffered, **(pipes | options))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
+from actparse.caching import cached_property
 from actparse.errors import UsageError
 
 
@@ -47,6 +47,14 @@ class Cell:
     def moves(self) -> list[Move]:
         """Everything that the robot can do."""
         return [move for name in self.names for move in (Move("fetch", name), Move("clear", name))]
+
+    def check(self, bench: Collection[str], asked: str | None = None) -> None:
+        """Refuse bins that the cell does not have, or more than the bench holds."""
+        for name in (*bench, asked):
+            if name is not None and name not in self.names:
+                raise UsageError(f"The cell has no bin {name!r}, only {list(self.names)}.")
+        if len(bench) > self.places:
+            raise UsageError(f"{len(bench)} bins do not fit on {self.places} places.")
 
     def seconds(self, move: Move) -> float:
         """How long `move` takes."""

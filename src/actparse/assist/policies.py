@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
+from actparse.assist.assistant import Assistant
 from actparse.assist.cell import Cell, Move
 from actparse.assist.replays import Policy, Situation
 from actparse.assist.scheduler import Scheduler
-from actparse.errors import UsageError
 from actparse.recording import Recording
 from actparse.segments import Segment
 
@@ -19,22 +19,18 @@ if TYPE_CHECKING:
 
 
 class ByForecast(Policy):
-    """Tracks the worker with `model`, and schedules from its forecasts."""
+    """Leaves it to an `Assistant` with `model`."""
 
     def __init__(self, cell: Cell, model: Model) -> None:
-        self.scheduler = Scheduler(cell)
-        self.tracker = model.track()
-        if not hasattr(self.tracker, "forecast"):
-            raise UsageError(f"The method {model.method} gives no forecasts. Use the default.")
+        self.assistant = Assistant(cell, model)
 
-    def see(self, frame: Mapping[str, float], time: float) -> None:
-        """Update the tracker."""
-        self.tracker.update(frame, time=time)
+    def see(self, frame: Mapping[str, float], situation: Situation) -> None:
+        """Update the assistant."""
+        self.assistant.update(frame, situation.time, bench=situation.bench, asked=situation.asked)
 
     def decide(self, situation: Situation) -> Move | None:
-        """Ask the scheduler."""
-        forecast = self.tracker.forecast()
-        return self.scheduler.decide(forecast, situation.bench, situation.asked)
+        """Ask the assistant."""
+        return self.assistant.decide()
 
 
 class ByTimetable(Policy):

@@ -32,7 +32,7 @@ class Situation:
 class Policy(ABC):
     """Steers the robot through one replay."""
 
-    def see(self, frame: Mapping[str, float], time: float) -> None:  # noqa: B027
+    def see(self, frame: Mapping[str, float], situation: Situation) -> None:  # noqa: B027
         """Take in the present frame, by channel. A policy that is blind needs nothing here."""
 
     @abstractmethod
@@ -62,6 +62,7 @@ def replay(recording: Recording, cell: Cell, policy: Policy, bench: Collection[s
     """
     if recording.labels is None:
         raise DataError(f"A replay needs labels, and {recording.name} has none.")
+    cell.check(bench)
     period, needs = recording.clock.period, [cell.bins.get(x) for x in recording.frame_labels()]
     longest_move = max(map(cell.seconds, cell.moves))
     patience = _LONGEST_STALL_MOVES * max(longest_move, period)
@@ -85,9 +86,10 @@ def replay(recording: Recording, cell: Cell, policy: Policy, bench: Collection[s
         elif now - stalled_at > patience:
             raise UsageError(f"The policy never brought bin {asked}, which the worker asked for.")
         shown = recording.values[max(frame - 1, 0)].tolist()
-        policy.see(dict(zip(recording.channels, shown, strict=True)), recording.origin + now)
+        situation = Situation(now, frame * period, frozenset(present), asked, need)
+        policy.see(dict(zip(recording.channels, shown, strict=True)), situation)
         if tick >= max(busy_until, next_decision):
-            move = policy.decide(Situation(now, frame * period, frozenset(present), asked, need))
+            move = policy.decide(situation)
             if move is None:
                 next_decision = tick + round(_DECISION_SECONDS / period)
             else:

@@ -11,15 +11,14 @@ import numpy as np
 from actparse.arrays import Bools
 from actparse.assist.cell import Cell, Move
 from actparse.assist.waiting import NO_BIN, NOTICE_SECONDS, Bench, Futures, expected_waiting
-from actparse.errors import UsageError
 from actparse.segments import Segment, fill_gaps
 
 if TYPE_CHECKING:
     from actparse.inference.forecast import Forecast
 
-_FUTURES = 200
+_FUTURES = 100
 _USES_AHEAD = 6
-_EXCHANGES_AHEAD = 5
+_EXCHANGES_AHEAD = 4
 _LEAST_GAIN_SECONDS = 0.05
 
 _Uses = list[tuple[int, float]]
@@ -61,7 +60,7 @@ class Scheduler:
         asked: str | None = None,
     ) -> Move | None:
         """`decide`, for equally likely futures in frames of `period` seconds from now."""
-        self._check(bench, asked)
+        self.cell.check(bench, asked)
         names, full = self.cell.names, len(bench) == self.cell.places
         if asked is not None:
             self._unconfirmed = self._numbers[asked]
@@ -121,13 +120,6 @@ class Scheduler:
                 break
             uses.append((number, seconds))
         return uses or [(NO_BIN, 0.0)]
-
-    def _check(self, bench: Collection[str], asked: str | None) -> None:
-        for name in (*bench, asked):
-            if name is not None and name not in self._numbers:
-                raise UsageError(f"The cell has no bin {name!r}, only {list(self.cell.names)}.")
-        if len(bench) > self.cell.places:
-            raise UsageError(f"{len(bench)} bins do not fit on {self.cell.places} places.")
 
 
 def _as_arrays(futures: Sequence[_Uses]) -> Futures:

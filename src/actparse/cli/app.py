@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -40,6 +41,8 @@ def main() -> NoReturn:
     if status == INTERRUPTED:
         # Threads may still be inside kernels, and an orderly shutdown would wait for them.
         os._exit(status)
+    # Spares the collector a last walk through all of Numba's objects, a tenth of a short run.
+    gc.freeze()
     sys.exit(status)
 
 

@@ -1,0 +1,101 @@
+"""A tracker and a scheduler together: all that a robot's control loop needs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.assist.cell import Cell, Move
+from actparse.assist.scheduler import Scheduler
+from actparse.assist.waiting import NOTICE_SECONDS
+from actparse.errors import UsageError
+from actparse.model.standard import StandardModel
+from actparse.segments import UNKNOWN
+
+if TYPE_CHECKING:
+    from actparse.model.base import Model
+    from actparse.records import State
+    from actparse.step_scores import StepScores
+
+# Enough to overrule any detector within a moment, yet finite, so that some parse always remains.
+_RULED_OUT_PER_SECOND = -60.0
+
+
+class Assistant:
+    """Tracks one worker, and says which bin to move.
+
+    The bench is evidence too. A worker who is not waiting is in no step whose bin is absent, and
+    one who has just been given a bin is in a step that needs it.
+    """
+
+    def __init__(self, cell: Cell, model: Model) -> None:
+        if not isinstance(model, StandardModel) or model.rate is None:
+            raise UsageError("An assistant needs the default method, and recordings with a rate.")
+        if strangers := sorted(set(cell.bins) - set(model.actions)):
+            raise UsageError(f"The cell has bins for {strangers}, which the model does not know.")
+        self._scheduler, self._period = Scheduler(cell), 1 / model.rate
+        self._needs = [cell.bins.get(action) for action in (*model.actions, UNKNOWN)]
+        self._penalties = np.zeros(len(self._needs))
+        informed: Any = copy(model)
+        informed.live_detector = _Informed(model.live_detector, self._penalties)
+        self.tracker = informed.track()
+        self._bench: frozenset[str] = frozenset()
+        self._asked: str | None = None
+        self._given: str | None = None
+        self._given_at = self._now = 0.0
+
+    def update(
+        self,
+        values: Any,
+        time: float | None = None,
+        *,
+        bench: Collection[str],
+        asked: str | None = None,
+    ) -> State:
+        """Take a frame as a tracker does, with the bins on the bench and the one waited for."""
+        self._scheduler.cell.check(bench, asked)
+        self._bench, self._asked = frozenset(bench), asked
+        self._penalties[:] = np.where(self._possible(), 0, _RULED_OUT_PER_SECOND * self._period)
+        state: State = self.tracker.update(values, time=time)
+        self._now = state.time
+        if asked is not None:
+            self._given, self._given_at = asked, state.time
+        return state
+
+    def decide(self) -> Move | None:
+        """The move for the idle robot to begin now, or None to ask again shortly."""
+        return self._scheduler.decide(self.tracker.forecast(), self._bench, self._asked)
+
+    def _possible(self) -> list[bool]:
+        if self._asked is not None:
+            return [True] * len(self._needs)
+        if self._given in self._bench and 0 <= self._now - self._given_at < NOTICE_SECONDS:
+            return [need == self._given for need in self._needs]
+        return [need is None or need in self._bench for need in self._needs]
+
+
+@dataclass(frozen=True)
+class _Informed:
+    """A live detector, or its stream, with `penalties` added: by action, then for `?`."""
+
+    plain: Any
+    penalties: Floats
+
+    def stream(self) -> _Informed:
+        return _Informed(self.plain.stream(), self.penalties)
+
+    def update(self, frame: Floats) -> StepScores:
+        scores = self.plain.update(frame)
+        unknown = None if scores.unknown is None else scores.unknown + self.penalties[-1]
+        return replace(scores, frames=scores.frames + self.penalties[:-1, None], unknown=unknown)
+
+    def to_stored(self) -> Any:
+        return self.plain.to_stored()
+
+    def restore(self, stored: Any) -> None:
+        self.plain.restore(stored)
