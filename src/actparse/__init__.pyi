@@ -26,6 +26,8 @@ from .inference.tracker import Tracker as Tracker
 from .io import read_recording as read_recording
 from .io import read_recordings as read_recordings
 from .model.base import Model as Model
+from .model.cleaning import from_grammar as from_grammar
+from .model.cleaning import from_labels as from_labels
 from .model.files import load as load
 from .model.fitting import fit as fit
 from .recording import Recording as Recording
