@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from actparse import Grammar, Segment, StepScores
+from actparse import Grammar, Recording, Segment, StepScores
 from actparse.model.task import Task
 
 GRAMMAR = Grammar.from_text("Task -> Start (c & d) e? f\nStart -> a b")
@@ -49,3 +49,19 @@ def learned(texts=("- a b c d e f -", "- a b d c f -") * 5, grammar=GRAMMAR, pha
     rng = np.random.default_rng(0)
     labels = [performance(text, rng)[0] for text in texts]
     return Task.learn(labels, options.pop("actions", ACTIONS), grammar, phases=phases, **options)
+
+
+def network_outputs(count, seed, form="probabilities", named=True):
+    """Labelled recordings of a made-up network, whose errors last for a few frames each."""
+    rng, recordings = np.random.default_rng(seed), []
+    for _ in range(count):
+        segments = performance(" ".join(["-", *GRAMMAR.sample(rng), "-"]), rng)[0]
+        truth = [ACTIONS.index(label) for label, start, end in segments for _ in range(start, end)]
+        errors = np.repeat(rng.normal(size=(len(truth) // 3 + 1, len(ACTIONS))), 3, axis=0)
+        values = 2.2 * np.eye(len(ACTIONS))[truth] + errors[: len(truth)]
+        if form == "probabilities":
+            values = np.exp(values) / np.exp(values).sum(axis=1, keepdims=True)
+        elif form == "labels":
+            values = np.eye(len(ACTIONS))[values.argmax(axis=1)]
+        recordings.append(Recording(values, ACTIONS if named else (), 10.0, segments))
+    return recordings

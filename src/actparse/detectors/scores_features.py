@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Bools, Floats
 from actparse.jit import kernel
 
 # The reach of each running mean, in usual step lengths.
@@ -33,12 +33,12 @@ class Features(NamedTuple):
     own: Floats
     shares: Floats
     change: Floats | None
-    seen: Floats
+    seen: Bools
 
 
-def are_probabilities(values: Floats) -> Floats:
+def are_probabilities(values: Floats) -> Bools:
     """For each row, whether it reads as probabilities, one-hot labels included, not as logits."""
-    return ~((values < 0) | (values > 1.001)).any(axis=1)
+    return np.count_nonzero((values < 0) | (values > 1.001), axis=1) == 0
 
 
 def as_logits(values: Floats) -> Floats:
@@ -106,9 +106,11 @@ class Reader(NamedTuple):
     def _keep(self) -> Floats:
         return np.exp(-1 / (self.usual * np.array(SCALES)))
 
-    def _rows(self, values: Floats) -> tuple[Floats, Floats]:
+    def _rows(self, values: Floats) -> tuple[Floats, Bools]:
         logs = log_shares(as_logits(values), self.sharpness)
-        return np.hstack([np.exp(logs), logs], dtype=np.float32), ~np.isnan(values).all(axis=1)
+        return np.hstack([np.exp(logs), logs], dtype=np.float32), np.count_nonzero(
+            ~np.isnan(values), axis=1
+        ) > 0
 
 
 def _side(means: Floats) -> Floats:
@@ -117,7 +119,7 @@ def _side(means: Floats) -> Floats:
 
 
 @kernel
-def _running_means(rows: Floats, seen: Floats, keep: Floats, state: Floats, back: bool) -> Floats:
+def _running_means(rows: Floats, seen: Bools, keep: Floats, state: Floats, back: bool) -> Floats:
     """(frames, scales, columns) exponential means. `state` holds the sums, then their weight."""
     count, width = rows.shape
     means = np.empty((count, len(keep), width), np.float32)

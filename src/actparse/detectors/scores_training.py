@@ -39,7 +39,7 @@ class _Sample(NamedTuple):
     fold: Ints
 
     def only(self, rows: Bools) -> _Sample:
-        return _Sample(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
 
 def learn_scores(

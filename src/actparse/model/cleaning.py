@@ -1,10 +1,13 @@
-"""A model that cleans another model's output with no labelled recordings at all."""
+"""Models that clean another model's output without ever having seen any of it."""
 
 from __future__ import annotations
 
+import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
+
+import numpy as np
 
 from actparse.detectors.scores import ScoreDetector
 from actparse.detectors.scores_matching import classes_by_name
@@ -13,7 +16,8 @@ from actparse.grammar import Grammar
 from actparse.model.base import Schema
 from actparse.model.standard import StandardModel
 from actparse.model.task import Task
-from actparse.segments import BACKGROUND
+from actparse.recording import Recording
+from actparse.segments import BACKGROUND, UNKNOWN, Segment
 
 
 def from_grammar(
@@ -35,14 +39,43 @@ def from_grammar(
     """
     if not isinstance(grammar, Grammar):
         raise UsageError("Make the grammar with Grammar.from_text(text) or Grammar.read(path).")
-    if not (rate is None or _is_positive(rate)):
-        raise UsageError(f"The rate must be a number of frames per second above 0, not {rate!r}.")
+    _check_rate(rate)
     for action, length in durations.items():
         if not _is_positive(length):
             raise DurationError(f"The duration of {action!r} must be above 0, not {length!r}.")
     frames = {action: length * (rate or 1) for action, length in durations.items()}
     task = Task.from_durations(grammar, frames)
-    channels = tuple(grammar.actions if channels is None else channels)
+    return _trusting(task, tuple(grammar.actions if channels is None else channels), rate)
+
+
+def from_labels(
+    labels: Iterable[Sequence[Segment]],
+    grammar: Grammar | None = None,
+    *,
+    rate: float | None = None,
+    channels: Sequence[str] | None = None,
+) -> StandardModel:
+    """Like `from_grammar`, with the order and lengths learned from recordings' true segments.
+
+    Segments are in frames at `rate`, and gaps between them are background.
+    """
+    _check_rate(rate)
+    covered = [_covering(segments) for segments in labels if len(segments)]
+    named = {segment.label for segments in covered for segment in segments}
+    steps = sorted(named.union(grammar.actions if grammar else ()) - {BACKGROUND, UNKNOWN})
+    task = Task.learn(covered, (*steps, BACKGROUND), grammar)
+    for note in task.notes:
+        logging.getLogger("actparse").warning("%s", note)
+    return _trusting(task, tuple(steps if channels is None else channels), rate)
+
+
+def _covering(segments: Sequence[Segment]) -> Sequence[Segment]:
+    """A recording with no signal checks the segments and fills their gaps."""
+    frames = max(end for _, _, end in segments)
+    return Recording(np.zeros((frames, 1)), labels=segments).labels or ()
+
+
+def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> StandardModel:
     classes = classes_by_name(channels, task.actions)
     for action, place in zip(task.actions, classes, strict=True):
         if place < 0 and action != BACKGROUND:
@@ -53,6 +86,11 @@ def from_grammar(
     background = task.actions.index(BACKGROUND)
     detector = ScoreDetector.trusting(classes, len(channels), background, task.timetable.usual)
     return StandardModel(Schema(task.actions, channels, rate), task, detector, detector)
+
+
+def _check_rate(rate: float | None) -> None:
+    if not (rate is None or _is_positive(rate)):
+        raise UsageError(f"The rate must be a number of frames per second above 0, not {rate!r}.")
 
 
 def _is_positive(number: object) -> bool:

@@ -17,7 +17,7 @@ from actparse.segments import BACKGROUND, UNKNOWN, Segment
 # Costs in an alignment, where leaving out one step costs 1.
 _PLAIN_COST, _DOUBTFUL_COST = 0.25, 1.5
 # A length is unusual when it is both this many spreads and this factor away from the usual one.
-_UNUSUAL_SPREADS, _UNUSUAL_FACTOR = 4.0, 2.0
+_UNUSUAL_SPREADS, _UNUSUAL_FACTOR = 4.5, 2.5
 
 
 class Finding(NamedTuple):
@@ -115,7 +115,8 @@ def _of_timing(
         while waiting and waiting[-1][0] < end:
             stop, resume = waiting.pop()
             length -= resume - stop
-            yield Finding("pause", label, stop, resume)
+            if resume - stop >= timetable.usual / 2:
+                yield Finding("pause", label, stop, resume)
         whole = 0 < position < len(segments) - 1
         if label == BACKGROUND:
             within = whole and end not in cycle_starts

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.caching import cached_property
 from actparse.durations import Duration
 from actparse.grammar.graph import Graph
 from actparse.inference.parse import Parse

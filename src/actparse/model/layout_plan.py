@@ -45,7 +45,10 @@ class Role(NamedTuple):
 
 
 class Rates(NamedTuple):
-    """The chances, at each step, of leaving it out, doing it again, going elsewhere or pausing."""
+    """The chances of leaving a step out, doing it again or going elsewhere after it.
+
+    `pause` is the chance of standing still after a phase.
+    """
 
     skip: float = 0.0
     repeat: float = 0.0

@@ -23,7 +23,7 @@ from actparse.segments import BACKGROUND, UNKNOWN
 
 Context = tuple[str, ...]
 
-_RESTART_RATE = 0.02
+_RESTART_RATE = 0.001
 _OUTSIDE_SHARE = 0.5
 
 
@@ -108,7 +108,7 @@ class _Wirer:
         link(phases[-1][1], last)
         pausing = 0.0
         if self.plan.pauses and parts > 1:
-            pausing = self.plan.rates.pause / (parts - 1)
+            pausing = self.plan.rates.pause
             stop, resume = self._step(Role(Kind.PAUSE, action), inside, step)
             for (_, done), (following, _) in pairwise(phases):
                 link(done, stop, pausing)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.errors import UsageError
 from actparse.inference.paths import Path
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from actparse.model.task import Task
 
 _SAMPLES = 50
+_LEAST_SHARE = 1 / 3
 
 
 class ModelParse(Segmentation):
@@ -46,7 +47,7 @@ class ModelParse(Segmentation):
 
     @cached_property
     def spans(self) -> list[Segment]:
-        """The steps of the valid parse that agrees best with the posterior. A step includes its pauses."""
+        """The valid parse that agrees best with the posterior. A step includes its pauses."""
         return self._in_own_frames(self._layout.segments(self._path))
 
     @cached_property
@@ -56,7 +57,7 @@ class ModelParse(Segmentation):
 
     @cached_property
     def deviations(self) -> list[Deviation]:
-        """Where `spans` departs from the task. A probability is the share of parses that agree."""
+        """Where `spans` departs from the task, if a third or more of the posterior agrees."""
         found = self._findings(self._path)
         if not found:
             return []
@@ -64,6 +65,8 @@ class ModelParse(Segmentation):
         shares = shares_with(found, [found, *drawn], slack=self.task.timetable.usual)
         deviations = []
         for (kind, label, *frames), share in zip(found, shares, strict=True):
+            if share < _LEAST_SHARE:
+                continue
             start, end = self._own_boundaries(np.array(frames)).tolist()
             seconds = self.clock.seconds(start), self.clock.seconds(end)
             deviations.append(Deviation(kind, label, start, end, *seconds, share))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.durations import Duration
 from actparse.errors import DataError, DurationError, GrammarError
@@ -97,6 +97,8 @@ class Task:
         actions = (*steps, BACKGROUND)
         _check_names(grammar, actions)
         timetable = Timetable.guess({action: max(lengths[action], 1) for action in steps})
+        for usual in timetable.lengths.values():
+            usual.duration()  # One that is too long is refused now, not at the first parse.
         return cls(actions, str(grammar), grammar.graph, PRIOR_RATES, timetable)
 
     def with_phases(self, phases: int) -> Task:

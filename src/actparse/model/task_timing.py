@@ -6,12 +6,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from actparse.caching import cached_property
 from actparse.durations import Duration, log_location_and_spread
 from actparse.segments import BACKGROUND, UNKNOWN, Segment
 

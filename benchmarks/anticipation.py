@@ -1,0 +1,93 @@
+"""Track the true labels of the first 30% of a video, then forecast the next 10 to 50%.
+
+python -m benchmarks.anticipation [50salads] [breakfast]
+
+The score is frame accuracy, averaged over classes within a split, then over splits. No forecast is
+told how long the video is, or that it has seen 30% of it.
+"""
+
+import argparse
+
+import numpy as np
+
+import actparse as ap
+from actparse.detectors.base import frame_actions
+from actparse.segments import to_segments
+from benchmarks import datasets
+
+SEEN, HORIZONS = 0.3, (0.1, 0.2, 0.3, 0.5)
+RATE = 2.0  # of the model, in frames per second
+
+
+def thinned(truth, rate):
+    return truth[np.arange(0, len(truth), rate / RATE).astype(int)]
+
+
+def forecast(model, seen, frames):
+    """(frames, channels): the chance of each label, after tracking the labels `seen`."""
+    tracker = model.track()
+    for values in np.eye(len(model.channels))[seen]:
+        tracker.update(values)
+    chances = np.pad(tracker.forecast().frame_probabilities(frames), ((0, 0), (0, 1)))
+    places = {action: place for place, action in enumerate(model.actions)}
+    return chances[:, [places.get(label, -1) for label in model.channels]]
+
+
+def window(truth, share):
+    seen = int(SEEN * len(truth))
+    return truth[seen : seen + int(share * len(truth))]
+
+
+def mean_over_classes(truths, guesses, share):
+    wanted = [window(truth, share) for truth in truths]
+    given = np.concatenate(
+        [guess[: len(each)] for each, guess in zip(wanted, guesses, strict=True)]
+    )
+    counts = np.bincount(joined := np.concatenate(wanted))
+    return 100 * np.mean(np.bincount(joined, joined == given)[counts > 0] / counts[counts > 0])
+
+
+def split_guesses(train, test, actions, rate):
+    """Each method's labels for the frames after those seen, in each test video."""
+    labels = [to_segments(np.array(actions)[thinned(truth, rate)]) for truth in train]
+    model = ap.from_labels(labels, rate=RATE, channels=actions)
+    # A mean over classes counts a frame by the inverse of its class's share of the scored frames.
+    scored = np.concatenate([window(truth, share) for truth in train for share in HORIZONS])
+    counts = np.bincount(scored, minlength=len(actions))
+    worth = (counts > 0) / (counts + 0.02 * counts.mean())
+    reach = max(map(len, train))
+    steps = (np.arange(reach) * RATE / rate).astype(int)
+    guesses = {"the step goes on": [], "likeliest label": [], "weighted by rarity": []}
+    for truth in test:
+        seen = truth[: int(SEEN * len(truth))]
+        chances = forecast(model, thinned(seen, rate), steps[-1] + 1)
+        guesses["the step goes on"].append(np.full(reach, seen[-1]))
+        guesses["likeliest label"].append(chances.argmax(axis=1)[steps])
+        guesses["weighted by rarity"].append((chances * worth).argmax(axis=1)[steps])
+    return guesses
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["50salads", "breakfast"])
+    print(f"{'':30}", *(f"{share:6.0%}" for share in HORIZONS), "  mean")
+    for name in parser.parse_args().names:
+        labels, groups = datasets.labels(name)
+        actions = sorted({step.label for each in labels.values() for step in each})
+        truths = {video: frame_actions(each, actions) for video, each in labels.items()}
+        scores = {}
+        for group in sorted(set(groups.values())):
+            train = [truth for video, truth in truths.items() if groups[video] != group]
+            test = [truth for video, truth in truths.items() if groups[video] == group]
+            for method, guesses in split_guesses(
+                train, test, actions, datasets.RATES[name]
+            ).items():
+                row = [mean_over_classes(test, guesses, share) for share in HORIZONS]
+                scores.setdefault(method, []).append(row)
+        for method, rows in scores.items():
+            figures = (*np.mean(rows, axis=0), np.mean(rows))
+            print(f"{name:10} {method:19}", *(f"{figure:6.1f}" for figure in figures), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+import actparse as ap
+from actparse.detectors import scores_features
+from actparse.detectors.scores import ScoreDetector
+from actparse.detectors.scores_features import SCALES, Reader, as_logits, log_shares
+from actparse.detectors.scores_matching import classes_by_name, looks_like_scores
+from actparse.detectors.scores_training import learn_scores
+from tests.model.performances import ACTIONS, network_outputs
+
+
+@pytest.fixture(scope="module")
+def learned():
+    return learn_scores(network_outputs(6, seed=0), ACTIONS)
+
+
+@pytest.mark.parametrize("form", ["probabilities", "logits", "labels"])
+@pytest.mark.parametrize("named", [True, False])
+def test_another_models_output_is_recognised(form, named):
+    assert looks_like_scores(network_outputs(3, seed=0, form=form, named=named), ACTIONS)
+
+
+def test_sensors_are_not_taken_for_scores():
+    lamps = ap.simulate.assembly(2)
+    assert not looks_like_scores(lamps, (*ap.simulate.grammar().actions, "background"))
+    rng, labels = np.random.default_rng(0), network_outputs(1, seed=0)[0].labels
+    for channels in ((), ACTIONS):
+        values = rng.normal(size=(labels[-1].end, 7)) + 3 * np.arange(7)
+        assert not looks_like_scores([ap.Recording(values, channels, labels=labels)], ACTIONS)
+
+
+def test_channels_are_matched_through_case_and_affixes():
+    channels = ["P(cut)", "prob_Mix it", "pour_logit", "p", "other"]
+    assert classes_by_name(channels, ["mix_it", "pour", "cut", "p", "x"]).tolist() == [
+        1,
+        2,
+        0,
+        3,
+        -1,
+    ]
+
+
+def test_shuffled_unnamed_classes_are_paired_by_the_labels():
+    order = [3, 0, 6, 5, 1, 2, 4]
+    outputs = network_outputs(4, seed=0)
+    shuffled = [ap.Recording(each.values[:, order], labels=each.labels) for each in outputs]
+    assert (
+        learn_scores(shuffled, ACTIONS)[0].detector.classes.tolist() == np.argsort(order).tolist()
+    )
+
+
+def test_running_means_equal_weighted_averages_across_blocks(monkeypatch):
+    monkeypatch.setattr(scores_features, "_BLOCK_CELLS", 1)
+    values = np.random.default_rng(0).normal(size=(150, 3))
+    values[70:75] = np.nan
+    found = np.concatenate([part.own for _, part in Reader(1.5, 20).blocks(values, causal=False)])
+    shares, seen = np.exp(log_shares(as_logits(values), 1.5)), ~np.isnan(values[:, 0])
+    for frame in (0, 63, 64, 76, 149):
+        for place, scale in enumerate(SCALES):
+            lag = frame - np.arange(150)
+            weights = np.exp(-abs(lag) / (20 * scale)) * seen
+            for side, offset in ((lag >= 0, 0), (lag <= 0, scores_features.PAST_FEATURES)):
+                mean = np.average(shares, axis=0, weights=weights * side)
+                assert found[frame, :, offset + place] == pytest.approx(mean, abs=1e-5)
+
+
+def test_a_stream_gives_the_rows_of_the_causal_scores_and_resumes(learned):
+    detector, values = learned[1].detector, network_outputs(1, seed=1)[0].values.copy()
+    values[30:34] = np.nan
+    stream, rows = detector.stream(), []
+    for frame in values:
+        stored, stream = stream.to_stored(), detector.stream()
+        stream.restore(stored)
+        rows.append(stream.update(frame).frames)
+    assert np.concatenate(rows) == pytest.approx(detector.scores(values).frames, abs=1e-4)
+    assert not np.concatenate(rows)[30:34].any()
+
+
+def test_infinite_and_partly_missing_values_give_finite_scores(learned):
+    values = network_outputs(1, seed=1, form="logits")[0].values.copy()
+    values[3, 0], values[4, 1], values[5, 2], values[6] = -np.inf, np.inf, np.nan, -np.inf
+    scores = learned[0].detector.scores(values)
+    assert np.isfinite(scores.frames).all() and np.isfinite(scores.starts).all()
+
+
+def test_held_out_scores_do_not_know_their_labels():
+    rng, noise = np.random.default_rng(0), []
+    for each in network_outputs(6, seed=0):
+        noise.append(ap.Recording(rng.normal(size=each.values.shape), ACTIONS, labels=each.labels))
+    held_out = learn_scores(noise, ACTIONS)[1].held_out
+    tops = np.concatenate(
+        [np.array(ACTIONS)[each.frames[:, :, 0].argmax(axis=1)] for each in held_out]
+    )
+    assert (tops == np.concatenate([each.frame_labels() for each in noise])).mean() < 0.35
+
+
+@pytest.mark.parametrize(
+    "damage", [{"classes": [9] * 7}, {"bias": [0.0]}, {"usual": 0}, {"prior": [np.nan] * 7}]
+)
+def test_a_damaged_detector_is_refused(learned, damage):
+    stored = learned[0].detector.to_stored()
+    ScoreDetector.from_stored(stored, 7, 7)
+    with pytest.raises(ValueError, match="unsound"):
+        ScoreDetector.from_stored(stored | damage, 7, 7)

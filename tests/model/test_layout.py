@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+from actparse import Grammar, StepScores
+from actparse.model.layout_plan import Kind
+from actparse.model.task import Task
+
+GRAMMARS = [
+    "T -> a",
+    "T -> a?",
+    "T -> a+",
+    "T -> (a | b)*",
+    "T -> A B\nA -> a b?\nB -> c*",
+    "T -> (A & B)+ c\nA -> a b\nB -> b?",
+    "T -> a T | B\nB -> b c",
+    "T -> a background? b",
+]
+
+
+def task_of(text, phases=2):
+    grammar = Grammar.from_text(text)
+    return Task.from_durations(grammar, dict.fromkeys(grammar.actions, 6)).with_phases(phases)
+
+
+def noise(task, length, seed):
+    rng, shape = np.random.default_rng(seed), (length, len(task.actions))
+    frames = 2 * rng.normal(size=(*shape, task.phases))
+    return StepScores(frames, *rng.normal(size=(2, *shape)), *rng.normal(size=(2, length)))
+
+
+def sentences(graph, roles, longest):
+    """Each sequence of up to `longest` actions with its probability, by following every path."""
+    steps = {int(node): step for step, node in enumerate(graph.step_entry)}
+    found, waiting = {}, [(0, (), 1.0)]
+    while waiting:
+        node, said, chance = waiting.pop()
+        if node == graph.final:
+            found[said] = found.get(said, 0) + chance
+        elif node in steps:
+            said += roles(steps[node])
+            if len(said) <= longest:
+                waiting.append((graph.step_exit[steps[node]], said, chance))
+        for link in np.flatnonzero(graph.link_source == node):
+            waiting.append(
+                (graph.link_target[link], said, chance * np.exp(graph.link_weight[link]))
+            )
+    return found
+
+
+@pytest.mark.parametrize("text", GRAMMARS[:-1])
+def test_the_nominal_graph_says_what_the_grammar_says(text):
+    task = task_of(text)
+    layout, grammar = task.layout(live=True), task.graph
+
+    def first_phase(step):
+        role = layout.roles[step]
+        return (role.action,) if role.kind is Kind.PHASE and role.part == 0 else ()
+
+    expected = sentences(grammar, lambda step: (grammar.actions[grammar.step_action[step]],), 4)
+    expected.pop((), None)
+    assert sentences(layout.nominal_graph, first_phase, 4) == pytest.approx(expected)
+    assert layout.nominal_graph.step_rules == layout.parser.graph.step_rules
+    assert layout.nominal_graph.actions == layout.parser.graph.actions
+    assert np.array_equal(layout.nominal_graph.step_action, layout.parser.graph.step_action)
+
+
+@pytest.mark.parametrize("text", GRAMMARS)
+def test_jumps_and_skips_keep_every_rule_balanced(text):
+    task = task_of(text)
+    parse = task.parse(noise(task, 60, seed=1))
+    for name in (*task.actions, *parse.rules, "?"):
+        running = np.cumsum(parse.start(name) - parse.end(name))
+        assert running[:-1] == pytest.approx(parse.active(name), abs=1e-7), name
+    assert parse.frame_probabilities.sum(axis=1) + parse.active("?") == pytest.approx(1)
+
+
+def test_a_live_layout_never_ends():
+    graph = task_of("T -> a b").layout(live=True).parser.graph
+    assert graph.final not in graph.link_target
+
+
+def test_columns_pick_each_roles_scores():
+    task = task_of("T -> a b", phases=3)
+    layout, scores = task.layout(), noise(task, 5, seed=0)
+    block, roles = layout.columns.block(scores), {role.name: role for role in layout.roles}
+    for column, role in enumerate(roles[name] for name in layout.parser.actions):
+        frames, starts, ends = scores.pause, 0, 0
+        if role.kind is Kind.UNKNOWN:
+            frames = scores.unknown
+        elif role.kind is not Kind.PAUSE:
+            action = task.actions.index(role.label)
+            frames = scores.frames[:, action, role.part]
+            frames = frames if role.kind is Kind.PHASE else np.maximum(frames, scores.pause)
+            starts = scores.starts[:, action] * (role.part == 0)
+            ends = scores.ends[:, action] * (role.part == role.parts - 1)
+        for found, expected in zip(block, (frames, starts, ends), strict=True):
+            assert (found[:, column] == expected).all()
+
+
+def test_links_grow_in_step_with_the_grammar():
+    def links(count):
+        text = "T -> " + " ".join(f"s{number}?" for number in range(count))
+        return len(task_of(text).layout().parser.graph.link_source)
+
+    assert links(100) < 11 * links(10)
