@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,7 +13,9 @@ from actparse.arrays import Floats, Ints
 from actparse.detectors import targets
 from actparse.detectors.signals import Signals, learn_signals
 from actparse.detectors.windows import Windows, describe, fresh_memory, learn_windows
+from actparse.errors import DataError
 from actparse.recording import Recording
+from actparse.segments import UNKNOWN, Segment
 
 PHASES = 3
 
@@ -23,11 +25,12 @@ _MOST_ROWS = 16_000
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """Labelled recordings, and the frames of them that are learned from.
+    """Labelled recordings, and the frames that are learned from.
 
     There are two heads: one tells each action's phases apart, and the other tells which action
-    starts, if any. `classes[i]` is (2, frames) for recording `i`, with -1 for unknown. `frames[i]`
-    are its chosen frames. `wanted` is (2, chosen frames in all), with -1 where a head skips one.
+    starts, if any. `classes[i]` is (2, frames) for recording `i`, with -1 for unknown. `sources`
+    pairs values with the frames chosen from them, which are the rows of training. `known` holds
+    those rows' classes, and `wanted` the same with -1 where a head skips a row.
     """
 
     values: Sequence[Floats]
@@ -36,7 +39,9 @@ class Lesson:
     signals: Signals
     folds: Sequence[Ints]
     classes: Sequence[Ints]
-    frames: Sequence[Ints]
+    sources: Sequence[tuple[Floats, Ints]]
+    row_folds: Ints
+    known: Ints
     wanted: Ints
 
     @classmethod
@@ -44,33 +49,36 @@ class Lesson:
         """Choose the time scale, the signals, the folds and the frames."""
         labels = [recording.labels or () for recording in recordings]
         values = [recording.values for recording in recordings]
-        unit = targets.time_unit(labels, recordings[0].rate)
-        classes = [
-            np.stack(
-                [
-                    targets.phase_classes(each, actions, PHASES),
-                    targets.start_classes(each, actions, unit),
-                ]
-            )
-            for each in labels
-        ]
-        joined, rng = np.concatenate(classes, axis=1), np.random.default_rng(0)
+        unit, rng = targets.time_unit(labels, recordings[0].rate), np.random.default_rng(0)
+        folds, count = targets.assign_folds(labels, _FOLDS), len(recordings)
+        if sum(segment.end - segment.start for segment in _known(labels)) < 2:
+            raise DataError("One labelled frame is too little to learn from. Label more.")
+        classes = [targets.classes_of(each, actions, PHASES, unit) for each in labels]
+        # Steps out of their order teach the classifiers not to guess a step from its neighbours.
+        for number, each in enumerate(labels):
+            order = targets.shuffle_some(each, 2 * unit, rng)
+            values.append(values[number][order])
+            folds.append(folds[number][order])
+            classes.append(classes[number][:, order])
+        known = np.concatenate(classes, axis=1)
         # Frames less than half a unit apart are too much alike to be worth learning twice.
-        most = min(max(2 * joined.shape[1] // unit, 2000), _MOST_ROWS)
-        wanted = np.full_like(joined, -1)
-        for head, known in enumerate(joined):
-            chosen = targets.choose_frames(known, most, rng)
-            wanted[head, chosen] = known[chosen]
+        most = min(max(2 * known.shape[1] // unit, 2000), _MOST_ROWS)
+        wanted = np.full_like(known, -1)
+        for head, kinds in enumerate(known):
+            chosen = targets.choose_frames(kinds, most, rng)
+            wanted[head, chosen] = kinds[chosen]
         used = (wanted >= 0).any(axis=0)
-        ends = np.cumsum([len(part) for part in values])
+        frames = map(np.flatnonzero, np.split(used, np.cumsum(list(map(len, values)))[:-1]))
         return cls(
-            values,
+            values[:count],
             tuple(actions),
             unit,
-            learn_signals(values, recordings[0].channels, unit),
-            targets.assign_folds(labels, _FOLDS),
-            classes,
-            [np.flatnonzero(part) for part in np.split(used, ends[:-1])],
+            learn_signals(values[:count], recordings[0].channels, unit),
+            folds[:count],
+            classes[:count],
+            list(zip(values, frames, strict=True)),
+            np.concatenate(folds)[used],
+            known[:, used],
             np.ascontiguousarray(wanted[:, used]),
         )
 
@@ -81,11 +89,6 @@ class Lesson:
         return slice(0, split), slice(split, split + len(self.actions) + 1)
 
     @property
-    def row_folds(self) -> Ints:
-        """The fold of each chosen frame."""
-        return np.concatenate([fold[at] for fold, at in zip(self.folds, self.frames, strict=True)])
-
-    @property
     def strided_classes(self) -> Ints:
         """The classes of one frame in every unit, over all recordings."""
         return np.concatenate([classes[:, :: self.unit] for classes in self.classes], axis=1)
@@ -93,9 +96,13 @@ class Lesson:
     def features(self, table: Ints) -> tuple[Windows, Ints]:
         """The windows of `table`, scaled, and the features of the chosen frames."""
         windows = learn_windows(self.signals, table, self.values, self.unit)
-        jobs = zip(self.values, self.frames, strict=True)
-        parts = parallel.apply(partial(_features, self.signals, windows), jobs, stage="Features")
+        extract = partial(_features, self.signals, windows)
+        parts = parallel.apply(extract, self.sources, stage="Features")
         return windows, np.concatenate(parts)
+
+
+def _known(labels: Sequence[Sequence[Segment]]) -> Iterator[Segment]:
+    return (segment for each in labels for segment in each if segment.label != UNKNOWN)
 
 
 def _features(signals: Signals, windows: Windows, job: tuple[Floats, Ints]) -> Ints:

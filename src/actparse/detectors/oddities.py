@@ -24,7 +24,7 @@ from actparse.jit import kernel
 _STILL_UNITS = 12
 _LEAST_REPEATS = 4
 _MOST_GAP_UNITS = 64
-_LEAST_NOVELTY = 0.25
+_LEAST_NOVELTY = 0.5
 # Rounding in the running sums leaves a frozen signal about this much spread.
 _ROUNDING = 1e-4
 # A whole recording can be unusual, through a new person or a moved sensor, with no unknown step.
@@ -66,7 +66,7 @@ def learn_oddities(
     excesses = [np.zeros(1)]
     for fold, part in enumerate(parts if len(parts) > 1 else ()):
         excesses.append(excess(_widest(np.delete(ranges, fold, axis=0)), part))
-    novelty = max(2 * float(np.quantile(np.concatenate(excesses), 0.995)), _LEAST_NOVELTY)
+    novelty = max(4 * float(np.quantile(np.concatenate(excesses), 0.995)), _LEAST_NOVELTY)
     gap = max(_longest_run(~np.isfinite(part).any(axis=1)) for part in values)
     return Oddities(
         span,

@@ -61,9 +61,7 @@ class OwnClassifier:
 def learn_with_classifier(lesson: Lesson, estimator: Any) -> Learned:
     """Fit copies of `estimator` without each fold, and `estimator` itself on everything."""
     windows, codes = lesson.features(around(lesson.unit))
-    known = np.concatenate(
-        [c[:, at] for c, at in zip(lesson.classes, lesson.frames, strict=True)], 1
-    )
+    known = lesson.known
     starting = (known[1] >= 0) & (known[1] < len(lesson.actions))
     classes = np.where(starting, lesson.heads[1].start + known[1], known[0])
     folds = np.unique(np.concatenate(lesson.folds)).tolist()

@@ -24,9 +24,9 @@ from actparse.segments import BACKGROUND, Segment
 from actparse.step_scores import StepScores
 
 # Budgets count frames x steps of the graph, never seconds, so that fitting is reproducible.
-_WORK_PER_TRIAL = 3_000_000
-_LEAST_FRAMES = 2000
-_PIECE = 4000
+_WORK_PER_FRAME = 40
+_LEAST_WORK, _MOST_WORK = 1_200_000, 4_000_000
+_SHORTEST_PIECE, _LONGEST_PIECE = 500, 4000
 _MOST_TRIALS = 14
 _LEAST_SCORED = 0.3
 # No frame counts as less likely than this, so that a few sure mistakes do not decide everything.
@@ -34,6 +34,7 @@ _LEAST_CHANCE = 0.05
 # A loss this small is as good as none.
 _SLIGHT_LOSS = 0.01
 _STRICTER = 0.05
+_SWAPPED_EVERY = 4
 
 # Gives (T, actions) probabilities.
 Inference = Callable[[Task, StepScores], Floats]
@@ -82,17 +83,22 @@ class Tuned(NamedTuple):
 
 class _Piece(NamedTuple):
     recording: int
-    rows: slice
+    rows: Ints
     truth: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Tuner:
-    """The task and the labels at the rate of the held-out scores, which keeps trials cheap."""
+    """The task and the labels at the rate of the held-out scores, which keeps trials cheap.
+
+    Demonstrations are orderly, so the grammar alone may get them right. Some pieces are therefore
+    tried again with two steps `swapped`, which only weights that heed the signal can follow.
+    """
 
     task: Task
     rates: Rates
     pieces: Sequence[_Piece]
+    swapped: Sequence[_Piece]
 
     @classmethod
     def of(cls, task: Task, labels: Sequence[Sequence[Segment]], stride: int) -> Tuner:
@@ -100,7 +106,12 @@ class Tuner:
         coarse, strided = task, [_strided(each, stride) for each in labels]
         if stride > 1:
             coarse = Task.learn(strided, task.actions, task.grammar, phases=task.phases)
-        return cls(coarse, task.rates, _pieces(coarse, strided))
+        work = _WORK_PER_FRAME * sum(each[-1].end for each in labels)
+        pieces = _pieces(coarse, strided, min(max(work, _LEAST_WORK), _MOST_WORK))
+        rng = np.random.default_rng(0)
+        background = task.actions.index(BACKGROUND)
+        swapped = [_swapped(piece, background, rng) for piece in pieces[::_SWAPPED_EVERY]]
+        return cls(coarse, task.rates, pieces, swapped)
 
     def offline(self, learned: Learned) -> Tuned:
         """The best weights for parsing, and how rare deviations should then be."""
@@ -118,9 +129,18 @@ class Tuner:
         rivals = (learned, *learned.rivals)
         scored = sum(int((piece.truth >= 0).sum()) for piece in self.pieces)
         if scored <= _LEAST_SCORED * sum(len(piece.truth) for piece in self.pieces):
-            return Tuned(rivals[-1].detector.weighted(learned.weights), rates, None)
+            # An order seen once is no surer than the signal, which then gets more of a say.
+            weights = Setting(frames=2, starts=1).weights(learned.weights)
+            return Tuned(learned.detector.weighted(weights), rates, None)
         task_with = cache(lambda rates: replace(self.task, rates=rates))
         tried: dict[Setting, Floats] = {}
+
+        def measure(setting: Setting, pieces: Sequence[_Piece]) -> Floats:
+            weights = setting.weights(learned.weights)
+            weights = replace(weights, frames=weights.frames * learned.stride)
+            trial = partial(_trial, infer, task_with(setting.rates(rates)), weights)
+            jobs = [_cut(rivals[setting.rival].held_out, piece) for piece in pieces]
+            return np.array(parallel.apply(trial, jobs)).reshape(-1, 2) / scored
 
         def loss(setting: Setting) -> float:
             if setting not in tried:
@@ -128,36 +148,47 @@ class Tuner:
                 if not allowed or len(tried) == _MOST_TRIALS:
                     return math.inf
                 progress.report(stage, len(tried), _MOST_TRIALS)
-                weights = setting.weights(learned.weights)
-                weights = replace(weights, frames=weights.frames * learned.stride)
-                trial = partial(_trial, infer, task_with(setting.rates(rates)), weights)
-                jobs = [_cut(rivals[setting.rival].held_out, piece) for piece in self.pieces]
-                tried[setting] = np.sum(parallel.apply(trial, jobs), axis=0) / scored
-            return float(tried[setting][0] + _SLIGHT_LOSS) * setting.handicap
+                tried[setting] = measure(setting, [*self.pieces, *self.swapped])
+            return float(tried[setting][:, 0].sum() + _SLIGHT_LOSS) * setting.handicap
 
         has_starts = learned.held_out[0].starts is not None
         best = _descend(loss, [knob for knob in knobs if has_starts or knob != "starts"])
         progress.report(stage, _MOST_TRIALS, _MOST_TRIALS)
         detector = rivals[best.rival].detector.weighted(best.weights(learned.weights))
-        return Tuned(detector, best.rates(rates), 100 * float(tried[best][1]))
+        return Tuned(
+            detector, best.rates(rates), 100 * float(tried[best][: len(self.pieces), 1].sum())
+        )
 
 
-def _pieces(task: Task, labels: Sequence[Sequence[Segment]]) -> list[_Piece]:
-    """Evenly spread recordings, or parts of long ones, within the budget of one trial."""
+def _pieces(task: Task, labels: Sequence[Sequence[Segment]], work: int) -> list[_Piece]:
+    """Evenly spread recordings, or parts of long ones, that take about `work` to parse."""
     # An action with one example was never both learned and held out.
     testable = np.array([task.examples.get(action, 2) > 1 for action in task.actions])
     pieces, background = [], task.actions.index(BACKGROUND)
+    allowed = work / len(task.layout(pauses=False).roles)
+    longest = min(max(allowed / 4, _SHORTEST_PIECE), _LONGEST_PIECE)
     for recording, segments in enumerate(labels):
         truth = frame_actions(segments, task.actions)
         truth[~testable[truth]] = -1
-        edges = np.linspace(0, len(truth), 1 + math.ceil(len(truth) / _PIECE)).astype(int)
+        edges = np.linspace(0, len(truth), 1 + math.ceil(len(truth) / longest)).astype(int)
         for rows in map(slice, edges, edges[1:]):
             if ((truth[rows] >= 0) & (truth[rows] != background)).any():
-                pieces.append(_Piece(recording, rows, truth[rows]))
-    allowed = max(_WORK_PER_TRIAL / len(task.layout(pauses=False).roles), _LEAST_FRAMES)
+                pieces.append(_Piece(recording, np.arange(len(truth))[rows], truth[rows]))
     share = allowed / max(sum(len(piece.truth) for piece in pieces), allowed)
     kept = np.linspace(0, len(pieces), math.ceil(share * len(pieces)), endpoint=False)
     return [pieces[place] for place in kept.astype(int)]
+
+
+def _swapped(piece: _Piece, background: int, rng: np.random.Generator) -> _Piece:
+    """`piece` with two neighbouring steps exchanged, each with the background after it."""
+    truth = piece.truth
+    starts = np.flatnonzero((truth[1:] != truth[:-1]) & (truth[1:] != background)) + 1
+    if len(starts) < 3:
+        return piece
+    # The evidence of a start begins a little before it, and must move with it.
+    first, second, end = np.maximum(starts[rng.integers(len(starts) - 2) :][:3] - 2, 0)
+    order = np.r_[:first, second:end, first:second, end : len(truth)]
+    return _Piece(piece.recording, piece.rows[order], truth[order])
 
 
 def _cut(held_out: Sequence[StepScores], piece: _Piece) -> tuple[StepScores, Ints]:

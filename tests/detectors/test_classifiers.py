@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+
+from actparse.detectors import targets
+from actparse.detectors.calibration import FLOOR, learn_calibration, log_ratios
+from actparse.detectors.forest import grow_forest, is_sound, vote
+from actparse.detectors.network import as_inputs, join_networks, predict, train_network
+from actparse.detectors.windows import MISSING
+from actparse.segments import Segment, to_segments
+
+ACTIONS = ("a", "b", "background")
+
+
+def problem(rows, seed):
+    """The class is the quadrant of features 3 and 17."""
+    codes = np.random.default_rng(seed).integers(-100, 100, (rows, 40)).astype(np.int8)
+    return codes, (2 * (codes[:, 3] > 0) + (codes[:, 17] > 0)).astype(np.int32)
+
+
+@pytest.fixture(scope="module")
+def forest():
+    (codes, classes), rng = problem(1500, 0), np.random.default_rng(0)
+    columns = rng.permutation(40)
+    shuffled = codes.take(columns, axis=1)
+    return grow_forest(shuffled, classes, np.arange(1500), columns, rng, trees=20, leaf=3, tried=16)
+
+
+def votes_of(forest, codes):
+    votes = np.zeros((len(codes), 4), np.float32)
+    vote(forest, codes, votes, 0)
+    return votes
+
+
+def slow_votes(forest, row):
+    votes = np.zeros(4)
+    for node in forest.roots:
+        test, link = forest.nodes[node]
+        while link >= 0:
+            code = int(row[test >> 9])
+            right = code > (test & 255) - 128 or (code == MISSING and test >> 8 & 1)
+            test, link = forest.nodes[link + bool(right)]
+        for entry in forest.leaves[~link:][:test]:
+            votes[entry >> 8] += (entry & 255) / 255
+    return votes / len(forest.roots)
+
+
+def test_votes_equal_a_walk_down_each_tree(forest):
+    codes = problem(30, 1)[0]
+    codes[::2, ::3] = MISSING
+    expected = [slow_votes(forest, row) for row in codes]
+    np.testing.assert_allclose(votes_of(forest, codes), expected, atol=1e-5)
+
+
+def test_a_forest_learns_and_is_unsure_only_of_what_is_missing(forest):
+    codes, classes = problem(500, 2)
+    assert (votes_of(forest, codes).argmax(axis=1) == classes).mean() > 0.95
+    codes[:, 3] = MISSING
+    votes = votes_of(forest, codes)
+    assert 0.25 < votes[:, 2:].sum(axis=1).mean() < 0.75
+    assert (votes.argmax(axis=1) % 2 == classes % 2).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [(1, 0), (1, 10**6), (1, -(10**6)), (0, 40 << 9), (0, -1)]
+)
+def test_a_loop_or_an_index_out_of_range_is_unsound(forest, column, value):
+    assert is_sound(forest, 40, 4)
+    assert not is_sound(forest, 40, 3)
+    nodes = forest.nodes.copy()
+    nodes[0, column] = value
+    assert not is_sound(forest._replace(nodes=nodes), 40, 4)
+
+
+def test_networks_learn_both_heads_and_equal_plain_matrix_products():
+    (codes, classes), heads, columns = (
+        problem(2000, 0),
+        (slice(0, 4), slice(4, 6)),
+        np.arange(2, 20),
+    )
+    wanted = np.stack([classes, np.where(np.arange(2000) % 2, classes // 2, -1)])
+    networks = join_networks(
+        [
+            train_network(codes[:, columns], wanted, heads, columns, rng)
+            for rng in np.random.default_rng(0).spawn(2)
+        ]
+    )
+    codes, classes = problem(300, 1)
+    codes[:20, 5] = MISSING
+    found, expected = np.zeros((300, 6), np.float32), np.zeros((300, 6))
+    predict(networks, 4, codes, found)
+    for first, second in zip(networks.first, networks.second, strict=True):
+        hidden = np.maximum(as_inputs(codes[:, columns]) @ first[:-1] + first[-1], 0)
+        odds = np.exp(hidden @ second[:-1] + second[-1])
+        for head in heads:
+            expected[:, head] += odds[:, head] / odds[:, head].sum(axis=1, keepdims=True) / 2
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    assert (found[:, :4].argmax(axis=1) == classes).mean() > 0.85
+    assert (found[:, 4:].argmax(axis=1) == classes // 2).mean() > 0.9
+
+
+def test_look_alikes_share_their_evidence_and_others_keep_theirs():
+    rng = np.random.default_rng(0)
+    classes = np.tile(np.arange(4), 100)
+    # The classifier tosses a coin between classes 0 and 1, and knows the other two.
+    said = np.eye(4, dtype=np.float32)[np.where(classes < 2, rng.integers(2, size=400), classes)]
+    both, heads = np.stack([classes, classes]), (slice(0, 4), slice(4, 8))
+    calibration = learn_calibration(np.hstack([said, said]), both, both, heads, 4)
+    ratios = log_ratios(calibration, np.float32([[1, 0, 0, 0, 0.5, 0, 0, 0.5], [0, 0, 1, 0] * 2]))
+    np.testing.assert_allclose(ratios[0, :3], np.log([2, 2, FLOOR]), atol=0.05)
+    np.testing.assert_allclose(ratios[0, 4:6], np.log(0.5), atol=0.1)
+    np.testing.assert_allclose(ratios[1, :3], np.log([FLOOR, FLOOR, 4]), atol=0.05)
+
+
+def test_unknown_frames_and_the_starts_beside_them_have_no_class():
+    labels = to_segments(["a"] * 6 + ["b"] * 6 + ["?"] * 2 + ["a"] * 3 + ["background"] * 3)
+    phases, starts = targets.classes_of(labels, ACTIONS, 3, 1)
+    assert phases.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, -1, -1, 0, 1, 2, 6, 6, 6]
+    assert starts.tolist() == [3] * 5 + [1] * 3 + [3] * 3 + [-1] * 5 + [2] * 3 + [3]
+
+
+def test_rare_classes_are_chosen_more_densely():
+    classes = np.repeat([0, -1, 1, 0], [20_000, 5000, 100, 20_000])
+    counts = np.bincount(classes[targets.choose_frames(classes, 1000, np.random.default_rng(0))])
+    assert 900 < counts.sum() < 1100
+    assert counts[1] > 30
+
+
+def test_shuffling_cuts_before_boundaries_and_inside_gaps():
+    labels = [Segment("a", 0, 10), Segment("b", 10, 20), Segment("background", 20, 30)]
+    labels += [Segment("a", 30, 40), Segment("background", 40, 50)]
+    firsts = set()
+    for seed in range(20):
+        order = targets.shuffle_some(labels, 2, np.random.default_rng(seed))
+        assert len(set(order)) == len(order) < 50
+        firsts.update(order[np.diff(order, prepend=-9) != 1])
+    assert firsts == {0, 8, 25, 38}
+
+
+def test_folds_hold_out_neighbours_together_unless_that_hides_an_action():
+    mixed = [to_segments("aabb")] * 10
+    assert [fold[0] for fold in targets.assign_folds(mixed, 5)] == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
+    by_action = [[Segment(action, 0, 10)] for action in "aabbccddee"]
+    assert [fold[0] for fold in targets.assign_folds(by_action, 5)] == [0, 1, 2, 3, 4] * 2
+    (alone,) = targets.assign_folds([to_segments("aabb" * 5)], 5)
+    assert alone.tolist() == np.repeat(range(5), 4).tolist()
