@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from actparse.arrays import Bools, Floats
+from actparse.caching import cached_property
 from actparse.evaluation.metrics import Counts, calibration_error, pool
 from actparse.segments import Segment
 
