@@ -48,22 +48,26 @@ def least(call):
 
 
 def main():
-    usual = table(ROWS, 6)
+    usual, wide = table(ROWS, 6), table(3000, 2048)
+    narrow, short, iso = usual[["time", "c0"]], usual[: ROWS // 10], dated(usual)
     cases = {
         "6 channels": (usual, usual, {}),
-        "1 channel": (usual[["time", "c0"]], usual[["time", "c0"]], {}),
+        "1 channel": (narrow, narrow, {}),
         "semicolons and decimal commas": (usual, usual, {"sep": ";", "decimal": ","}),
         "jitter and dropouts": (usual, troubled(usual), {}),
-        "ISO stamps": (dated(usual), dated(usual), {}),
-        "a tenth of the rows": (usual[: ROWS // 10], usual[: ROWS // 10], {}),
-        "2,048 channels, 3,000 rows": (table(3000, 2048), table(3000, 2048), {}),
+        "ISO stamps": (iso, iso, {}),
+        "a tenth of the rows": (short, short, {}),
+        "2,048 channels, 3,000 rows": (wide, wide, {}),
     }
     print(f"{'file':32}{'pandas':>10}{'actparse':>10}{'ratio':>7}")
     with tempfile.TemporaryDirectory() as folder:
         clean, saved = Path(folder, "clean.csv"), Path(folder, "saved.csv")
         for name, (tidy, given, style) in cases.items():
             tidy.to_csv(clean, index=False)
-            given.to_csv(saved, index=False, **style)
+            if given is tidy and not style:
+                saved.write_bytes(clean.read_bytes())
+            else:
+                given.to_csv(saved, index=False, **style)
             theirs, ours = least(partial(pd.read_csv, clean)), least(partial(read_recording, saved))
             print(f"{name:32}{theirs:9.3f}s{ours:9.3f}s{ours / theirs:7.2f}", flush=True)
 

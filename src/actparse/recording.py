@@ -130,7 +130,7 @@ def _check_finite(values: Floats, channels: Sequence[str]) -> None:
         frame, channel = divmod(int(infinite.argmax()), len(channels))
         raise DataError(
             f"channel {channels[channel]!r} is infinite at frame {frame}. "
-            "Use NaN, or an empty cell, for a value that was not measured."
+            "Use NaN or an empty cell for what was not measured, and a low number for a log of 0."
         )
 
 

@@ -98,8 +98,8 @@ def test_numbers_can_name_channels(write, header):
 def test_counters_and_second_clocks_are_never_channels(write):
     rng, count = np.random.default_rng(0), np.arange(200)
     frame = pd.DataFrame(rng.normal(size=(200, 3)), columns=["index_x", "n", "t"])
-    others = {"time": count / 10, "seq": count % 64, "Zeile": count + 1, "device_time": count * 7}
-    path = write("take.csv", frame.assign(**others).to_csv())
+    others = {"time": count / 10, "seq": count % 64, "device_time": count * 7}
+    path = write("take.csv", frame.assign(**others).to_csv(index_label="Zeile"))
     assert read_recording(path).channels == ("index_x", "n", "t")
     assert read_recording(path, channels="INDEX*").channels == ("index_x",)
 

@@ -112,3 +112,9 @@ def test_bare_milliseconds_need_their_unit():
         read([0, 33, 67, 100])
     assert read([0, 33, 67, 100], time_unit="ms").rate == 30
     assert len(read([0, 1, 2, 5], time_unit="frames", rate=30)) == 6
+
+
+def test_rows_that_were_all_logged_twice_count_once():
+    twice = np.repeat(np.arange(50), 2)
+    recording = read_recording({"time": twice / 10, "x": twice})
+    assert (recording.rate, recording.values[:, 0].tolist()) == (10, list(range(50)))

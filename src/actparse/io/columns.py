@@ -14,7 +14,7 @@ from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions, notice
 from actparse.io.table import Table, Words
 
-# A column that counts by one for this many rows is a counter, whatever its name.
+# A first column that counts by one for this many rows is a counter, whatever its name.
 _SURE_COUNT = 100
 _SAMPLE = 1000
 
@@ -59,8 +59,7 @@ class Columns:
             return False
         if roles.may_be_counter(name) and self._counts(index):
             return False
-        is_axis = len(times.words(name)[-1]) == 1 and not name.isdigit()
-        return is_axis or not self._counts_every_row(index)
+        return index > 0 or not self._first_counts_rows()
 
     def numbers(self, index: int) -> np.ndarray:
         """A column's numbers. A cell that is none is an error."""
@@ -225,11 +224,12 @@ class Columns:
         whole = (steps == np.rint(steps)).all()
         return bool(whole and np.mean(steps > 0) > 0.5 and np.mean(steps >= 0) > 0.9)
 
-    def _counts_every_row(self, index: int) -> bool:
-        values = self.numbers(index)
-        if len(values) < _SURE_COUNT or len(self.table.names) - (self._time is not None) == 1:
+    def _first_counts_rows(self) -> bool:
+        name, values = self.table.names[0], self.numbers(0)
+        is_axis = len(times.words(name)[-1]) == 1 and not name.isdigit()
+        if is_axis or len(values) < _SURE_COUNT or len(self.candidates()) == 1:
             return False
-        return float(values[1]) - float(values[0]) == 1 and bool((np.diff(values) == 1).all())
+        return bool((self._steps(0) == 1).all())
 
     def _mention_near_numbers(self, name: str, column: Words) -> None:
         sample = [text for text in column.distinct[:20] if text.strip()]

@@ -74,7 +74,7 @@ def place(labelling: Labelling, canvas: Canvas, options: ReadOptions) -> Placed:
         placed.problems += _outside(labelling, spans, canvas, slack)
     if options.overlap is None:
         placed.problems += overlaps(labelling, spans, tolerance=0.5)
-    segments = _rounded(resolve_overlaps(spans, options.overlap or "later"), canvas, labelling)
+    segments = _rounded(resolve_overlaps(spans, options.overlap or "earlier"), canvas, labelling)
     if labelling.length is not None:
         segments = _with_unknown_gaps(segments, canvas.length)
     placed.segments = fill_gaps(segments, canvas.length)

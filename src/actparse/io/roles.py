@@ -34,7 +34,7 @@ PREDICTION_NAMES = ("prediction", "predictions", "predicted", "predicted_label",
 _TIME_WORDS = {"time", "times", "timestamp", "timestamps", "stamp", "datetime"}
 _PERHAPS_TIME_WORDS = {"t", "ts", "elapsed", "epoch", "date", "clock", "utc", "unix"}
 _FRAME = re.compile(r"(frame|sample)s?_?(index|idx|id|number|num|no|nr|count|counter)?")
-_INDEX = re.compile(r"|unnamed_\d+|level_\d+|index(_level_\d+)?|idx|sub_frame|#")
+_INDEX = re.compile(r"|unnamed_\d+|level_\d+|index(_level_\d+)?|idx|sub_frame|#|(.*_)?n(ano)?secs?")
 _COUNTER_WORDS = {
     *("frame", "frames", "sample", "index", "idx", "row", "line", "record", "packet", "tick"),
     *("seq", "sequence", "count", "counter", "number", "num", "no", "nr", "id", "n", "i", "step"),

@@ -145,15 +145,22 @@ def _timeline(
     def place(index: int) -> str:
         return table.place(int(numbers[min(index, len(numbers) - 1)]))
 
-    timeline = even_timeline(given[rows], values.shape[1], place)
+    given, values = given[rows], values[rows]
+    repeats = np.flatnonzero(given[1:] == given[:-1])
+    copies = len(repeats) > 0 and np.array_equal(
+        values[repeats], values[repeats + 1], equal_nan=True
+    )
+    timeline = even_timeline(given, values.shape[1], place, copies=copies)
     if counter is not None:
         origin = 0.0 if stamps is None else float(np.nan_to_num(stamps[numbers[0]]))
         if table.rate:  # The rate is that of the frame numbers, not of the rows.
             rate = table.rate * (timeline.clock.rate or 1.0)
         return rows, Timeline(Clock(rate, origin), timeline.frames, timeline.irregular)
-    if repeats := np.count_nonzero(given[1:] == given[:-1]):
+    if len(repeats):
         fate = "spread evenly" if np.diff(timeline.frames).all() else "merged"
-        notice("%s: rows that repeat a time stamp, which are %s: %d.", table.source, fate, repeats)
+        notice(
+            "%s: rows that repeat a time stamp, which are %s: %d.", table.source, fate, len(repeats)
+        )
     if timeline.clock.rate is None:
         return rows, Timeline(Clock(rate, timeline.clock.origin), timeline.frames)
     if options.rate and not math.isclose(options.rate, timeline.clock.rate, rel_tol=0.01):

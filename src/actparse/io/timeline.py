@@ -72,8 +72,13 @@ def time_order(stamps: Floats, place: Callable[[int], str]) -> Ints | None:
     return np.argsort(stamps, kind="stable")
 
 
-def even_timeline(stamps: Floats, channels: int, place: Callable[[int], str]) -> Timeline:
-    """The even clock that fits ordered `stamps` in seconds. A dropout keeps its length."""
+def even_timeline(
+    stamps: Floats, channels: int, place: Callable[[int], str], *, copies: bool = False
+) -> Timeline:
+    """The even clock that fits ordered `stamps` in seconds. A dropout keeps its length.
+
+    `copies` says that rows with one stamp are one measurement, however many there are.
+    """
     first, times = float(stamps[0]), stamps - stamps[0]
     if len(times) == 1:
         return Timeline(Clock(None, first), np.zeros(1, np.intp))
@@ -86,7 +91,7 @@ def even_timeline(stamps: Floats, channels: int, place: Callable[[int], str]) ->
     if np.ptp(times * (rows[-1] / times[-1]) - rows) < 0.25:  # The usual case, and quick.
         rate, origin = fit_clock(rows, times)
         return Timeline(Clock(rate, first + origin), rows)
-    times = _spread_repeats(times)
+    times = times if copies else _spread_repeats(times)
     waits = np.diff(times)
     period, steady = _period(waits)
     if times[-1] / period >= (most := limits.most_frames(len(times), channels)):
@@ -99,7 +104,7 @@ def even_timeline(stamps: Floats, channels: int, place: Callable[[int], str]) ->
     for frames, allowed in _candidates(times, waits / period, steady):
         rate, origin = fit_clock(frames, times)
         if _drift(frames, (times - origin) * rate) <= allowed:
-            return Timeline(Clock(rate, first + origin), frames)
+            return Timeline(Clock(rate, round(first + origin, 9)), frames)
     # The source's clock wanders, so counting rows would drift. Each takes its nearest frame.
     rate = _round_rate(1 / period, 0.002)
     return Timeline(Clock(rate, first), _without_blips(np.rint(times * rate).astype(np.intp)), True)

@@ -151,9 +151,9 @@ class _Reader:
                 "Put a label that holds the separator in quotation marks.",
             )
         elif not (math.isfinite(start) and math.isfinite(end)):
-            shown = self._sheet.separator.join(row.cells)[:100]
             edge = "end" if math.isfinite(start) else "start"
-            builder.complain(place, f"{shown!r} has no valid {edge}. Correct or remove the row.")
+            shown = self._cell(row, edge) or self._cell(row, f"{edge}_frame")
+            builder.complain(place, f"the {edge} is {shown[:80]!r}, not a time. Correct the row.")
         else:
             sure = cells.number(self._cell(row, "confidence"), self._decimal)
             confidence = sure if sure is not None and math.isfinite(sure) else None

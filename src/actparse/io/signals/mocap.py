@@ -39,7 +39,10 @@ def _optitrack(sheet: Sheet, header: Sequence[Row]) -> Table:
     rate = stated_rate(settings.get("export_frame_rate", ""))
     if len(header) < 5:
         raise DataError(f"{sheet.path} lacks Motive's row of names. Export it with its headers.")
-    types, assets = header[1].cells, header[2].cells
+    # Early versions do not title these rows.
+    titles = [name_key("".join(row.cells[1:2])) for row in header[:-2]]
+    at = titles.index("name", 1) if "name" in titles[1:] else 2
+    types, assets = header[at - 1].cells, header[at].cells
     # Motive can list a marker twice: as measured, and where its rigid body expects it.
     kinds = ["fitted" if name_key(kind).endswith("_marker") else "" for kind in types]
     quantities = ["" if name_key(q) == "position" else name_key(q) for q in header[-2].cells]

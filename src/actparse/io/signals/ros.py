@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.errors import DataError
+from actparse.errors import DataError, LimitError
 from actparse.extras import require
 from actparse.io import limits
 from actparse.io.names import listed
@@ -28,6 +28,8 @@ _BULK_TYPES = {
 }
 _NOT_MEASURED = ("header", "stamp", "layout", "covariance")
 _LONGEST_ARRAY = 4096
+# Each value is held several times over while the topics are merged.
+_MOST_VALUES = limits.VALUES // 4
 
 
 class _Topic:
@@ -72,8 +74,10 @@ def read_bag(path: Path, options: ReadOptions) -> Table:
             message = reader.deserialize(raw, connection.msgtype)
             numbers = list(_numbers(message, connection.topic))
             topics[connection.topic].add(nanoseconds, message, numbers)
-            if (count := count + len(numbers)) > limits.VALUES // 4:
-                raise DataError(f"{path} holds too many values. Choose topics with --channels.")
+            if (count := count + len(numbers)) > _MOST_VALUES:
+                raise LimitError(
+                    f"{path} is past the limit of {_MOST_VALUES:,} values. Use --channels."
+                )
         names = listed(sorted(reader.topics))
     measured = [topic for _, topic in sorted(topics.items()) if topic.fields]
     if not measured:
