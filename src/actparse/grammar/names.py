@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable
 
 # NLTK's names, with the combining accents and vowel signs that \w leaves out.
-NAME = r"[\w\/](?:[\w\/^<>\u0300-\u036f\u0900-\u0e4e]|-(?!>))*"
+_LETTERS = r"[\w\/^<>\u0300-\u036f\u0900-\u0e4e]*"
+NAME = rf"[\w\/]{_LETTERS}(?:-(?!>){_LETTERS})*"
 _NAME = re.compile(NAME)
 
 

@@ -42,7 +42,7 @@ def induce(sequences: Iterable[Sequence[str]]) -> Grammar:
     head, tail = common_ends(Counter(traces), RARE)
     for trace in traces:
         groups[variant_of[trace]].append(trimmed(trace, head, tail))
-    if sum(len(group) > 2 for group in groups.values()) > 1 and _are_distinct(groups.values()):
+    if _are_variants(list(groups.values())):
         own = {}
         for key, group in groups.items():
             styles = _styles(group, least_gain)
@@ -60,10 +60,12 @@ def _styles(traces: list[Trace], least_gain: float) -> list[Style]:
     return [*styles, _TRANSITIONS, Style(depth=0, memory=_MEMORY, least_gain=least_gain)]
 
 
-def _are_distinct(groups: Iterable[list[Trace]]) -> bool:
-    """Whether variants would together stay small, as they do if they share few actions."""
-    sets = [alphabet(group) for group in groups]
-    return sum(map(len, sets)) <= max(_SMALL, 1.5 * len(alphabet(map(tuple, sets))))
+def _are_variants(groups: list[list[Trace]]) -> bool:
+    """Whether the groups are more than one with its outliers, and would together stay small."""
+    largest = max(map(len, groups))
+    sets = [tuple(alphabet(group)) for group in groups]
+    small = sum(map(len, sets)) <= max(_SMALL, 1.5 * len(alphabet(sets)))
+    return small and sum(len(group) >= max(3, largest / 5) for group in groups) > 1
 
 
 def smoothed_transitions(sequences: Iterable[Sequence[str]]) -> Grammar:

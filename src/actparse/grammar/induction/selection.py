@@ -19,7 +19,7 @@ _FOLDS = 5
 _SLIPS = (0.003, 0.03, 0.1, 0.25)
 _FEW_SLIPS = 0.03
 # What a grammar must gain, in nats per label, to make up for being harder to read or to run.
-_PRICE_OF_RANK = 0.004
+_PRICE_OF_RANK = 0.012  # times the root of the learner's place in the list
 _PRICE_OF_TRANSITIONS = 0.04
 _PRICE_OF_DOUBLE_STATES = 0.03
 _PRICE_OF_DOUBLE_STEPS = 0.01
@@ -94,7 +94,10 @@ def best(learners: Sequence[Learner], traces: list[Trace], enough: int) -> int:
             trial.add(training, test)
         if not (labels := running[leader].labels):
             continue
-        merits = {index: trial.merit - _PRICE_OF_RANK * index for index, trial in running.items()}
+        merits = {
+            index: trial.merit - _PRICE_OF_RANK * math.sqrt(index)
+            for index, trial in running.items()
+        }
         ranking = sorted(merits, key=merits.__getitem__, reverse=True)
         leader = ranking[0]
         # Chance moves a merit by about a nat over the root of the number of labels.
