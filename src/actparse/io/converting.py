@@ -181,7 +181,7 @@ def _without_signal(labelling: Labelling, format: str, options: ReadOptions) -> 
     elif found := overlaps(labelling, intervals, tolerance=1e-6):
         if format == "elan":
             refuse(found)
-        notice("%d overlaps are kept. The first: %s", len(found), found[0])
+        notice("Overlaps, which are kept: %d. The first: %s", len(found), found[0])
     return replace(labelling, intervals=intervals)
 
 

@@ -138,10 +138,8 @@ def _rows(labels: Labels) -> list[dict[str, Any]]:
 
 def _native(rows: list[dict[str, Any]]) -> str:
     header = [key for key in RESULT_HEADER.split(",") if all(key in row for row in rows)]
-    if len(header) < 6 or not rows:
-        # Only a parse result gets the header that allows a later result to replace the file.
-        timed = rows and "start" in header
-        header = ["start", "end", "label"] if timed else ["start_frame", "end_frame", "label"]
+    # Only a parse has confidences, and so the header that lets a later result replace the file.
+    header = header if rows else ["start_frame", "end_frame", "label"]
     body = [
         [cells.guarded(row[key]) if key == "label" else _decimal(row[key]) for key in header]
         for row in rows

@@ -19,6 +19,7 @@ from actparse.io.names import name_key, tidy
 from actparse.io.text import Row, Sheet, filled, lines
 
 _KEYS = ("observation", "subject", "tier")
+_OWN_ORDER = ["start", "end", "start_frame", "end_frame"]
 _NUMBERS = ("start", "end", "duration", "time", "confidence")
 
 
@@ -100,7 +101,7 @@ class _Reader:
             if frames is not None:
                 seconds = np.column_stack([starts[members], ends[members]])
                 places = [f"line {self._rows[index].line}" for index in members]
-                strict = "confidence" in columns
+                strict = "confidence" in columns or self._names[:4] == _OWN_ORDER
                 labelling = with_frames(labelling, seconds, frames[members], places, strict=strict)
             found.append(labelling)
         return found
