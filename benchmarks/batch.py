@@ -12,7 +12,7 @@ from benchmarks.startup import python
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--copies", type=int, default=8, help="of the toy assembly recordings")
+    parser.add_argument("--copies", type=int, default=4, help="of the toy assembly recordings")
     copies = parser.parse_args().copies
     model, train, test = next(fitted.folds("toy_assembly", with_grammar=True))
     with tempfile.TemporaryDirectory() as temporary:

@@ -90,5 +90,12 @@ def test_each_line_is_answered_at_once_and_a_stopped_run_resumes(easy_model, exp
     assert again.json_lines() == expected[50:]
 
 
+def test_a_run_with_no_rows_leaves_the_snapshot_alone(easy_model, tmp_path):
+    run("track", easy_model, "--save", tmp_path / "cell", stdin=table(ROWS[:9]))
+    before = (tmp_path / "cell").read_bytes()
+    assert run("track", easy_model, "--save", tmp_path / "cell", stdin="x,z\n1,2\n").status == 2
+    assert (tmp_path / "cell").read_bytes() == before
+
+
 def test_a_snapshot_never_replaces_the_model(easy_model):
     assert "is an input" in run("track", easy_model, "--save", easy_model, "--force").err

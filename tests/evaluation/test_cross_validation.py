@@ -42,8 +42,8 @@ def test_the_result_equals_scoring_the_parses(lessons, model):
     recordings = [easy_task.perform(seed) for seed in range(6)]
     result = ap.evaluate(recordings)
     scored = ap.score(
-        {one.name: one.labels for one in recordings},
-        {one.name: model.parse(one).spans for one in recordings},
+        {one.name: one for one in recordings},
+        {one.name: model.parse(one) for one in recordings},
     )
     assert len(lessons) == 5
     assert (result.metrics, result.timetable) == (scored.metrics, scored.timetable)
@@ -52,7 +52,7 @@ def test_the_result_equals_scoring_the_parses(lessons, model):
 
 def test_one_recording_is_held_out_by_stretches():
     shift = easy_task.perform(0, easy_task.STEPS[:-1] * 5)
-    result = ap.evaluate([shift])
+    result = ap.evaluate(shift)
     assert (len(result.outcomes), result.counts.frames) == (5, len(shift))
     assert result.metrics["accuracy"] > 90
 
@@ -81,6 +81,10 @@ def test_online_scores_each_update_s_own_label(lessons, model):
 
 def test_unpaired_or_unlabelled_recordings_are_named():
     with pytest.raises(ap.DataError, match="has b"):
-        ap.score({"a": "xx", "b": "xy"}, {"a": "xx"})
+        ap.score({"a": ["x"], "b": ["y"]}, {"a": ["x"]})
+    with pytest.raises(ap.UsageError, match="holds no labels"):
+        ap.score("truth.csv", "guess.csv")
+    with pytest.raises(ap.UsageError, match="read_recordings"):
+        ap.evaluate("demos/")
     with pytest.raises(ap.DataError, match="take1"):
         ap.evaluate([easy_task.perform(0), replace(easy_task.perform(1), labels=None)])

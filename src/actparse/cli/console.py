@@ -42,7 +42,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     from rich.text import Text
 
     cells = [[printable(cell) for cell in row] for row in rows]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for column, header in enumerate(headers):
         numeric = all(_NUMBER.fullmatch(row[column]) for row in cells)
         table.add_column(

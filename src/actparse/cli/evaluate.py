@@ -16,7 +16,7 @@ from actparse.cli.reading import with_reading_options
 @with_reading_options
 def evaluate(
     data: Annotated[
-        list[Path], typer.Argument(metavar="DATA...", help="Labelled recordings, or their folder.")
+        list[Path], typer.Argument(metavar="DATA", help="Labelled recordings, or their folder.")
     ],
     *,
     groups: Annotated[

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def fit(
     data: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="DATA...", help="Labelled recordings, or their folder."),
+        typer.Argument(metavar="DATA", help="Labelled recordings, or their folder."),
     ] = None,
     *,
     output: Annotated[

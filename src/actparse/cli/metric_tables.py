@@ -18,11 +18,11 @@ def show_evaluation(evaluation: Evaluation, name: str, *, as_json: bool) -> None
     _show_rows("action", evaluation.by_action())
     if len(evaluation.outcomes) > 1:
         worst = {x.name: x.counts.metrics(online=evaluation.online) for x in evaluation.worst()}
-        _show_rows("worst recordings", worst)
+        _show_rows("worst\nrecordings", worst)
     pooled = {name: evaluation.metrics}
     if (timetable := evaluation.timetable) is not None:
-        pooled["fixed timetable"] = timetable
-    _show_rows("all recordings", pooled)
+        pooled["timetable"] = timetable
+    _show_rows("overall", pooled)
     for note in _notes(evaluation):
         console.show(note)
 
@@ -43,6 +43,8 @@ def _figure(value: float | None) -> str:
 def _notes(evaluation: Evaluation) -> list[str]:
     counts = evaluation.counts
     notes = [f"Percentages over {counts.frames:,} frames and {counts.true_runs.total():,} steps."]
+    if evaluation.timetable is not None:
+        notes.append("The fixed timetable uses no signal: each step starts at its usual time.")
     if evaluation.protocol:
         given = " Live labels, as first given." if evaluation.online else ""
         notes.append(f"Cross-validated over {evaluation.protocol}.{given}")

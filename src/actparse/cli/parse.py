@@ -19,7 +19,7 @@ from actparse.errors import ActparseError, DataError, UsageError
 def parse(
     model_file: options.ModelFile,
     recordings: Annotated[
-        list[Path], typer.Argument(metavar="RECORDING...", help="Recordings, or folders of them.")
+        list[Path], typer.Argument(metavar="RECORDING", help="Recordings, or folders of them.")
     ],
     *,
     output: Annotated[

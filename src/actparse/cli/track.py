@@ -20,7 +20,7 @@ from actparse.errors import UsageError
 def track(
     model_file: options.ModelFile,
     source: Annotated[
-        str, typer.Argument(metavar="[FILE]", help="A recording, or - for standard input.")
+        str, typer.Argument(metavar="FILE", help="A recording, or - for standard input.")
     ] = "-",
     *,
     forecast: Annotated[bool, typer.Option("--forecast", help="Add forecasts.")] = False,
@@ -55,7 +55,6 @@ def track(
     with ExitStack() as stack:
         if save is not None:
             stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _interrupt))
-            stack.callback(tracker.save, save)
         for number, row in enumerate(open_frames(source, model.channels, **reading)):
             if row.problem:
                 console.warn(f"{row.problem}. The row counts as missing.")
@@ -64,6 +63,9 @@ def track(
             time = begin + number / rate if rate else row.time
             with _uninterrupted() if save else nullcontext():
                 line = tracker.update(row.values, time=time).to_json()
+                # A run that fails before its first row leaves an earlier snapshot alone.
+                if save is not None and number == 0:
+                    stack.callback(tracker.save, save)
             if forecast and number % every == 0:
                 line["forecast"] = tracker.forecast().to_json()
             console.show_json(line)

@@ -11,9 +11,9 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Bools, Floats
-from actparse.errors import DataError
+from actparse.errors import DataError, UsageError
 from actparse.evaluation import folds
-from actparse.evaluation.metrics import compare
+from actparse.evaluation.metrics import compare, ignored_labels
 from actparse.evaluation.online import FirstGiven
 from actparse.evaluation.results import Evaluation, Outcome
 from actparse.evaluation.timetable import Timetable
@@ -29,7 +29,7 @@ Keep = Callable[[Recording, Segmentation, "Model"], Any]
 
 
 def evaluate(
-    recordings: Iterable[Recording],
+    recordings: Recording | Iterable[Recording],
     groups: folds.Groups | None = None,
     *,
     grammar: Grammar | None = None,
@@ -47,9 +47,10 @@ def evaluate(
     `keep(recording, parse, model)` is called on each test recording, and its result is in that
     outcome's `kept`. `options` go to `fit`.
     """
-    labelled, chosen, protocol = _plan(list(recordings), groups)
+    given = [recordings] if isinstance(recordings, Recording) else list(recordings)
+    labelled, chosen, protocol = _plan(given, groups)
     _warn_of_unseen_actions(labelled, chosen)
-    ignored = sorted({BACKGROUND, *ignore})
+    ignored = ignored_labels(ignore)
     trial = _Trial({"grammar": grammar, "method": method, **options}, online, ignored, keep)
     work = [[[labelled[place] for place in side] for side in fold] for fold in chosen]
     results = parallel.apply(trial, work, stage="Cross-validating")
@@ -63,8 +64,8 @@ def _plan(
     recordings: list[Recording], groups: folds.Groups | None
 ) -> tuple[list[Recording], list[folds.Fold], str]:
     """The recordings to use, their folds, and both in words."""
-    if not recordings:
-        raise DataError("There are no recordings to evaluate on.")
+    if not (recordings and all(isinstance(each, Recording) for each in recordings)):
+        raise UsageError("Evaluating needs labelled Recordings, as from read_recordings(folder).")
     if unlabelled := [each.name for each in recordings if each.labels is None]:
         raise DataError(f"Evaluating needs labels, and {folds.listed(unlabelled)} have none.")
     names = [recording.name for recording in recordings]

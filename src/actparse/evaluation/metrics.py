@@ -151,10 +151,15 @@ def compare(
     return counts
 
 
+def ignored_labels(others: Collection[str]) -> list[str]:
+    """Background, and one or more other labels that are not to count as steps."""
+    return sorted({BACKGROUND, *([others] if isinstance(others, str) else others)})
+
+
 def as_runs(labelling: Labelling) -> list[Segment]:
     """The runs of one label. Gaps between segments are background, and equal neighbours merge."""
     given: list = list(labelling)
-    if not given or not isinstance(given[0], tuple):
+    if not given or not isinstance(given[0], (tuple, list)):
         return to_segments(given)
     runs: list[Segment] = []
     for label, start, end in given:

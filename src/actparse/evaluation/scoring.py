@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike
 
 from actparse.clock import Clock
-from actparse.errors import DataError
+from actparse.errors import DataError, UsageError
 from actparse.evaluation import folds
-from actparse.evaluation.metrics import Counts, Labelling, as_runs, compare
+from actparse.evaluation.metrics import Counts, Labelling, as_runs, compare, ignored_labels
 from actparse.evaluation.results import Evaluation, Outcome
 from actparse.evaluation.timetable import Timetable
-from actparse.segments import BACKGROUND, Segment
+from actparse.model.segmentation import Segmentation
+from actparse.recording import Recording
+from actparse.segments import Segment
+
+Labelled = Labelling | Recording | Segmentation
 
 
 def score(
-    truth: Labelling | Mapping[str, Labelling],
-    predicted: Labelling | Mapping[str, Labelling],
+    truth: Labelled | Mapping[str, Labelled],
+    predicted: Labelled | Mapping[str, Labelled],
     *,
     online: bool = False,
     ignore: Collection[str] = (),
 ) -> Evaluation:
     """Compare one labelling with the truth, or many that are paired by name.
 
-    A labelling is one label per frame, or segments in frames that cover the recording. Background
-    and the labels in `ignore` count for accuracy but not as steps. `online` adds earliness.
+    A labelling is one label per frame, segments in frames that cover the recording, a labelled
+    `Recording` or a model's parse. Background and the labels in `ignore` count for accuracy but
+    not as steps. `online` adds earliness.
 
     >>> score(["a", "a", "b", "b"], ["a", "a", "a", "b"]).metrics["accuracy"]
     75.0
@@ -31,7 +37,7 @@ def score(
     truths, predictions = _by_name(truth), _by_name(predicted)
     if unpaired := sorted(truths.keys() ^ predictions.keys()):
         raise DataError(f"Only the truth or only the prediction has {folds.listed(unpaired)}.")
-    ignored = sorted({BACKGROUND, *ignore})
+    ignored = ignored_labels(ignore)
     timetables = _timetables(truths, ignored)
     outcomes = []
     for name, labels in truths.items():
@@ -45,9 +51,18 @@ def score(
     return Evaluation(outcomes, ignored, online)
 
 
-def _by_name(given: Labelling | Mapping[str, Labelling]) -> dict[str, list[Segment]]:
+def _by_name(given: Labelled | Mapping[str, Labelled]) -> dict[str, list[Segment]]:
     named = given if isinstance(given, Mapping) else {"recording": given}
-    return {name: as_runs(labels) for name, labels in named.items()}
+    return {name: _runs(labels) for name, labels in named.items()}
+
+
+def _runs(given: Labelled) -> list[Segment]:
+    if isinstance(given, Segmentation):
+        return as_runs(given.spans)
+    labels = given.labels if isinstance(given, Recording) else given
+    if isinstance(labels, (str, PathLike)) or not isinstance(labels, Iterable):
+        raise UsageError(f"{given!r} holds no labels. For files, see io.read_label_pairs.")
+    return as_runs(labels)
 
 
 def _timetables(truths: Mapping[str, list[Segment]], ignored: Collection[str]) -> dict[str, Counts]:
