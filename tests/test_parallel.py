@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from actparse import DataError, UsageError, parallel, progress
+from actparse import DataError, LimitError, UsageError, parallel, progress
 from tests.cluster import local_cluster
 
 
@@ -27,6 +27,13 @@ def test_jobs_run_at_the_same_time():
     meeting = threading.Barrier(3, timeout=10)
     with parallel.using(jobs=3):
         assert sorted(parallel.apply(lambda _: meeting.wait(), range(3))) == [0, 1, 2]
+
+
+def test_jobs_within_jobs_run_at_the_same_time():
+    meeting = threading.Barrier(4, timeout=10)
+    with parallel.using(jobs=4):
+        places = parallel.apply(lambda _: parallel.apply(lambda _: meeting.wait(), "ab"), "ab")
+    assert sorted(places[0] + places[1]) == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(("items", "share"), [(1, 4), (2, 2), (3, 1), (9, 1)])
@@ -60,5 +67,7 @@ def test_a_cluster_gives_the_same_results_when_a_worker_is_killed(tmp_path):
     marker, weights = tmp_path / "killed", np.arange(50_000.0)
     with local_cluster() as scheduler, parallel.using(scheduler=scheduler):
         results = parallel.apply(partial(total_unless_first, marker, weights), range(8))
+        with pytest.raises(LimitError, match="gave up"):
+            parallel.apply(lambda _: os.kill(os.getpid(), signal.SIGKILL), [0])
     assert [total for total, _ in results] == [weights.sum() * number for number in range(8)]
     assert os.getpid() not in {int(marker.read_text()), *(pid for _, pid in results)}

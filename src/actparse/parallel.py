@@ -14,7 +14,7 @@ from contextvars import Context, ContextVar
 from typing import Any, TypeVar
 
 from actparse import progress
-from actparse.errors import UsageError
+from actparse.errors import LimitError, UsageError
 from actparse.extras import require
 
 Item = TypeVar("Item")
@@ -113,12 +113,20 @@ def _on_cluster(
 
     joblib's Dask backend scatters it instead, and scattered data dies with its worker.
     """
+    from concurrent.futures import CancelledError
+
     from cloudpickle import dumps, loads
+    from distributed import KilledWorker
 
     shared = client.submit(loads, dumps(function), pure=False)
     futures = deque(client.submit(_on_worker, shared, dumps(x), pure=False) for x in items)
-    while futures:
-        yield futures.popleft().result()
+    try:
+        while futures:
+            yield futures.popleft().result()
+    except (KilledWorker, CancelledError) as error:
+        raise LimitError(
+            f"The cluster gave up on a job; its workers may have too little memory. {error}"
+        ) from error
 
 
 def _on_worker(function: Callable[[Item], Result], item: bytes) -> Result:

@@ -121,7 +121,11 @@ def test_threads_and_a_cluster_equal_one_process(easy_model, takes, monkeypatch)
     alone = run("parse", easy_model, takes, "--json", "--jobs", 1).json()
     assert run("parse", easy_model, takes, "--json", "--jobs", 3).json() == alone
     measured = run("evaluate", takes, "--json", "--jobs", 1).json()
+    here, there = takes.parent / "here.actparse", takes.parent / "there.actparse"
+    run("fit", takes, "-o", here, "--jobs", 1)
     with local_cluster() as scheduler:
         monkeypatch.chdir(takes)
+        assert run("fit", ".", "-o", there, "--scheduler", scheduler).status == 0
+        assert there.read_bytes() == here.read_bytes()
         assert run("parse", easy_model, ".", "--json", "--scheduler", scheduler).json() == alone
         assert run("evaluate", ".", "--json", "--scheduler", scheduler).json() == measured

@@ -58,6 +58,9 @@ def run(arguments: Sequence[str]) -> int:
     except (ActparseError, OSError) as error:
         console.error(error)
         return BAD_INPUT
+    except MemoryError:
+        console.error("Out of memory. Try --jobs 1, or fewer or shorter recordings.")
+        return BAD_INPUT
     return 0
 
 
