@@ -11,16 +11,26 @@ import argparse
 import numpy as np
 
 import actparse as ap
-from actparse.detectors.base import frame_actions
+from actparse.detectors.base import Weights, frame_actions
 from actparse.segments import to_segments
 from benchmarks import datasets
 
 SEEN, HORIZONS = 0.3, (0.1, 0.2, 0.3, 0.5)
 RATE = 2.0  # of the model, in frames per second
+# Powers of a class's rarity, and the training videos on which one of them is chosen.
+POWERS, MOST_TRIALS = (0, 0.5, 1), 200
 
 
 def thinned(truth, rate):
     return truth[np.arange(0, len(truth), rate / RATE).astype(int)]
+
+
+def learn(truths, actions):
+    labels = [to_segments(np.array(actions)[truth]) for truth in truths]
+    model = ap.from_labels(labels, rate=RATE, channels=actions)
+    # These labels are true, so a single frame of one settles the matter.
+    model.live_detector = model.live_detector.weighted(Weights(frames=4.0))
+    return model
 
 
 def forecast(model, seen, frames):
@@ -47,24 +57,34 @@ def mean_over_classes(truths, guesses, share):
     return 100 * np.mean(np.bincount(joined, joined == given)[counts > 0] / counts[counts > 0])
 
 
+def scores(truths, guesses):
+    return [mean_over_classes(truths, guesses, share) for share in HORIZONS]
+
+
 def split_guesses(train, test, actions, rate):
     """Each method's labels for the frames after those seen, in each test video."""
-    labels = [to_segments(np.array(actions)[thinned(truth, rate)]) for truth in train]
-    model = ap.from_labels(labels, rate=RATE, channels=actions)
+    model = learn([thinned(truth, rate) for truth in train], actions)
     # A mean over classes counts a frame by the inverse of its class's share of the scored frames.
     scored = np.concatenate([window(truth, share) for truth in train for share in HORIZONS])
     counts = np.bincount(scored, minlength=len(actions))
     worth = (counts > 0) / (counts + 0.02 * counts.mean())
-    reach = max(map(len, train))
-    steps = (np.arange(reach) * RATE / rate).astype(int)
-    guesses = {"the step goes on": [], "likeliest label": [], "weighted by rarity": []}
-    for truth in test:
-        seen = truth[: int(SEEN * len(truth))]
-        chances = forecast(model, thinned(seen, rate), steps[-1] + 1)
-        guesses["the step goes on"].append(np.full(reach, seen[-1]))
-        guesses["likeliest label"].append(chances.argmax(axis=1)[steps])
-        guesses["weighted by rarity"].append((chances * worth).argmax(axis=1)[steps])
-    return guesses
+    steps = (np.arange(max(map(len, train))) * RATE / rate).astype(int)
+
+    def forecasts(truths):
+        seen = (thinned(truth[: int(SEEN * len(truth))], rate) for truth in truths)
+        return [forecast(model, labels, steps[-1] + 1) for labels in seen]
+
+    def guess(chances, power):
+        return [(each * worth**power).argmax(axis=1)[steps] for each in chances]
+
+    trial = train[:: len(train) // MOST_TRIALS + 1]
+    tried, chances = forecasts(trial), forecasts(test)
+    power = max(POWERS, key=lambda power: np.mean(scores(trial, guess(tried, power))))
+    return {
+        "the step goes on": [np.full(len(steps), y[int(SEEN * len(y)) - 1]) for y in test],
+        "likeliest label": guess(chances, 0),
+        "weighted by rarity": guess(chances, power),
+    }
 
 
 def main():
@@ -75,16 +95,15 @@ def main():
         labels, groups = datasets.labels(name)
         actions = sorted({step.label for each in labels.values() for step in each})
         truths = {video: frame_actions(each, actions) for video, each in labels.items()}
-        scores = {}
+        results = {}
         for group in sorted(set(groups.values())):
             train = [truth for video, truth in truths.items() if groups[video] != group]
             test = [truth for video, truth in truths.items() if groups[video] == group]
             for method, guesses in split_guesses(
                 train, test, actions, datasets.RATES[name]
             ).items():
-                row = [mean_over_classes(test, guesses, share) for share in HORIZONS]
-                scores.setdefault(method, []).append(row)
-        for method, rows in scores.items():
+                results.setdefault(method, []).append(scores(test, guesses))
+        for method, rows in results.items():
             figures = (*np.mean(rows, axis=0), np.mean(rows))
             print(f"{name:10} {method:19}", *(f"{figure:6.1f}" for figure in figures), flush=True)
 

@@ -9,8 +9,10 @@ import numpy as np
 
 import actparse as ap
 from actparse.evaluation.metrics import compare, pool
-from actparse.segments import BACKGROUND
+from actparse.segments import BACKGROUND, UNKNOWN
 from benchmarks import datasets, fitted
+
+NAMES = (*datasets.PREDICTED, "tcn_scores/50salads/svm")
 
 
 def top_labels(recording):
@@ -22,7 +24,7 @@ def without_labels(train):
     lengths = {}
     for label, start, end in (step for recording in train for step in recording.labels):
         lengths.setdefault(label, []).append((end - start) / (train[0].rate or 1))
-    lengths.pop(BACKGROUND, None)
+    lengths = {label: seen for label, seen in lengths.items() if label not in (BACKGROUND, UNKNOWN)}
     choice = " | ".join(f'"{action}"' for action in lengths)
     rough = {action: 2 ** round(np.log2(np.median(seen))) for action, seen in lengths.items()}
     grammar = ap.Grammar.from_text(f"Task -> ({choice})+")
@@ -31,7 +33,7 @@ def without_labels(train):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*datasets.PREDICTED, *datasets.SCORED])
+    parser.add_argument("names", nargs="*", default=NAMES)
     print(f"{'':40} accuracy   edit  F1@10  F1@50")
     for name in parser.parse_args().names:
         counts = {"input": [], "no labels": [], "fitted": []}

@@ -1,6 +1,6 @@
 """Deviations made in held-out real recordings, and how many of them a parse reports.
 
-python -m benchmarks.deviations [toy_assembly] [--grammar] [--rounds 3]
+python -m benchmarks.deviations [toy_assembly] [--grammar]
 """
 
 import argparse
@@ -10,14 +10,15 @@ import numpy as np
 
 from benchmarks import datasets, fitted, splicing
 
+CUTS = 3  # copies of each recording, each with another step cut out
+
 
 def cases(recording, usual, rng):
-    """One edit of each kind, each at a random step."""
+    """One edit of each other kind, each at a random step."""
     places = splicing.step_places(recording)
     turn = rng.integers(len(places) - 1)
     third = max(len(places) // 3, 1)
     return {
-        "cut": splicing.cut(recording, rng.choice(places)),
         "repeat": splicing.repeat(recording, rng.choice(places)),
         "swap": splicing.swap(recording, places[turn], places[turn + 1]),
         "intrude": splicing.intrude(recording, rng.choice(places)),
@@ -43,15 +44,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", nargs="?", default="toy_assembly", choices=datasets.NATIVE)
     parser.add_argument("--grammar", action="store_true", help="give the task's grammar")
-    parser.add_argument("--rounds", type=int, default=3, help="edits of each kind per recording")
     options = parser.parse_args()
     results, rng = defaultdict(list), np.random.default_rng(0)
     for model, _, test in fitted.folds(options.name, with_grammar=options.grammar):
         for recording in test:
             results["intact"].append(measure(model, splicing.Case(recording)))
-            for _ in range(options.rounds):
-                for edit, case in cases(recording, model.task.timetable.usual, rng).items():
-                    results[edit].append(measure(model, case))
+            for edit, case in cases(recording, model.task.timetable.usual, rng).items():
+                results[edit].append(measure(model, case))
+            for place in rng.choice(splicing.step_places(recording), CUTS, replace=False):
+                results["cut"].append(measure(model, splicing.cut(recording, place)))
     print("edit     cases  found  under any name  other reports  frame accuracy")
     for edit, rows in results.items():
         named, placed, others, right = np.mean(rows, axis=0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,9 @@ from actparse.step_scores import StepScores
 _FOLDS = 3
 _SAMPLE_CELLS = 120_000  # frames x actions
 _LEAST_OTHERS = 4000
-_SHRINKAGE = 3.0
-# Rare actions are more often missed than imagined, so only part of their rarity is taken out.
-_PRIOR_SHARE = 0.3
+_SHRINKAGE = 1.0
+# The task knows how rare each action is, but dividing all of that out lets rare ones in too easily.
+_PRIOR_SHARE = 0.6
 _ITERATIONS = 40
 
 
@@ -39,7 +39,8 @@ class _Sample(NamedTuple):
     fold: Ints
 
     def only(self, rows: Bools) -> _Sample:
-        return self._make(column[rows] for column in self)
+        columns: list[Any] = [column[rows] for column in self]
+        return _Sample(*columns)
 
 
 def learn_scores(

@@ -31,7 +31,7 @@ from actparse.step_scores import StepScores
 _CUT_RATE = 0.05
 _UNKNOWN_SPREAD = 0.8
 # Nats for agreeing with the posterior throughout a step of the usual length.
-_AGREEMENT = 40.0
+_AGREEMENT = 80.0
 
 
 class Layout:
