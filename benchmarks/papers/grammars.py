@@ -26,15 +26,15 @@ GTEA_POWERS = (1, 2, 10, 50)
 CMU_POWERS = (10, 50, 100, 300)
 
 BROWNIES = 13  # as many as the paper has
-CMU_STRIDE = 10  # 3 frames a second gives recordings of about the paper's 1,000 steps
+CMU_STRIDE = 30  # one frame a second
 WORDS = 64
-WORDS_PER_FRAME = 8
+WORDS_PER_FRAME = 24
 
 
 def brownies():
     """Real orders and timings, with simulated words.
 
-    A step's words mix those of its verb, its noun, its recording and, most of all, chance.
+    A step's words mix those of its verb, its noun, its recording and chance.
     """
     table = pd.read_csv(SHARED / "data/cmu_mmac/segments.csv")
     table = table[table.video_id.str.endswith("Brownie")]
@@ -48,7 +48,7 @@ def brownies():
         for (start, end), verb, noun in zip(spans.values, steps.verb, steps.noun, strict=True):
             labels[start:end] = f"{verb} {noun}"
             sources = topics[verb], topics[noun], topics[name], topics[name, start]
-            rates[start:end] = np.average(sources, axis=0, weights=[1, 1, 2, 6])
+            rates[start:end] = np.average(sources, axis=0, weights=[2, 2, 1, 3])
         counts = rng.poisson(WORDS_PER_FRAME * rates)
         recordings.append(ap.Recording(counts, channels, 30 / CMU_STRIDE, list(labels), name))
     return recordings
@@ -65,14 +65,17 @@ def sweep(folds, powers, **options):
         schema = Schema(tuple(actions), train[0].channels, train[0].rate)
         orders = step_sequences(train)
         grammars = {f"N = {parts}": from_parts(orders, parts) for parts in PARTS}
-        for power in powers:
-            model = SinModel.train(train, schema, grammars["N = 1"], power=power, **options)
-            for test in tests:
+        models = [
+            SinModel.train(train, schema, grammars["N = 1"], power=power, **options)
+            for power in powers
+        ]
+        parsers = {name: models[0].with_grammar(each).parser for name, each in grammars.items()}
+        for test in tests:
+            truth = models[0].with_grammar(from_parts(step_sequences([test]), 1)).parser
+            for power, model in zip(powers, models, strict=True):
                 evidence = model.evidence(test.values)
-                truth = from_parts(step_sequences([test]), 1)
-                for name, grammar in (grammars | {"true": truth}).items():
-                    labels = model.with_grammar(grammar).parser.parse(evidence).labels()
-                    found[name, power].append((test, labels))
+                for name, parser in (parsers | {"true": truth}).items():
+                    found[name, power].append((test, parser.parse(evidence).labels()))
     rows = [
         [n, *(pooled(found[n, power]).accuracy for power in powers)] for n in (*grammars, "true")
     ]

@@ -62,8 +62,7 @@ class Events:
     ) -> Events:
         """Actions with equal values in `shared` share a place; by default those that are close."""
         tracks = [recording.values[:, points] for recording in recordings]
-        ordinary = np.concatenate(tracks)
-        ordinary = ordinary[np.isfinite(ordinary).all(axis=2).any(axis=1)]
+        ordinary = _in_sight(np.concatenate(tracks))
         scene = _Scene(ordinary[:: len(ordinary) // _ORDINARY_FRAMES + 1])
         spans = signals.examples(recordings)
         spans.pop(BACKGROUND, None)
@@ -195,6 +194,11 @@ class _Scene:
         return _log_scores(gaussians, floor, examples) - signals.log_mean_exp(usual)
 
 
+def _in_sight(positions: Floats) -> Floats:
+    """The frames in which some point is seen."""
+    return positions[~np.isnan(positions.sum(axis=2)).all(axis=1)]
+
+
 def _log_densities(gaussians: Mixture, positions: Floats) -> Floats:
     """(frames, points, places)."""
     rows = positions.reshape(-1, positions.shape[2])
@@ -219,8 +223,7 @@ def _gain(places: Mapping[Any, _Place]) -> float:
 
 def _contrast(places: Mapping[str, _Place], examples: Callable[[Iterable[str]], Floats]) -> float:
     """The mean log ratio of a place's score at its own action's starts to that at any start."""
-    everyone, ratios = examples(places), []
-    everyone = everyone[np.isfinite(everyone).all(axis=2).any(axis=1)]
+    everyone, ratios = _in_sight(examples(places)), []
     for action, (gaussian, floor, _) in places.items() if len(everyone) else ():
         usual = signals.log_mean_exp(_log_scores(gaussian, floor, everyone))
         ratios += np.nan_to_num(_log_scores(gaussian, floor, examples([action])) - usual).tolist()

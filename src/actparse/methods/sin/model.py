@@ -32,6 +32,7 @@ from actparse.recording import Recording
 from actparse.segments import BACKGROUND
 
 _MOST_HELD_OUT = 4
+_FAVOUR_INDUCED = 1.03  # it forecasts and reads better than transitions, so it wins a near tie
 _RETOLD_STEPS = 16
 
 
@@ -102,7 +103,7 @@ class SinModel(Model):
         if grammar is not None:
             check_grammar(grammar, recordings)
 
-        def build(grammar: Grammar, detector: Detector, taught: Sequence[Recording]) -> Self:
+        def build(grammar: Grammar, detector: Detector, taught: Sequence[Recording]) -> Any:
             bounded = isinstance(detector, Words)
             durations = learning.learn_durations(taught, schema.actions, bounded=bounded)
             return cls(schema, grammar, Idleness.learn(recordings), durations, detector)
@@ -119,6 +120,7 @@ class SinModel(Model):
                     evidence = detector.evidence(recording.values, schema.actions)
                     hits[:, column] += [_hits(parser, evidence, recording) for parser in parsers]
                 progress.report("Choosing a detector", column + 1, len(detectors))
+        hits[0] *= _FAVOUR_INDUCED
         row, column = divmod(int(hits.argmax()), len(detectors))
         return build(grammars[row](recordings), detectors[column](recordings), recordings)
 

@@ -11,6 +11,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
+from actparse.durations import MAX_TABLE
 from actparse.evidence import Evidence
 from actparse.jit import kernel
 from actparse.methods import signals
@@ -20,6 +22,7 @@ from actparse.recording import Recording
 
 _LEAST_SIMILARITY = 1e-5
 _CELLS_PER_STEP = 20
+_EXACT_CELLS = 3 * _CELLS_PER_STEP
 _MOST_EXAMPLES = 100  # per action
 _NULL_SAMPLES = 2000
 
@@ -42,6 +45,10 @@ class Words:
     reach: int  # the longest interval, in frames
     power: float
     normalise: bool
+
+    def __post_init__(self) -> None:
+        if not (self.stride >= 1 and 1 <= self.reach <= MAX_TABLE):
+            raise ValueError("the words' stride or reach is out of range")
 
     @classmethod
     def learn(
@@ -68,6 +75,21 @@ class Words:
         offsets = np.cumsum([0, *map(len, chosen)])
         draft = cls(codebook, examples, offsets, 0.0, stride, reach, power, normalise)
         return replace(draft, log_null=draft._expected(totals, chosen, null))
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """The lengths that are scored, in cells. Long intervals need less precise ones."""
+        lengths = [1]
+        while lengths[-1] <= self.reach // self.stride + 1:
+            last = lengths[-1]
+            lengths.append(last + (1 if last < _EXACT_CELLS else last // _CELLS_PER_STEP))
+        return np.array(lengths)
+
+    @cached_property
+    def nearest(self) -> Ints:
+        """For each length in cells, from 0: the place in `lengths` that stands for it."""
+        middles = (self.lengths[:-1] + self.lengths[1:]) / 2
+        return np.searchsorted(middles, np.arange(self.lengths[-1] + 1))
 
     def scores(self, bags: Floats) -> Floats:
         """(bags, actions) from (bags, words) of counts. An empty bag keeps the null value."""
@@ -98,7 +120,8 @@ class Words:
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Words:
         """The inverse of `to_stored`."""
-        return cls(**stored | {"codebook": Codebook(**stored["codebook"])})
+        rest = {name: value for name, value in stored.items() if name != "codebook"}
+        return cls(Codebook(**stored["codebook"]), **rest)
 
     def _expected(
         self, totals: Sequence[Floats], spans: Sequence[Sequence[tuple[int, int, int]]], null: str
@@ -132,7 +155,7 @@ class _Table:
         self._words = words
         cells = np.arange(0, len(values), words.stride)
         self._totals = _running(np.add.reduceat(words.codebook.counts(values), cells))
-        lengths = min(words.reach // words.stride + 2, len(cells))
+        lengths = len(words.lengths)
         self._scores = np.empty((len(words.offsets) - 1, len(self._totals), lengths), np.float32)
         self._filled = np.zeros(len(self._totals), dtype=bool)
 
@@ -142,10 +165,10 @@ class _Table:
         first, last = ((frames + stride // 2) // stride for frames in (starts, ends))
         last = last.clip(1, len(self._totals) - 1)
         for end in np.unique(last[~self._filled[last]]):
-            begins = np.maximum(end - 1 - np.arange(self._scores.shape[2]), 0)
+            begins = np.maximum(end - self._words.lengths, 0)
             self._scores[:, end] = self._words.scores(self._totals[end] - self._totals[begins]).T
             self._filled[end] = True
-        return _look_up(self._scores[action], first, last)
+        return _look_up(self._scores[action], self._words.nearest, first, last)
 
 
 class _Stream:
@@ -154,8 +177,8 @@ class _Stream:
     def __init__(self, words: Words) -> None:
         self._words = words
         self._total = np.zeros(len(words.examples))
-        self._totals = deque([self._total], maxlen=words.reach // words.stride + 3)
-        self._scores: Floats = np.zeros((len(words.offsets) - 1, 1))
+        self._totals = deque([self._total], maxlen=int(words.lengths[-1]))
+        self._scores: Floats = np.zeros((len(words.offsets) - 1, len(words.lengths)))
         self._recent: deque[Floats] = deque(maxlen=words.codebook.lag + 1)
         self._seen = 0
 
@@ -165,11 +188,12 @@ class _Stream:
         self._total = self._total + words.codebook.counts(np.array(self._recent))[-1]
         self._seen += 1
         if self._seen % stride == 0:
-            self._scores = words.scores(self._total - np.array(self._totals)[::-1]).T
+            earlier = [self._totals[-min(n, len(self._totals))] for n in words.lengths.tolist()]
+            self._scores = words.scores(self._total - np.array(earlier)).T
             self._totals.append(self._total)
         begins = (self._seen - np.arange(words.reach + 1) + stride // 2) // stride
-        cells = (self._seen // stride - 1 - begins).clip(0, self._scores.shape[1] - 1)
-        return FrameScores(intervals=self._scores[:, cells])
+        cells = (self._seen // stride - begins).clip(0, len(words.nearest) - 1)
+        return FrameScores(intervals=self._scores[:, words.nearest[cells]])
 
 
 def _running(counts: Floats) -> Floats:
@@ -198,11 +222,11 @@ def _similarities(histograms: Floats, examples: Floats) -> Floats:
 
 
 @kernel
-def _look_up(scores: Floats, first: Ints, last: Ints) -> Floats:
+def _look_up(scores: Floats, nearest: Ints, first: Ints, last: Ints) -> Floats:
     block = np.empty((len(last), len(first)), dtype=np.float32)
     for column in range(len(last)):
         by_length = scores[last[column]]
         for row in range(len(first)):
-            cells = min(max(last[column] - first[row] - 1, 0), len(by_length) - 1)
-            block[column, row] = by_length[cells]
+            cells = min(max(last[column] - first[row], 0), len(nearest) - 1)
+            block[column, row] = by_length[nearest[cells]]
     return block.T
