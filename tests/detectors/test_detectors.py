@@ -46,10 +46,12 @@ def test_live_scores_ignore_later_frames(lamp_model, lamp):
     assert not np.array_equal(before.starts[150], after.starts[150])
 
 
-def test_a_stream_refuses_another_shape_of_frame_or_state(lamp_model):
+def test_another_shape_of_frame_or_state_is_refused(lamp_model):
     stream = lamp_model.live_detector.stream()
-    with pytest.raises(DataError, match=r"\(3,\), not \(4,\)"):
+    with pytest.raises(DataError, match=r"\(1, 3\); expected \(frames, 4\)"):
         stream.update(np.zeros(3))
+    with pytest.raises(DataError, match=r"\(9, 2\); expected \(frames, 4\)"):
+        lamp_model.detector.scores(np.zeros((9, 2)))
     with pytest.raises(ValueError, match="not of this model"):
         stream.restore(stream.to_stored() | {"sums": np.zeros((2, 2, 2))})
 

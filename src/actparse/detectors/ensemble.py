@@ -39,7 +39,9 @@ def train_ensembles(lesson: Lesson, codes: Ints, stage: str) -> dict[int, Ensemb
     columns = np.random.default_rng(0).permutation(codes.shape[1])
     shuffled, row_folds = codes.take(columns, axis=1), lesson.row_folds
     train = partial(_train, shuffled, columns, lesson.wanted, row_folds, lesson.heads, len(folds))
-    return dict(zip(folds, parallel.apply(train, folds, stage=stage), strict=True))
+    # Spare cores would go to BLAS, whose sums then depend on their number.
+    with parallel.using(jobs=min(parallel.cores(), len(folds))):
+        return dict(zip(folds, parallel.apply(train, folds, stage=stage), strict=True))
 
 
 def _train(

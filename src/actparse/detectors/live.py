@@ -15,11 +15,10 @@ from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
 from actparse.detectors.ensemble import Ensemble, classify
 from actparse.detectors.lesson import PHASES
-from actparse.detectors.oddities import TIMES_USUAL_NOVELTY, excess, spread
+from actparse.detectors.oddities import TIMES_USUAL_NOVELTY, Oddities, excess, spread
 from actparse.detectors.perception import Perception
 from actparse.detectors.weighing import BLANK, NOVEL, STILL, as_vector, odd_scores, weigh
 from actparse.detectors.windows import Memory, encode, fresh_memory, statistics, take
-from actparse.errors import DataError
 from actparse.jit import kernel
 from actparse.step_scores import StepScores
 
@@ -27,8 +26,8 @@ _BLOCK = 4096
 _USUAL_UNITS = 500
 
 # What a stream keeps beside its windows: the usual novelty lately, how many frames in a row were
-# wholly missing or the same as the one before, and from `_LAST` on that frame.
-_NOVELTY, _UNMEASURED, _REPEATS, _LAST = range(4)
+# measured, wholly missing or the same as the one before, and from `_LAST` on that frame.
+_NOVELTY, _MEASURED, _UNMEASURED, _REPEATS, _LAST = range(5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +36,11 @@ class LiveWindowDetector:
 
     perception: Perception
     ensemble: Ensemble
-    channels: int
     weights: Weights = UNWEIGHTED
 
     def scores(self, values: Floats) -> StepScores:
         """Weighted scores for (frames, channels) values: those that a stream would give."""
+        values = storage.checked_values(self.perception, values)
         stream, rows, states = self.stream(), [], []
         for begin in range(0, len(values), _BLOCK):
             block_rows, block_states = stream.advance(values[begin : begin + _BLOCK])
@@ -73,7 +72,7 @@ class LiveWindowDetector:
         """The inverse of `to_stored`."""
         perception = storage.perception_from_stored(stored["perception"], channels, actions)
         ensemble = storage.ensemble_from_stored(stored["ensemble"], perception)
-        return cls(perception, ensemble, channels, Weights.from_stored(stored["weights"]))
+        return cls(perception, ensemble, Weights.from_stored(stored["weights"]))
 
 
 class WindowStream:
@@ -82,8 +81,8 @@ class WindowStream:
     def __init__(self, detector: LiveWindowDetector) -> None:
         perception = detector.perception
         self._detector = detector
-        self._memory = fresh_memory(perception.signals, perception.windows, detector.channels)
-        self._recent = np.zeros(_LAST + detector.channels)
+        self._memory = fresh_memory(perception.signals, perception.windows, perception.channels)
+        self._recent = np.zeros(_LAST + perception.channels)
         self._weights = as_vector(detector.weights)
         self._odd_scores = odd_scores(self._weights, perception.unit)
 
@@ -93,9 +92,8 @@ class WindowStream:
 
     def advance(self, values: Floats) -> tuple[Floats, Ints]:
         """Weighted rows of scores for more frames, and each frame's state."""
-        detector, values = self._detector, np.ascontiguousarray(values, float)
-        if values.shape[1:] != (detector.channels,):
-            raise DataError(f"A frame has shape {values.shape[1:]}, not ({detector.channels},).")
+        detector = self._detector
+        values = storage.checked_values(detector.perception, values)
         return _advance(
             detector.perception,
             detector.ensemble,
@@ -137,7 +135,7 @@ def _advance(
     recent: Floats,
     values: Floats,
 ) -> tuple[Floats, Ints]:
-    signals, windows, calibration, oddities, unit, background = perception
+    signals, windows, calibration, oddities, unit, background, _ = perception
     features = np.empty(len(windows.gains), np.float32)
     codes, states = np.empty((len(values), len(features)), np.int8), np.zeros(len(values), np.int8)
     for row in range(len(values)):
@@ -151,10 +149,7 @@ def _advance(
         # Where tracking begins is no event, so the first frame says nothing either.
         if recent[_UNMEASURED] > oddities.gap or memory.position[0] == 1:
             states[row] = BLANK
-        elif (
-            recent[_REPEATS] > oddities.repeats
-            or spread(memory, oddities.span) < oddities.stillness
-        ):
+        elif _is_still(oddities, memory, recent):
             states[row] = STILL
             # A pause is kept out of the windows, so that the step looks the same when it resumes.
             memory.position[0] -= 1
@@ -166,11 +161,20 @@ def _advance(
 
 
 @kernel
+def _is_still(oddities: Oddities, memory: Memory, recent: Floats) -> bool:
+    if recent[_REPEATS] > oddities.repeats:
+        return True
+    # Values held across a gap look still, but were not seen to be.
+    return recent[_MEASURED] >= oddities.span and spread(memory, oddities.span) < oddities.stillness
+
+
+@kernel
 def _count_runs(recent: Floats, frame: Floats) -> None:
     measured, repeated = False, True
     for channel in range(len(frame)):
         if np.isfinite(frame[channel]):
             measured, repeated = True, repeated and frame[channel] == recent[_LAST + channel]
         recent[_LAST + channel] = frame[channel]
+    recent[_MEASURED] = recent[_MEASURED] + 1 if measured else 0
     recent[_UNMEASURED] = 0 if measured else recent[_UNMEASURED] + 1
     recent[_REPEATS] = recent[_REPEATS] + 1 if measured and repeated else 0

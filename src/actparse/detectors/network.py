@@ -83,7 +83,7 @@ def _to_errors(logits: Floats, wanted: Ints) -> None:
 
 
 @kernel
-def _adam(weights: Floats, slopes: Floats, moments: Floats, rate: float) -> None:
+def _adam(weights: Floats, slopes: Floats, moments: Floats, rate: np.float32) -> None:
     means, squares = moments[0], moments[1]
     tiny = np.float32(1e-15)  # Keeps the moments of dead units from becoming slow denormals.
     for index in range(len(weights)):

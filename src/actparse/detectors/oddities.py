@@ -22,8 +22,8 @@ from actparse.detectors.windows import (
 from actparse.jit import kernel
 
 _STILL_UNITS = 12
-_LEAST_REPEATS = 4
-_MOST_GAP_UNITS = 64
+_LEAST_REPEATS = 8
+MOST_GAP_UNITS = 200
 _LEAST_NOVELTY = 0.5
 # Rounding in the running sums leaves a frozen signal about this much spread.
 _ROUNDING = 1e-4
@@ -63,19 +63,24 @@ def learn_oddities(
     stillness = float(np.quantile(spreads, 0.001)) / 2 if len(spreads) else 0.0
     parts = [codes[folds == fold] for fold in np.unique(folds)]
     ranges = np.array([_ranges(part) for part in parts])
-    excesses = [np.zeros(1)]
+    excesses: list[Floats] = [np.zeros(1)]
     for fold, part in enumerate(parts if len(parts) > 1 else ()):
         excesses.append(excess(_widest(np.delete(ranges, fold, axis=0)), part))
     novelty = max(4 * float(np.quantile(np.concatenate(excesses), 0.995)), _LEAST_NOVELTY)
-    gap = max(_longest_run(~np.isfinite(part).any(axis=1)) for part in values)
+    gap = max(_longest_run(unmeasured(part)) for part in values)
     return Oddities(
         span,
         stillness if stillness > _ROUNDING else 0.0,
-        2 * max(_longest_run(_repeated(part)) for part in values) + max(unit, _LEAST_REPEATS),
-        min(max(gap, signals.patience), _MOST_GAP_UNITS * unit),
+        2 * max(_longest_run(_repeated(part)) for part in values) + max(2 * unit, _LEAST_REPEATS),
+        min(max(2 * gap, signals.patience), MOST_GAP_UNITS * unit),
         _widest(ranges),
         novelty,
     )
+
+
+def unmeasured(values: Floats) -> Bools:
+    """(frames,): whether every channel is missing."""
+    return np.asarray(np.isnan(values).all(axis=1))
 
 
 def _longest_run(marks: Bools) -> int:
@@ -102,6 +107,8 @@ def still_frames(signals: Signals, windows: Windows, oddities: Oddities, values:
     if not oddities.stillness:
         return np.zeros(len(values), bool)
     ends = _spreads_of(signals, windows, values, oddities.span) < oddities.stillness
+    # Values held across a gap look still, but were not seen to be.
+    ends &= ~any_within(unmeasured(values), oddities.span - 1, 1)
     return any_within(ends, 0, oddities.span)
 
 

@@ -15,7 +15,13 @@ from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
 from actparse.detectors.ensemble import Ensemble, classify
 from actparse.detectors.lesson import PHASES
-from actparse.detectors.oddities import TIMES_USUAL_NOVELTY, any_within, excess, still_frames
+from actparse.detectors.oddities import (
+    TIMES_USUAL_NOVELTY,
+    any_within,
+    excess,
+    still_frames,
+    unmeasured,
+)
 from actparse.detectors.perception import Perception
 from actparse.detectors.signals import Signals
 from actparse.detectors.weighing import BLANK, NOVEL, STILL, as_vector, odd_scores, weigh
@@ -45,8 +51,8 @@ class WindowDetector:
 
         `frames` and `starts` are made on demand, so slice them or pass them to `np.asarray`.
         """
-        values = np.ascontiguousarray(values, float)
-        signals, windows, _, oddities, unit, background = self.perception
+        values = storage.checked_values(self.perception, values)
+        signals, windows, _, oddities, unit, background, _ = self.perception
         still = still_frames(signals, windows, oddities, values)
         # With a pause cut out, the frames beside it look as they would have without it.
         moving = values[~still] if 0 < still.sum() < len(still) else values
@@ -85,7 +91,7 @@ class WindowDetector:
 
     def _ratios(self, values: Floats) -> tuple[Floats, Floats]:
         """Log ratios and novelty of every `unit`th frame, the last one twice."""
-        signals, windows, calibration, oddities, unit, _ = self.perception
+        signals, windows, calibration, oddities, unit, *_ = self.perception
         count = -(-len(values) // unit)
         ratios = np.empty((count + 1, sum(map(len, calibration)) - 1), np.float32)
         novelty, classifier = np.empty(count + 1), self.classifier
@@ -120,7 +126,7 @@ def feature_blocks(
 
 def _blank(values: Floats, gap: int) -> Bools:
     """Frames in stretches where nothing at all was measured for more than `gap` frames."""
-    ends = ~any_within(np.isfinite(values).any(axis=1), gap, 1)
+    ends = ~any_within(~unmeasured(values), gap, 1)
     return any_within(ends, 0, gap + 1)
 
 

@@ -6,17 +6,20 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from actparse.arrays import Floats
 from actparse.detectors import signals as recipe
 from actparse.detectors.calibration import Calibration
 from actparse.detectors.ensemble import Ensemble
 from actparse.detectors.forest import Forest, is_sound
 from actparse.detectors.lesson import PHASES
 from actparse.detectors.network import Networks
-from actparse.detectors.oddities import Oddities
+from actparse.detectors.oddities import MOST_GAP_UNITS, Oddities
 from actparse.detectors.signals import Signals
 from actparse.detectors.targets import LONGEST_UNIT
 from actparse.detectors.windows import CHANGE, FILTERS, SUMS, Windows
+from actparse.errors import DataError
 
 
 class Perception(NamedTuple):
@@ -31,6 +34,17 @@ class Perception(NamedTuple):
     oddities: Oddities
     unit: int
     background: int
+    channels: int
+
+
+def checked_values(perception: Perception, given: ArrayLike) -> Floats:
+    """`given` as the (frames, channels) array that the kernels take."""
+    values = np.ascontiguousarray(given, float)
+    if values.shape[1:] != (perception.channels,) or not len(values):
+        raise DataError(
+            f"The values have shape {values.shape}; expected (frames, {perception.channels})."
+        )
+    return values
 
 
 def to_stored(parts: Any) -> dict[str, Any]:
@@ -60,12 +74,14 @@ def perception_from_stored(stored: Mapping[str, Any], channels: int, actions: in
         _whole(odd["span"], 1, int(np.ptp(windows.table[:, 1:]))),
         float(odd["stillness"]),
         _whole(odd["repeats"], 1, 2**40),
-        _whole(odd["gap"], 1, 100 * unit),
+        _whole(odd["gap"], 1, MOST_GAP_UNITS * unit),
         _array(odd["ranges"], np.int8, (2, len(windows.gains))),
         float(odd["novelty"]),
     )
     background = _whole(stored["background"], 0, actions - 1)
-    return Perception(signals, windows, Calibration(*matrices), oddities, unit, background)
+    return Perception(
+        signals, windows, Calibration(*matrices), oddities, unit, background, channels
+    )
 
 
 def ensemble_from_stored(stored: Mapping[str, Any], perception: Perception) -> Ensemble:
@@ -134,7 +150,7 @@ def _windows(stored: Mapping[str, Any], signals: int, unit: int) -> Windows:
 
 
 def _array(given: Any, dtype: type, shape: tuple[int | None, ...]) -> Any:
-    array = np.array(given, dtype, order="C")
+    array: Any = np.array(given, dtype, order="C")
     fits = array.ndim == len(shape) and all(
         wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
     )

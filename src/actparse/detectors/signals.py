@@ -84,7 +84,9 @@ def _recipes(pieces: Sequence[Floats], vectors: Ints, points: int) -> list[tuple
         axes = range(int((vectors[0] >= 0).sum()))
         outermost = product(range(2 * len(axes)), axes)
         others = sorted(set(channels) - set(vectors[:points].ravel()))
-        return [(OUTERMOST, *pair) for pair in outermost] + [(CHANNEL, c, 0) for c in others]
+        return [(OUTERMOST, side, axis) for side, axis in outermost] + [
+            (CHANNEL, c, 0) for c in others
+        ]
     recipes = [(CHANNEL, channel, 0) for channel in channels]
     if points >= 3:
         recipes += [(CENTRED, *place) for place in np.argwhere(vectors[:points] >= 0).tolist()]

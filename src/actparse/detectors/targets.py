@@ -91,7 +91,7 @@ def assign_folds(labels: Sequence[Labels], count: int) -> list[Ints]:
     Too few recordings are cut into stretches of time.
     """
     lengths = [each[-1].end for each in labels]
-    plans = []
+    plans: list[list[Ints]] = []
     if len(labels) >= 2:
         order, folds = np.arange(len(labels)), min(count, len(labels))
         for numbers in (order * folds // len(labels), order % folds):

@@ -44,7 +44,7 @@ def learn_live(lesson: Lesson) -> Learned:
     """The detector that never looks ahead."""
     windows, codes = lesson.features(behind(lesson.unit))
     ensemble, held_out = _learn(lesson, windows, codes, "Learning the live detector")
-    make = partial(LiveWindowDetector, ensemble=ensemble, channels=lesson.values[0].shape[1])
+    make = partial(LiveWindowDetector, ensemble=ensemble)
     return calibrate(lesson, windows, codes, held_out, make, _LIVE_WEIGHTS)
 
 
@@ -91,6 +91,7 @@ def calibrate(
     oddities = learn_oddities(signals, windows, lesson.values, codes, lesson.row_folds, unit)
     background, classes = lesson.actions.index(BACKGROUND), lesson.strided_classes
     ends = np.cumsum([-(-len(values) // unit) for values in lesson.values])
+    channels = lesson.values[0].shape[1]
     weights, rivals = replace(weights, frames=weights.frames / unit), []
     for sharpness in SHARPNESSES:
         calibration = learn_calibration(held_out, classes, lesson.wanted, heads, sharpness)
@@ -98,6 +99,8 @@ def calibrate(
             StepScores(rows[:, heads[0]].reshape(len(rows), -1, PHASES), rows[:, heads[1]])
             for rows in np.split(log_ratios(calibration, held_out), ends[:-1])
         ]
-        detector = make(Perception(signals, windows, calibration, oddities, unit, background))
+        detector = make(
+            Perception(signals, windows, calibration, oddities, unit, background, channels)
+        )
         rivals.append(Learned(detector, scores, weights, unit))
     return rivals[0]._replace(rivals=rivals[1:])

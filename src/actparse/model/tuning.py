@@ -24,8 +24,8 @@ from actparse.segments import BACKGROUND, Segment
 from actparse.step_scores import StepScores
 
 # Budgets count frames x steps of the graph, never seconds, so that fitting is reproducible.
-_WORK_PER_FRAME = 40
-_LEAST_WORK, _MOST_WORK = 1_200_000, 4_000_000
+_WORK_PER_FRAME = 30
+_LEAST_WORK, _MOST_WORK = 1_200_000, 3_000_000
 _SHORTEST_PIECE, _LONGEST_PIECE = 500, 4000
 _MOST_TRIALS = 14
 _LEAST_SCORED = 0.3
@@ -60,11 +60,9 @@ class Setting(NamedTuple):
         )
 
     def rates(self, first: Rates) -> Rates:
-        """Deviations made rarer, for when a detector's errors keep passing for them."""
+        """Extra steps made rarer, for when a detector's errors keep passing for them."""
         factor = _STRICTER**self.strictness
-        return first._replace(
-            skip=first.skip * factor, repeat=first.repeat * factor, jump=first.jump * factor
-        )
+        return first._replace(repeat=first.repeat * factor, jump=first.jump * factor)
 
     @property
     def handicap(self) -> float:
