@@ -35,6 +35,14 @@ def test_labels_without_outputs_suffice():
     assert_cleans(ap.from_labels(labels, rate=10), "probabilities")
 
 
+def test_labels_may_come_one_per_frame_but_not_as_recordings():
+    outputs = network_outputs(2, seed=0)
+    by_frame = ap.from_labels(each.frame_labels() for each in outputs)
+    assert by_frame.task.lengths == ap.from_labels(each.labels for each in outputs).task.lengths
+    with pytest.raises(ap.UsageError, match="pass its"):
+        ap.from_labels(outputs)
+
+
 def test_a_model_without_labels_tracks_and_forecasts():
     model = ap.from_grammar(GRAMMAR, ROUGH, rate=10)
     tracker = model.track()

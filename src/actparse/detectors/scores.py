@@ -56,13 +56,14 @@ class ScoreDetector:
     def trusting(cls, classes: Ints, channels: int, background: int, usual: float) -> ScoreDetector:
         """One that takes the other model at its word, having no labels to learn from."""
         own = np.zeros(PAST_FEATURES)
-        # Under a half, because a hard label is rarely as sure as it looks.
-        own[MEAN_OF_LOG * len(SCALES)] = 0.4
+        # Sharpened up to the floor and then scaled down, logits count about as they are, while
+        # a hard label, which is rarely as sure as it looks, counts for 3.6 nats.
+        own[MEAN_OF_LOG * len(SCALES)] = 0.3
         none = np.zeros(len(classes))
         prior = none - np.log(len(classes))
         coefficients = Coefficients(own, np.zeros((channels + 1, len(none))), none, prior, own[:0])
         weights = Weights(frames=3 * OBSERVATIONS_PER_STEP / usual)
-        return cls(Reader(1.0, usual), classes, background, coefficients, weights)
+        return cls(Reader(4.0, usual), classes, background, coefficients, weights)
 
     @property
     def causal(self) -> bool:

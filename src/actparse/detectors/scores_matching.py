@@ -22,8 +22,6 @@ _PAIRED_SHARE = 0.7
 
 def looks_like_scores(recordings: Sequence[Recording], actions: Sequence[str]) -> bool:
     """Whether the channels are one class each of a model that predicts these very actions."""
-    if all(recording.categorical for recording in recordings):
-        return True
     values, truth = sample_frames(recordings, actions)
     present, channels = np.unique(truth), values.shape[1]
     named = classes_by_name(recordings[0].channels, actions)[present]
@@ -38,7 +36,8 @@ def looks_like_scores(recordings: Sequence[Recording], actions: Sequence[str]) -
         few_others = 2 * (named >= 0).sum() > channels or _are_normalised(values)
         return bool(few_others and np.mean(recalls, where=named >= 0) > 1.25 / channels)
     favourites = {np.bincount(tops[truth == action]).argmax() for action in present}
-    if len(favourites) < max(_PAIRED_SHARE * len(present), 2):
+    # Histograms of video words are normalised too, but have far more channels.
+    if len(favourites) < max(_PAIRED_SHARE * len(present), 2) or channels > 2 * len(actions):
         return False
     one_each = len(present) >= _LEAST_UNNAMED_ACTIONS and abs(channels - len(present)) <= 2
     return one_each or _are_normalised(values)

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def from_grammar(
 
 
 def from_labels(
-    labels: Iterable[Sequence[Segment]],
+    labels: Iterable[Sequence[Segment] | Sequence[str]],
     grammar: Grammar | None = None,
     *,
     rate: float | None = None,
@@ -57,10 +58,10 @@ def from_labels(
 ) -> StandardModel:
     """Like `from_grammar`, with the order and lengths learned from recordings' true segments.
 
-    Segments are in frames at `rate`, and gaps between them are background.
+    Each recording has segments in frames at `rate`, with gaps for background, or one label a frame.
     """
     _check_rate(rate)
-    covered = [_covering(segments) for segments in labels if len(segments)]
+    covered = [_covering(given) for given in labels]
     named = {segment.label for segments in covered for segment in segments}
     steps = sorted(named.union(grammar.actions if grammar else ()) - {BACKGROUND, UNKNOWN})
     task = Task.learn(covered, (*steps, BACKGROUND), grammar)
@@ -69,10 +70,17 @@ def from_labels(
     return _trusting(task, tuple(steps if channels is None else channels), rate)
 
 
-def _covering(segments: Sequence[Segment]) -> Sequence[Segment]:
-    """A recording with no signal checks the segments and fills their gaps."""
-    frames = max(end for _, _, end in segments)
-    return Recording(np.zeros((frames, 1)), labels=segments).labels or ()
+def _covering(given: Any) -> Sequence[Segment]:
+    """A recording with no signal checks the labels and fills their gaps."""
+    try:
+        frames = len(given) if isinstance(given[0], str) else max(end for _, _, end in given)
+        signal = np.zeros((frames, 1))
+    except (LookupError, TypeError, ValueError):
+        raise UsageError(
+            "Give each recording's labels as a list of (label, start, end) in frames, or as one "
+            "label per frame. For a Recording, pass its .labels."
+        ) from None
+    return Recording(signal, labels=given).labels or ()
 
 
 def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> StandardModel:
