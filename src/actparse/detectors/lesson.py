@@ -20,6 +20,7 @@ from actparse.segments import UNKNOWN, Segment
 PHASES = 3
 
 _FOLDS = 5
+_LEAST_CLIPS = 8
 _MOST_ROWS = 16_000
 
 
@@ -57,9 +58,11 @@ class Lesson:
         # Steps out of their order teach the classifiers not to guess a step from its neighbours.
         for number, each in enumerate(labels):
             order = targets.shuffle_some(each, 2 * unit, rng)
-            values.append(values[number][order])
-            folds.append(folds[number][order])
-            classes.append(classes[number][:, order])
+            # Clips begin anywhere, or a lone recording's first step would be known by its edge.
+            for clip in np.array_split(order, min(max(_LEAST_CLIPS // count, 1), len(order))):
+                values.append(values[number][clip])
+                folds.append(folds[number][clip])
+                classes.append(classes[number][:, clip])
         known = np.concatenate(classes, axis=1)
         # Frames less than half a unit apart are too much alike to be worth learning twice.
         most = min(max(2 * known.shape[1] // unit, 2000), _MOST_ROWS)

@@ -133,12 +133,13 @@ class Tuner:
         task_with = cache(lambda rates: replace(self.task, rates=rates))
         tried: dict[Setting, Floats] = {}
 
-        def measure(setting: Setting, pieces: Sequence[_Piece]) -> Floats:
+        def measure(setting: Setting) -> Floats:
             weights = setting.weights(learned.weights)
             weights = replace(weights, frames=weights.frames * learned.stride)
             trial = partial(_trial, infer, task_with(setting.rates(rates)), weights)
-            jobs = [_cut(rivals[setting.rival].held_out, piece) for piece in pieces]
-            return np.array(parallel.apply(trial, jobs)).reshape(-1, 2) / scored
+            held_out = rivals[setting.rival].held_out
+            jobs = [_cut(held_out, piece) for piece in (*self.pieces, *self.swapped)]
+            return np.array(parallel.apply(trial, jobs)) / scored
 
         def loss(setting: Setting) -> float:
             if setting not in tried:
@@ -146,16 +147,15 @@ class Tuner:
                 if not allowed or len(tried) == _MOST_TRIALS:
                     return math.inf
                 progress.report(stage, len(tried), _MOST_TRIALS)
-                tried[setting] = measure(setting, [*self.pieces, *self.swapped])
+                tried[setting] = measure(setting)
             return float(tried[setting][:, 0].sum() + _SLIGHT_LOSS) * setting.handicap
 
         has_starts = learned.held_out[0].starts is not None
         best = _descend(loss, [knob for knob in knobs if has_starts or knob != "starts"])
         progress.report(stage, _MOST_TRIALS, _MOST_TRIALS)
         detector = rivals[best.rival].detector.weighted(best.weights(learned.weights))
-        return Tuned(
-            detector, best.rates(rates), 100 * float(tried[best][: len(self.pieces), 1].sum())
-        )
+        accuracy = 100 * float(tried[best][: len(self.pieces), 1].sum())
+        return Tuned(detector, best.rates(rates), accuracy)
 
 
 def _pieces(task: Task, labels: Sequence[Sequence[Segment]], work: int) -> list[_Piece]:
