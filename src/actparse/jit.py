@@ -20,12 +20,12 @@ _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk: in the user's cache if the package is read-only."""
     reordering = {"contract", "reassoc", "nsz"}
-    return cast(Function, numba.njit(cache=True, fastmath=reordering, **_COMMON)(function))
+    return _cached(function, fastmath=reordering, **_COMMON)
 
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing and adds in the order written."""
-    return cast(Function, numba.njit(cache=True, **_BARE)(function))
+    return _cached(function, **_BARE)
 
 
 def inlined(function: Function) -> Function:
@@ -33,15 +33,25 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_BARE, **_INTERNAL)(function))
 
 
+def _cached(function: Function, **options: Any) -> Function:
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        # Numba found no folder that it may write to, as for a service user with no home.
+        _CompileNotice.advice = "Set NUMBA_CACHE_DIR to a writable folder to skip this next time."
+        return cast(Function, numba.njit(**options)(function))
+
+
 class _CompileNotice(event.Listener):
     """Explains the pause of a first run. Numba sends no such event for a kernel in the cache."""
 
     given = False
+    advice = "Later runs skip this."
 
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__.startswith("actparse."):
             self.given = True
-            logging.getLogger("actparse").info("Compiling for this machine. Later runs skip this.")
+            logging.getLogger("actparse").info("Compiling for this machine. %s", self.advice)
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -265,3 +265,12 @@ def test_many_actions_in_any_order_equal_the_textbook_recurrence(kind):
         found = _passes.Pass(parse._problem, best=best).rows(0)
         np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-9)
     close(parse.frame_probabilities.sum(axis=1), 1)
+
+
+def test_rounding_over_very_long_steps_does_not_derail_the_best_parse():
+    parser = simple_parser("S -> a b c", ap.Duration.geometric(20_000))
+    truth = np.repeat([0, 1, 2], 30_000)
+    frames = 0.013 * np.eye(3)[truth] - 0.011
+    steps = np.full(3, 0.01)
+    parse = parser.parse(ap.Evidence("abc", frames), open_start=steps, open_end=steps)
+    assert parse.segments == [("a", 0, 30_000), ("b", 30_000, 60_000), ("c", 60_000, 90_000)]

@@ -22,6 +22,8 @@ AT_NODE, FINISHED = -1, -2
 # How a walker chooses. LIKELIEST takes the largest share of a sum, and serves live tracking,
 # whose interval scores are filed under their last frame.
 DRAW, BEST, LIKELIEST = 0, 1, 2
+# A start this close to the best weight is preferred to one before the recording.
+_AS_GOOD = 1e-6
 
 WALKER = np.dtype(
     [
@@ -134,7 +136,8 @@ def walk_block(
                 continue
 
             table, length = wiring.table[step], walker.end - walker.time + 1
-            if at == 0 and routes.earlier[step] > -np.inf and not settled:
+            explained = settled or (mode == BEST and walker.fallback_gap > -_AS_GOOD)
+            if at == 0 and routes.earlier[step] > -np.inf and not explained:
                 found.append((number, step, 0, walker.end))
                 walker.step = FINISHED
                 continue
@@ -157,8 +160,11 @@ def walk_block(
                 if mode == LIKELIEST:
                     if walker.need >= math.exp(walker.fallback_gap):
                         continue
-                elif not (chosen := gap >= -walker.need if mode == BEST else walker.need < 0):
-                    continue
+                else:
+                    # Rounding adds up over a long step.
+                    slack = walker.need * (1 + length / WIDTH)
+                    if not (chosen := gap >= -slack if mode == BEST else walker.need < 0):
+                        continue
             start = walker.time if chosen else walker.fallback
             found.append((number, step, start, walker.end))
             walker.step, walker.node, walker.time = AT_NODE, wiring.entry[step], start
