@@ -141,6 +141,9 @@ class Tuner:
             jobs = [_cut(held_out, piece) for piece in (*self.pieces, *self.swapped)]
             return np.array(parallel.apply(trial, jobs)) / scored
 
+        def accuracy(setting: Setting) -> float:
+            return 100 * float(tried[setting][: len(self.pieces), 1].sum())
+
         def loss(setting: Setting) -> float:
             if setting not in tried:
                 allowed = 0 <= setting.rival < len(rivals) and 0 <= setting.strictness <= 1
@@ -148,14 +151,15 @@ class Tuner:
                     return math.inf
                 progress.report(stage, len(tried), _MOST_TRIALS)
                 tried[setting] = measure(setting)
+            if learned.keeps_accuracy and accuracy(setting) < accuracy(Setting()):
+                return math.inf
             return float(tried[setting][:, 0].sum() + _SLIGHT_LOSS) * setting.handicap
 
         has_starts = learned.held_out[0].starts is not None
         best = _descend(loss, [knob for knob in knobs if has_starts or knob != "starts"])
         progress.report(stage, _MOST_TRIALS, _MOST_TRIALS)
         detector = rivals[best.rival].detector.weighted(best.weights(learned.weights))
-        accuracy = 100 * float(tried[best][: len(self.pieces), 1].sum())
-        return Tuned(detector, best.rates(rates), accuracy)
+        return Tuned(detector, best.rates(rates), accuracy(best))
 
 
 def _pieces(task: Task, labels: Sequence[Sequence[Segment]], work: int) -> list[_Piece]:
