@@ -86,8 +86,8 @@ class Learned(NamedTuple):
 
     `held_out[i]` has unweighted scores for frames 0, `stride`, 2 `stride`... of training
     recording `i`, made without those frames' labels. Tuning starts from `weights`, and
-    takes one of the `rivals` instead, which have the same stride, if it does better. With
-    `keeps_accuracy`, it takes no weights that get fewer held-out frames right than the first.
+    takes one of the `rivals` instead, which have the same stride, if it does better. `knobs`
+    limits which of the weights are tuned.
     """
 
     detector: Any
@@ -95,7 +95,7 @@ class Learned(NamedTuple):
     weights: Weights
     stride: int = 1
     rivals: Sequence[Learned] = ()
-    keeps_accuracy: bool = False
+    knobs: Sequence[str] = ()
 
 
 def frame_actions(labels: Sequence[Segment], actions: Sequence[str]) -> Ints:

@@ -22,7 +22,7 @@ from actparse.detectors.scores_features import (
 from actparse.step_scores import StepScores
 
 # Errors last, so a step's frames together are worth only this many independent observations.
-OBSERVATIONS_PER_STEP = 4.0
+OBSERVATIONS_PER_STEP = 2.0
 
 
 class Coefficients(NamedTuple):
@@ -62,7 +62,7 @@ class ScoreDetector:
         none = np.zeros(len(classes))
         prior = none - np.log(len(classes))
         coefficients = Coefficients(own, np.zeros((channels + 1, len(none))), none, prior, own[:0])
-        weights = Weights(frames=3 * OBSERVATIONS_PER_STEP / usual)
+        weights = Weights(frames=6 * OBSERVATIONS_PER_STEP / usual)
         return cls(Reader(4.0, usual), classes, background, coefficients, weights)
 
     @property

@@ -85,7 +85,9 @@ class _Teacher:
             self._held_out(recording.values, folds, detectors[:-1])
             for recording, folds in zip(self.recordings, self.folds, strict=True)
         ]
-        return Learned(detectors[-1], held_out, detectors[-1].weights, self.stride)
+        # The regressions have calibrated the rest, and tuning it again only follows chance.
+        final = detectors[-1]
+        return Learned(final, held_out, final.weights, self.stride, knobs=("frames",))
 
     def _detector(
         self, frames: _Sample, starts: _Sample | None, fold: int, rng: np.random.Generator
@@ -101,7 +103,7 @@ class _Teacher:
             coefficients = coefficients._replace(start=odds)
         weights = Weights(frames=OBSERVATIONS_PER_STEP / self.reader.usual)
         if starts is None:
-            weights = replace(weights, frames=4 * weights.frames)
+            weights = replace(weights, frames=8 * weights.frames)
         return ScoreDetector(self.reader, self.classes, self.background, coefficients, weights)
 
     def _known_starts(self) -> list[Ints]:

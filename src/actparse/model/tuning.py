@@ -151,10 +151,9 @@ class Tuner:
                     return math.inf
                 progress.report(stage, len(tried), _MOST_TRIALS)
                 tried[setting] = measure(setting)
-            if learned.keeps_accuracy and accuracy(setting) < accuracy(Setting()):
-                return math.inf
             return float(tried[setting][:, 0].sum() + _SLIGHT_LOSS) * setting.handicap
 
+        knobs = learned.knobs or knobs
         has_starts = learned.held_out[0].starts is not None
         best = _descend(loss, [knob for knob in knobs if has_starts or knob != "starts"])
         progress.report(stage, _MOST_TRIALS, _MOST_TRIALS)
