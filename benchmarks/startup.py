@@ -3,6 +3,7 @@
 The targets are once for `--help`, and twice for a warm `parse`.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,9 @@ LIBRARIES = ("numpy", "scipy", "numba", "lark", "pandas", "pyarrow", "typer", "r
 
 def python(*arguments):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=True)
+    # An installed package has its bytecode, so a checkout must be allowed to keep its own.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
 
 
 def library_modules(*arguments):
