@@ -63,6 +63,16 @@ def test_weak_evidence_of_a_deviation_gives_a_lower_probability(task):
     assert any(0.05 < chance < 0.95 for chance in chances)
 
 
+def test_a_likely_repeat_is_not_merged_into_one_long_step():
+    text = "- a:200 b:200 c:200 d:200 f:200 -"
+    scores = scores_of(text.replace("b:200", "b:200 b:200"), strength=0.04)
+    scores.frames[220:620, 1] = 0.04
+    scores.starts[410:430, 1] = 3.8
+    parse = learned([text] * 2).parse(scores)
+    assert 1.5 < parse.expected_count("b") < 1.999
+    assert [(each.kind, each.label) for each in parse.deviations] == [("repeated", "b")]
+
+
 def test_steps_to_come_are_not_missed_while_a_recording_goes_on(task):
     steps = performance("- a b -:30")[0]
     assert task.deviations(steps, ongoing=True) == []

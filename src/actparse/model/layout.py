@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Bools, Floats
 from actparse.caching import cached_property
 from actparse.durations import Duration
 from actparse.grammar.graph import Graph
@@ -32,6 +32,7 @@ _CUT_RATE = 0.05
 _UNKNOWN_SPREAD = 0.8
 # Nats for agreeing with the posterior throughout a step of the usual length.
 _AGREEMENT = 80.0
+_PHASE_SHARE = 0.5
 
 
 class Layout:
@@ -92,10 +93,8 @@ class Layout:
         return self._run(ColumnSource(self.columns, scores))
 
     def occupancy(self, parse: Parse) -> Floats:
-        """(T, actions + 2): the probability of each action, then of a pause and an unknown step."""
-        groups = [self.step_action == action for action in range(len(self.actions))]
-        groups += [self.step_kind == Kind.PAUSE, self.step_kind == Kind.UNKNOWN]
-        return parse.step_activity([np.flatnonzero(group) for group in groups])
+        """(T, groups): the probability of each action, then of the other `_groups`."""
+        return parse.step_activity([np.flatnonzero(group) for group in self._groups])
 
     def decode(self, scores: StepScores, occupancy: Floats) -> Path:
         """The valid path that best combines its own probability and agreement with `occupancy`.
@@ -103,10 +102,7 @@ class Layout:
         The single most probable path has too few steps, because the probability of a step is
         shared among all its possible timings, while background has hardly any.
         """
-        columns = self.columns
-        groups = np.where(columns.frames < 0, columns.frames, columns.frames // self.phases)
-        weight = _AGREEMENT / self.timetable.usual
-        return self._run(FavouringSource(columns, scores, occupancy, groups, weight)).best
+        return self._run(FavouringSource(self.columns, scores, occupancy, self._rewards)).best
 
     def segments(self, path: Path) -> list[Segment]:
         """A path's steps as the user knows them: phases and pauses joined, and background too."""
@@ -121,6 +117,31 @@ class Layout:
 
     def _run(self, source: ColumnSource) -> Parse:
         return self.parser.parse(source, open_start=self.open_start, open_end=self.open_end)
+
+    @cached_property
+    def _groups(self) -> list[Bools]:
+        """Each action's steps, each phase's of any action, pauses, and the unknown step."""
+        actions = [self.step_action == action for action in range(len(self.actions))]
+        kinds = [self.step_kind == kind for kind in (Kind.PAUSE, Kind.UNKNOWN)]
+        phase, parts = self.step_kind == Kind.PHASE, range(self.step_parts.max())
+        return [*actions, *(phase & (self.step_part == part) for part in parts), *kinds]
+
+    @cached_property
+    def _rewards(self) -> Floats:
+        """(groups, columns): what a frame earns for each group's probability.
+
+        Agreeing about the phase is what tells a step done twice from one long step.
+        """
+        members = np.array(self._groups, dtype=float)
+        share = _PHASE_SHARE if self.step_parts.max() > 1 else 0.0
+        by_action = members[: len(self.actions)]
+        by_action[:, self.step_kind == Kind.PAUSE] = 0
+        by_phase = members[len(self.actions) : -2]
+        by_phase *= share
+        members[:, self.step_kind != Kind.PHASE] *= 1 + share
+        rewards = np.zeros((len(members), len(self.parser.actions)))
+        rewards[:, self.parser.graph.step_action] = members
+        return rewards * _AGREEMENT / self.timetable.usual / (1 + share)
 
     @property
     def _step_means(self) -> Floats:

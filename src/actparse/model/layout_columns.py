@@ -80,17 +80,15 @@ class ColumnSource:
 
 @dataclass(frozen=True, eq=False)
 class FavouringSource(ColumnSource):
-    """The same scores, with `weight * favour[t, groups[column]]` added to each frame's."""
+    """The same scores, with `favour[t] @ weights` added to each frame's."""
 
     favour: Floats
-    groups: Ints
-    weight: float
+    weights: Floats
 
     def block(self, begin: int, end: int) -> ScoreBlock:
         """The scores of frames `[begin, end)`."""
         block = super().block(begin, end)
-        bonus = (self.weight * self.favour[begin:end]).take(self.groups, axis=1)
-        return block._replace(frames=np.add(block.frames, bonus, out=bonus))  # type: ignore[arg-type]
+        return block._replace(frames=self.favour[begin:end] @ self.weights + block.frames)
 
 
 def _pick(scores: Floats, columns: Ints) -> Floats:

@@ -16,7 +16,7 @@ from actparse.model.task_timing import Timetable
 from actparse.segments import BACKGROUND, UNKNOWN, Segment
 
 # People are more careful in a demonstration than at work, so learned rates never go below these.
-PRIOR_RATES = Rates(skip=0.02, repeat=0.003, jump=0.003, pause=0.03)
+PRIOR_RATES = Rates(skip=0.02, repeat=0.02, jump=0.003, pause=0.03)
 
 _PRIOR_STEPS = 50
 _HIGHEST_RATE = 0.3
