@@ -60,9 +60,9 @@ class Setting(NamedTuple):
         )
 
     def rates(self, first: Rates) -> Rates:
-        """Extra steps made rarer, for when a detector's errors keep passing for them."""
+        """Jumps made rarer, for when a detector's errors keep passing for them."""
         factor = _STRICTER**self.strictness
-        return first._replace(repeat=first.repeat * factor, jump=first.jump * factor)
+        return first._replace(jump=first.jump * factor)
 
     @property
     def handicap(self) -> float:
