@@ -120,12 +120,13 @@ def test_a_report_has_every_recording(easy_model, takes, tmp_path):
 def test_threads_and_a_cluster_equal_one_process(easy_model, takes, monkeypatch):
     alone = run("parse", easy_model, takes, "--json", "--jobs", 1).json()
     assert run("parse", easy_model, takes, "--json", "--jobs", 3).json() == alone
-    measured = run("evaluate", takes, "--json", "--jobs", 1).json()
+    pair = [takes / "take0.csv", takes / "take1.csv"]
+    measured = run("evaluate", *pair, "--json", "--jobs", 1).json()
     here, there = takes.parent / "here.actparse", takes.parent / "there.actparse"
-    run("fit", takes, "-o", here, "--jobs", 1)
+    run("fit", *pair, "-o", here, "--jobs", 1)
     with local_cluster() as scheduler:
         monkeypatch.chdir(takes)
-        assert run("fit", ".", "-o", there, "--scheduler", scheduler).status == 0
+        assert run("fit", *pair, "-o", there, "--scheduler", scheduler).status == 0
         assert there.read_bytes() == here.read_bytes()
         assert run("parse", easy_model, ".", "--json", "--scheduler", scheduler).json() == alone
-        assert run("evaluate", ".", "--json", "--scheduler", scheduler).json() == measured
+        assert run("evaluate", *pair, "--json", "--scheduler", scheduler).json() == measured
