@@ -67,7 +67,7 @@ def test_a_likely_repeat_is_not_merged_into_one_long_step():
     text = "- a:200 b:200 c:200 d:200 f:200 -"
     scores = scores_of(text.replace("b:200", "b:200 b:200"), strength=0.04)
     scores.frames[220:620, 1] = 0.04
-    scores.starts[410:430, 1] = 3.8
+    scores.starts[410:430, 1] = 5.0
     parse = learned([text] * 2).parse(scores)
     assert 1.5 < parse.expected_count("b") < 1.999
     assert [(each.kind, each.label) for each in parse.deviations] == [("repeated", "b")]

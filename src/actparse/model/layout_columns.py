@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -88,7 +88,8 @@ class FavouringSource(ColumnSource):
     def block(self, begin: int, end: int) -> ScoreBlock:
         """The scores of frames `[begin, end)`."""
         block = super().block(begin, end)
-        return block._replace(frames=self.favour[begin:end] @ self.weights + block.frames)
+        frames = cast(Floats, block.frames)
+        return block._replace(frames=frames + self.favour[begin:end] @ self.weights)
 
 
 def _pick(scores: Floats, columns: Ints) -> Floats:
