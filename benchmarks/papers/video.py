@@ -36,7 +36,7 @@ def simulated_videos(folder):
         yield path, recording.labels
 
 
-def run(videos, kind, method, **settings):
+def run(videos, kind, options, **settings):
     """Frame accuracy on the last videos after learning from the others, and features' speed."""
     if kind == "trajectories":
         paths = [path for path, _ in videos[:-HELD_OUT]]
@@ -44,23 +44,25 @@ def run(videos, kind, method, **settings):
     began = time.process_time()
     recordings = [replace(read_video(path, kind, **settings), labels=y) for path, y in videos]
     speed = sum(map(len, recordings)) / (time.process_time() - began)
-    model = ap.fit(recordings[:-HELD_OUT], method=method)
+    model = ap.fit(recordings[:-HELD_OUT], **options)
     found = pooled((test, model.parse(test).spans) for test in recordings[-HELD_OUT:])
     return [kind, found.accuracy, round(speed)]
 
 
 def main():
-    method = "default" if arguments(__doc__).default else "sin"
+    default = arguments(__doc__).default
     with tempfile.TemporaryDirectory() as folder:
         people, workers = list(weizmann_videos(Path(folder))), list(simulated_videos(Path(folder)))
         sparse = list(weizmann_videos(Path(folder), skip=5))
+        paper = {"grammar": weizmann.paper_grammar(set(people[0][1])), **weizmann.PAPER_OPTIONS}
+        bench, masks = ({}, {}) if default else ({"method": "sin"}, paper)
         rows = [
-            ["simulated", *run(workers, "hands", method)],
-            ["Weizmann", *run(people, "silhouette", method, colour="ffffff")],
-            ["Weizmann", *run(people, "trajectories", method)],
-            ["Weizmann at 5 Hz", *run(sparse, "embedding", method)],
+            ["simulated", *run(workers, "hands", bench)],
+            ["Weizmann", *run(people, "silhouette", masks, colour="ffffff")],
+            ["Weizmann", *run(people, "trajectories", masks)],
+            ["Weizmann at 5 Hz", *run(sparse, "embedding", masks)],
         ]
-    show(["Clips", "Kind", f"Frame accuracy ({method})", "Frames per CPU second"], rows)
+    show(["Clips", "Kind", "Frame accuracy", "Frames per CPU second"], rows)
 
 
 if __name__ == "__main__":

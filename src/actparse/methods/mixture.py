@@ -12,6 +12,7 @@ from actparse.caching import cached_property
 from actparse.methods.signals import WILD
 
 _MAX_ROWS = 10_000
+_BLOCK_ROWS = 512  # keeps components x rows x d within the cache
 
 
 class Mixture:
@@ -67,7 +68,8 @@ class Mixture:
 
     def assign(self, rows: Floats) -> Ints:
         """The most probable component of each row."""
-        return self.log_densities(rows).argmax(axis=1)
+        blocks = np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)
+        return np.concatenate([self.log_densities(block).argmax(axis=1) for block in blocks])
 
     def conditional(self, known: Bools, values: Floats) -> Mixture:
         """The mixture over the other dimensions, given `values` of the `known` ones."""
@@ -81,6 +83,18 @@ class Mixture:
             self.means[:, ~known] + np.einsum("ks,ksr->kr", values - marginal.means, gains),
             rest[:, :, ~known] - rest[:, :, known] @ gains,
         )
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Floats], dimensions: int) -> Mixture:
+        """Raises ValueError unless the arrays are a mixture over `dimensions`."""
+        mixture = cls(**stored)
+        shape = (len(mixture), dimensions, dimensions)
+        shapes = mixture.weights.shape, mixture.means.shape, mixture.covariances.shape
+        if shapes != (shape[:1], shape[:2], shape) or not mixture.weights.min() > 0:
+            raise ValueError("a mixture's arrays do not fit together")
+        if not np.isfinite(mixture.log_densities(np.zeros((1, dimensions)))).all():
+            raise ValueError("a mixture is not finite")
+        return mixture
 
     def to_stored(self) -> dict[str, Floats]:
         """The constructor's arguments."""

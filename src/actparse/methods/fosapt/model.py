@@ -45,5 +45,5 @@ class FosaptModel(ChangepointModel):
     def from_stored(cls, stored: Stored, schema: Schema, detector: Any = None) -> Self:
         """The inverse of `to_stored`."""
         model = super().from_stored(stored, schema, detector)
-        model.timings = Mixture(**stored["timings"])
+        model.timings = Mixture.from_stored(stored["timings"], len(schema.actions))
         return model

@@ -81,10 +81,11 @@ class TscModel(Model):
     def from_stored(cls, stored: Stored, schema: Schema, detector: Any = None) -> Self:
         """The inverse of `to_stored`."""
         transitions = Transitions.from_stored(stored["transitions"])
-        if transitions.window * transitions.axes.shape[1] != transitions.regimes.means.shape[1]:
-            raise ValueError("the window does not fit the mixtures")
-        # Other arrays that do not fit fail here, where that is reported as a damaged file.
-        transitions.segment_clusters(np.zeros((2, len(schema.channels))))
+        if (len(transitions.centre), *stored["lengths"].shape) != (
+            len(schema.channels),
+            len(schema.actions),
+        ):
+            raise ValueError("the arrays do not fit the channels and actions")
         return cls(schema, transitions, stored["overlaps"], stored["lengths"])
 
     def _parse(self, recording: Recording, clock: Clock, length: int) -> Found:

@@ -121,9 +121,18 @@ class Transitions:
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Transitions:
         """The inverse of `to_stored`."""
-        regimes, states, *times = (Mixture(**arrays) for arrays in stored["mixtures"])
-        shape = stored["centre"], stored["axes"], stored["window"]
-        return cls(*shape, regimes, states, times, stored["kept"])
+        centre, axes, window, kept = (stored[k] for k in ("centre", "axes", "window", "kept"))
+        size, mixtures = window * axes.shape[1], stored["mixtures"]
+        regimes, states = (Mixture.from_stored(arrays, size) for arrays in mixtures[:2])
+        times = [Mixture.from_stored(arrays, 1) for arrays in mixtures[2:]]
+        if (
+            centre.shape != axes.shape[:1]
+            or len(times) not in (0, len(states))
+            or [numbers.shape for numbers in kept] != [(len(mixture),) for mixture in times]
+            or any(numbers.dtype.kind != "i" or numbers.min() < 0 for numbers in kept)
+        ):
+            raise ValueError("the clusters do not fit together")
+        return cls(centre, axes, int(window), regimes, states, times, kept)
 
 
 def hold(values: Floats, before: Floats) -> Floats:
