@@ -174,14 +174,6 @@ class Duration:
         """Random lengths."""
         return self._quantiles(rng.random(count))
 
-    def stretched(self, factor: float) -> Duration:
-        """The duration of someone who takes `factor` times as long."""
-        count = max(math.ceil((len(self.table) - 1) * factor), 1)
-        edges = (np.arange(1, count + 1) + 0.5) / factor - 0.5
-        known = np.exp(self.log_survival(math.ceil(edges[-1]) + 2))
-        longer = np.append(self.total, np.interp(edges, np.arange(len(known)), known))
-        return _with_tail(-np.diff(longer), float(longer[-1]))
-
     def _quantiles(self, shares: Floats) -> Ints:
         wanted = np.clip(shares, 1e-15, 1 - 1e-15) * self.total
         last = len(self.table) - 1

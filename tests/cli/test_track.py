@@ -99,3 +99,9 @@ def test_a_run_with_no_rows_leaves_the_snapshot_alone(easy_model, tmp_path):
 
 def test_a_snapshot_never_replaces_the_model(easy_model):
     assert "is an input" in run("track", easy_model, "--save", easy_model, "--force").err
+
+
+def test_text_in_another_encoding_is_refused(easy_model):
+    result = run("track", easy_model, stdin=table(ROWS).encode("utf-16"))
+    assert "UTF-8" in result.err
+    assert not result.out

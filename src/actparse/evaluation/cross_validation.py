@@ -127,13 +127,6 @@ class _Trial:
 
 def _confidences(recording: Recording, parse: Segmentation) -> tuple[Floats, Bools]:
     """For each frame with a known truth, the probability of its label and whether that is right."""
-    truth, probabilities = np.array(recording.frame_labels(), object), parse.frame_probabilities
-    confidences, right = np.empty(len(truth)), np.empty(len(truth), bool)
-    for label, start, end in parse.spans:
-        right[start:end] = truth[start:end] == label
-        if label in parse.actions:
-            confidences[start:end] = probabilities[start:end, parse.actions.index(label)]
-        else:
-            confidences[start:end] = (1 - probabilities[start:end].sum(axis=1)).clip(0)
+    truth, given = (np.array(each.frame_labels(), object) for each in (recording, parse))
     known = truth != UNKNOWN
-    return confidences[known], right[known]
+    return parse.frame_confidence()[known], (truth == given)[known]

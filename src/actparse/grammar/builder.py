@@ -122,7 +122,7 @@ class GraphBuilder:
 
     def _number_in_order(self, merged: list[int], links: list[tuple[int, int, float]]) -> Ints:
         """New numbers for all nodes, such that links point upwards."""
-        sorter: TopologicalSorter[int] = TopologicalSorter({node: () for node in merged})
+        sorter: TopologicalSorter[int] = TopologicalSorter(dict.fromkeys(merged, ()))
         for source, target, _ in links:
             sorter.add(merged[target], merged[source])
         try:

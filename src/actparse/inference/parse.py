@@ -15,6 +15,7 @@ from actparse.inference._failure import no_parse_error
 from actparse.inference._joint import joint
 from actparse.inference._passes import Pass, Problem, log_sum
 from actparse.inference._posterior import Posterior
+from actparse.inference.levels import likeliest, steps_at_depth
 from actparse.inference.paths import Path, trace_paths
 from actparse.segments import BACKGROUND, Segment
 
@@ -131,29 +132,18 @@ class Parse:
         choose among. The default is actions. Where none of them is likeliest, it is background.
         """
         if level is None:
-            names, chances = self.actions, self.frame_probabilities
-        elif isinstance(level, int):
-            names, chances = self._activity_at_depth(level)
-        else:
-            names, chances = tuple(level), self.activity(level)
-        likeliest = np.column_stack([chances, 1 - chances.sum(axis=1)]).argmax(axis=1)
-        choices = (*names, BACKGROUND)
-        return [choices[index] for index in likeliest.tolist()]
+            return likeliest(self.actions, self.frame_probabilities, BACKGROUND)
+        if not isinstance(level, int):
+            return likeliest(level, self.activity(level), BACKGROUND)
+        graph = self.graph
+        steps = zip(graph.step_rules, graph.step_action, strict=True)
+        groups = steps_at_depth(((*rules, graph.actions[n]) for rules, n in steps), level)
+        return likeliest(groups, self.step_activity(list(groups.values())), BACKGROUND)
 
     def _repr_html_(self) -> str:
         from actparse.plots import notebook
 
         return notebook.parse_html(self)
-
-    def _activity_at_depth(self, depth: int) -> tuple[tuple[str, ...], Floats]:
-        if depth < 0:
-            raise UsageError(f"A level is a depth of 0 or more, not {depth}.")
-        graph = self.graph
-        groups: dict[str, list[int]] = {}
-        for step, rules in enumerate(graph.step_rules):
-            name = rules[depth] if depth < len(rules) else graph.actions[graph.step_action[step]]
-            groups.setdefault(name, []).append(step)
-        return tuple(groups), self.step_activity([np.array(steps) for steps in groups.values()])
 
     def _members(self, name: str) -> Ints:
         """An action that has scores but is not in the grammar has no steps."""

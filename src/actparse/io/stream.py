@@ -123,6 +123,8 @@ class _Rows:
     def read(self, line: str | None) -> Frame | None:
         """None for a line that is no row. Raises ValueError for a bad row."""
         self.time = None
+        if not self._started and line and "\0" in line:
+            raise DataError("The input is not UTF-8 text. Save or send it as UTF-8.")
         if line is None:
             raise ValueError(f"it is longer than {limits.LINE_CHARACTERS:,} characters")
         text = line.strip()

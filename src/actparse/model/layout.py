@@ -39,8 +39,7 @@ class Layout:
     """The arrays named `step_*` have one entry per step of `parser.graph`.
 
     `step_action` indexes `actions`, and is -1 for the unknown step. `step_kind` holds `Kind`s.
-    A phase is `step_part` of `step_parts`. `step_grammar` is the step of the grammar's graph that a
-    phase or pause belongs to, or -1.
+    A phase is `step_part` of `step_parts`.
     """
 
     def __init__(
@@ -48,7 +47,7 @@ class Layout:
     ) -> None:
         self.plan, self.timetable = plan, timetable
         self.actions, self.phases = tuple(actions), phases
-        graph, self.roles, self.step_grammar = wire(plan)
+        graph, self.roles = wire(plan)
         self._roles = {role.name: role for role in self.roles}
         self.durations = {name: self._duration(role) for name, role in self._roles.items()}
         self.parser = Parser(graph, self.durations)

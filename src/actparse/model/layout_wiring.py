@@ -28,11 +28,10 @@ _OUTSIDE_SHARE = 0.5
 
 
 class Wiring(NamedTuple):
-    """The engine's graph, with each of its steps' role and step of the grammar (or -1)."""
+    """The engine's graph, with each of its steps' role."""
 
     graph: Graph
     roles: tuple[Role, ...]
-    grammar_steps: Ints
 
 
 class _Stage(Enum):
@@ -61,7 +60,6 @@ class _Wirer:
         self.grammar = graph = plan.graph
         self.builder = GraphBuilder(rules=(*graph.rules, *plan.parts, BACKGROUND, UNKNOWN))
         self.roles: list[Role] = []
-        self.grammar_steps: list[int] = []
         self.step_from = {int(node): step for step, node in enumerate(graph.step_entry)}
         self.links_from = np.searchsorted(graph.link_source, np.arange(graph.node_count + 1))
         self.opened, self.closed = _by_node(graph.opens), _by_node(graph.closes)
@@ -81,13 +79,13 @@ class _Wirer:
         self._cycle()
         while self.waiting:
             self._leave(*self.waiting.popleft())
-        return Wiring(self.builder.build(), tuple(self.roles), np.array(self.grammar_steps))
+        return Wiring(self.builder.build(), tuple(self.roles))
 
     def _grammar_step(self, step: int) -> None:
         link, rates = self.builder.link, self.plan.rates
         context = self.grammar.step_rules[step]
         action = self.grammar.actions[self.grammar.step_action[step]]
-        first, last = self._action(action, context, step)
+        first, last = self._action(action, context)
         self.entries.append(first)
         onward = _Place(int(self.grammar.step_exit[step]), _Stage.BEFORE_GAP)
         link(last, self._place(onward, context), 1 - rates.repeat - rates.jump)
@@ -95,7 +93,7 @@ class _Wirer:
         link(last, self._way_out(context), rates.jump)
         link(self._way_in(context), first, 1 / len(self.grammar.step_action))
 
-    def _action(self, action: str, context: Context, step: int = -1) -> tuple[int, int]:
+    def _action(self, action: str, context: Context) -> tuple[int, int]:
         """One occurrence of `action`, as a rule of that name. Returns its first and last nodes."""
         link, parts = self.builder.link, self.plan.parts.get(action, 1)
         inside = (*context, action)
@@ -103,13 +101,13 @@ class _Wirer:
         roles = [Role(Kind.PHASE, action, part, parts) for part in range(parts)]
         if action == BACKGROUND:
             roles = [Role(Kind.GAP)]
-        phases = [self._step(role, inside, step) for role in roles]
+        phases = [self._step(role, inside) for role in roles]
         link(first, phases[0][0])
         link(phases[-1][1], last)
         pausing = 0.0
         if self.plan.pauses and parts > 1:
             pausing = self.plan.rates.pause
-            stop, resume = self._step(Role(Kind.PAUSE, action), inside, step)
+            stop, resume = self._step(Role(Kind.PAUSE, action), inside)
             for (_, done), (following, _) in pairwise(phases):
                 link(done, stop, pausing)
                 link(resume, following, 1 / (parts - 1))
@@ -117,9 +115,8 @@ class _Wirer:
             link(done, following, 1 - pausing)
         return first, last
 
-    def _step(self, role: Role, rules: Context, grammar_step: int = -1) -> tuple[int, int]:
+    def _step(self, role: Role, rules: Context) -> tuple[int, int]:
         self.roles.append(role)
-        self.grammar_steps.append(grammar_step)
         return self.builder.step(role.name, rules)
 
     def _wrapped(self, role: Role, rule: str, context: Context) -> tuple[int, int]:

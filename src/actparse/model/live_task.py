@@ -44,8 +44,8 @@ _live_tasks: WeakKeyDictionary[Layout, LiveTask] = WeakKeyDictionary()
 class TaskTracker(LiveTracker):
     """Follows cycle after cycle, from any point of the task, and forecasts the current cycle.
 
-    The steps so far are revised for `lag` frames, by default six usual steps. With `pace`, forecasts follow how slow the
-    latest steps were.
+    The steps so far are revised for `lag` frames, by default six usual steps. With `pace`,
+    forecasts follow how slow the latest steps were.
     """
 
     def __init__(self, model: StandardModel, *, lag: int | None = None, pace: bool = True) -> None:

@@ -11,6 +11,7 @@ from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.errors import UsageError
+from actparse.inference.levels import likeliest, steps_at_depth
 from actparse.inference.paths import Path
 from actparse.model.deviations import Finding, shares_with
 from actparse.model.layout import Layout
@@ -132,15 +133,13 @@ class ModelParse(Segmentation):
         `level` is a depth in the hierarchy (0 is the task itself), or the actions and rules to
         choose among. The default is actions.
         """
-        rest = BACKGROUND
         if level is None:
-            names, chances, rest = self.actions, self.frame_probabilities, UNKNOWN
-        elif isinstance(level, int):
-            names, chances = self._activity_at_depth(level)
-        else:
-            names, chances = tuple(level), self.activity(level)
-        likeliest = np.column_stack([chances, 1 - chances.sum(axis=1)]).argmax(axis=1)
-        return np.array([*names, rest], dtype=object)[likeliest].tolist()
+            return likeliest(self.actions, self.frame_probabilities, UNKNOWN)
+        if not isinstance(level, int):
+            return likeliest(level, self.activity(level), BACKGROUND)
+        groups = steps_at_depth(self._parse.graph.step_rules, level)
+        chances = self._parse.step_activity(list(groups.values()))
+        return likeliest(groups, self._per_own_frame(chances), BACKGROUND)
 
     @cached_property
     def _occupancy(self) -> Floats:
@@ -149,15 +148,6 @@ class ModelParse(Segmentation):
     @cached_property
     def _path(self) -> Path:
         return self._layout.decode(self._scores, self._occupancy)
-
-    def _activity_at_depth(self, depth: int) -> tuple[tuple[str, ...], Floats]:
-        if depth < 0:
-            raise UsageError(f"A level is a depth of 0 or more, not {depth}.")
-        groups: dict[str, list[int]] = {}
-        for step, rules in enumerate(self._parse.graph.step_rules):
-            groups.setdefault(rules[min(depth, len(rules) - 1)], []).append(step)
-        chances = self._parse.step_activity([np.array(steps) for steps in groups.values()])
-        return tuple(groups), self._per_own_frame(chances)
 
     def _findings(self, path: Path) -> list[Finding]:
         paused = self._layout.step_kind[path.steps] == Kind.PAUSE

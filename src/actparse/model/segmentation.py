@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from actparse.arrays import Floats
 from actparse.caching import cached_property
 from actparse.clock import Clock
@@ -42,7 +44,18 @@ class Segmentation(ABC):
     @cached_property
     def segments(self) -> list[TimedSegment]:
         """The steps. A step's confidence is its action's mean probability over its frames."""
-        return [self.clock.timed(span, self._confidence(span)) for span in self.spans]
+        return [self.clock.timed(span, self.chances(*span).mean()) for span in self.spans]
+
+    def chances(self, label: str, start: int, end: int) -> Floats:
+        """The probability of `label` on each of the frames `[start, end)`."""
+        frames = self.frame_probabilities[start:end]
+        if label in self.actions:
+            return frames[:, self.actions.index(label)]
+        return (1 - frames.sum(axis=1)).clip(0)
+
+    def frame_confidence(self) -> Floats:
+        """(frames,): the probability of the label that each frame was given."""
+        return np.concatenate([self.chances(*span) for span in self.spans]).clip(0, 1)
 
     def frame_labels(self) -> list[str]:
         """One label per frame."""
@@ -67,9 +80,3 @@ class Segmentation(ABC):
         from actparse.plots import notebook
 
         return notebook.parse_html(self)
-
-    def _confidence(self, span: Segment) -> float:
-        frames = self.frame_probabilities[span.start : span.end]
-        if span.label in self.actions:
-            return float(frames[:, self.actions.index(span.label)].mean())
-        return max(1 - float(frames.sum(axis=1).mean()), 0.0)

@@ -28,11 +28,6 @@ class Stretch(NamedTuple):
     rival: str | None
 
 
-def frame_confidence(parse: Segmentation) -> Floats:
-    """(frames,): the probability of the label that each frame was given."""
-    return np.concatenate([_chances(parse, *span) for span in parse.spans]).clip(0, 1)
-
-
 def start_ranges(parse: Segmentation) -> list[tuple[int, int]]:
     """For each step, the frames between which it takes over from the one before, 10% to 90%."""
     ranges = [(parse.spans[0].start,) * 2]
@@ -41,7 +36,7 @@ def start_ranges(parse: Segmentation) -> list[tuple[int, int]]:
             ranges.append((after.start, after.start))
             continue
         first, last = (before.start + before.end) // 2, (after.start + after.end + 1) // 2
-        old, new = (_chances(parse, span.label, first, last) for span in (before, after))
+        old, new = (parse.chances(span.label, first, last) for span in (before, after))
         boundary = after.start - first
         early = np.count_nonzero(new[:boundary] > old[:boundary] / 9)
         late = np.count_nonzero(old[boundary:] > new[boundary:] / 9)
@@ -86,10 +81,3 @@ def _rival(parse: Segmentation, span: Segment) -> str | None:
     others = [pair for pair in zip(totals, parse.actions, strict=True) if pair[1] != span.label]
     total, action = max(others, default=(0.0, None))
     return action if total > 0 else None
-
-
-def _chances(parse: Segmentation, label: str, start: int, end: int) -> Floats:
-    frames = parse.frame_probabilities[start:end]
-    if label in parse.actions:
-        return frames[:, parse.actions.index(label)]
-    return 1 - frames.sum(axis=1)

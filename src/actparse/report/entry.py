@@ -88,7 +88,7 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
             f"{recording.name} has {len(recording):,} frames, and the parse {parse.length:,}. "
             "Describe a parse together with the recording that it was made from."
         )
-    confidence = doubt.frame_confidence(parse)
+    confidence = parse.frame_confidence()
     levels = [_plain(level) for level in getattr(parse, "levels", ())]
     truth = None if recording.labels is None else _plain(recording.labels)
     if truth is None:
