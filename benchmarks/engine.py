@@ -107,7 +107,9 @@ def hmm_posteriors(work):
     count = len(work.means)
     model = GivenScores(count, implementation="scaling")
     model.startprob_ = np.full(count, 1 / count)
-    model.transmat_ = np.diag(1 - 1 / work.means) + (1 - np.eye(count)) / (count - 1) / work.means[:, None]
+    model.transmat_ = (
+        np.diag(1 - 1 / work.means) + (1 - np.eye(count)) / (count - 1) / work.means[:, None]
+    )
     return lambda: model.predict_proba(work.scores)
 
 
@@ -134,7 +136,8 @@ def main(with_peer):
         work = any_to_any()
         usual, tenfold = seconds(ours(work)[0]), seconds(ours(any_to_any(100_000))[0], 3)
         print(f"Ten times the frames take {tenfold / usual:.1f} times as long")
-        print(f"Frame probabilities take {usual / seconds(hmm_posteriors(work)):.1f} times hmmlearn's")
+        floor = seconds(hmm_posteriors(work))
+        print(f"Frame probabilities take {usual / floor:.1f} times hmmlearn's")
         alone = seconds(posteriors := ours(alternatives())[0], 3)
     print(f"{os.cpu_count()} cores are {alone / seconds(posteriors, 3):.2f} times as fast as one")
 

@@ -62,14 +62,10 @@ def main():
     with one_core():
         times = np.array([forecast_and_offline_seconds(model, recording) for recording in test])
         forecast, offline = times.mean(axis=0)
-        print(
-            f"Forecast {forecast * 1e3:.1f} ms, offline {offline * 1e3:.0f} ms: {offline / forecast:.0f}x"
-        )
+        print(f"Forecast {forecast * 1e3:.1f} ms, {offline / forecast:.0f}x offline inference")
         costs, sizes = np.array(list(long_stream(model, test, arguments.parse_args().frames))).T
     print(f"Update {costs.mean():.0f} us, {1e6 / model.rate / costs.mean():.0f}x real time")
-    print(
-        f"Last tenth against the first: time {costs[-1] / costs[0]:.2f}, memory {sizes[-1] / sizes[0]:.2f}"
-    )
+    print(f"Last / first tenth: time {costs[-1] / costs[0]:.2f}, memory {sizes[-1] / sizes[0]:.2f}")
     for pace in (True, False):
         covered = [
             hit

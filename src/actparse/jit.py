@@ -11,10 +11,10 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_COMMON = {"nogil": True, "error_model": "numpy"}
+_COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 # Reference counts on arrays would cost more than the arithmetic of the engine's inner loops.
 _BARE = {**_COMMON, "_nrt": False, "fastmath": {"contract"}}
-_INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:

@@ -89,7 +89,8 @@ def _recipes(pieces: Sequence[Floats], vectors: Ints, points: int) -> list[tuple
         ]
     recipes = [(CHANNEL, channel, 0) for channel in channels]
     if points >= 3:
-        recipes += [(CENTRED, p, axis) for p, axis in np.argwhere(vectors[:points] >= 0).tolist()]
+        present = np.argwhere(vectors[:points] >= 0).tolist()
+        recipes += [(CENTRED, p, axis) for p, axis in present]
     if len(vectors) <= 12:
         recipes += [(LENGTH, vector, 0) for vector in range(len(vectors))]
     if 2 <= points <= 64:

@@ -30,6 +30,7 @@ class LiveTracker(ABC):
         self.model = model
         self.actions = model.actions
         self._missing = np.full(len(model.channels), np.nan)
+        self._latest: Floats = self._missing
         self._keys: tuple[Any, ...] = ()
         self._positions: list[int | None] = []
         self.reset()

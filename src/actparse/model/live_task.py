@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -131,7 +131,7 @@ class TaskTracker(LiveTracker):
         self._watch = DeviationWatch(self._task, self._lag)
 
     def _step(self, values: Floats) -> Belief:
-        return self._follower.update(*self._layout.columns.block(self._stream.update(values)))
+        return self._follower.update(*_columns(self._layout, self._stream.update(values)))
 
     def _deviations(self, seen: int, events: Sequence[Event]) -> Sequence[Deviation]:
         paused = float(self._follower.filter.shares[self._pauses].sum())
@@ -140,9 +140,16 @@ class TaskTracker(LiveTracker):
 
 def filter_probabilities(task: Task, scores: StepScores) -> Floats:
     """(T, actions): a tracker's probabilities after each frame of live scores, in one call."""
-    columns, follower, size = task.layout(live=True).columns, _follower(task, 1), 4096
-    blocks = (columns.block(scores, begin, begin + size) for begin in range(0, len(scores), size))
+    layout, follower, size = task.layout(live=True), _follower(task, 1), 4096
+    blocks = (_columns(layout, scores, at, at + size) for at in range(0, len(scores), size))
     return np.concatenate([follower.probabilities(*block) for block in blocks])
+
+
+def _columns(
+    layout: Layout, scores: StepScores, begin: int = 0, end: int | None = None
+) -> tuple[Floats, Floats | None, Floats | None]:
+    frames, starts, ends = layout.columns.block(scores, begin, end)
+    return cast(Floats, frames), starts, ends
 
 
 def _follower(task: Task, lag: int) -> Follower:
