@@ -25,7 +25,7 @@ _CYCLES_PER_MISTAKE = 3
 
 # A worker who struggles with the stem and forgets the screws.
 _MISTAKES: list[str | tuple[str, float]] = [
-    *("plate", "feet", ("stem", 9.0), "cable", "switch"),
+    *("plate", "feet", ("stem", 12.0), "cable", "switch"),
     *("reflector", "lens", "sticker"),
 ]
 
