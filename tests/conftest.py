@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 
 import actparse as ap
 from benchmarks.shared import SHARED
+
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

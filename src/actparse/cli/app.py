@@ -37,6 +37,8 @@ INTERRUPTED = 130
 
 def main() -> NoReturn:
     """The `actparse` program."""
+    # Loading Numba makes many objects and no garbage, so the collector can wait.
+    gc.set_threshold(100_000)
     status = run(sys.argv[1:])
     if status == INTERRUPTED:
         # Threads may still be inside kernels, and an orderly shutdown would wait for them.

@@ -64,7 +64,9 @@ class Problem:
                     f"Parsing {length:,} frames with this grammar needs {needed >> 30} GB, past "
                     f"the limit of {MAX_BYTES >> 30} GB. Split the recording or lower its rate."
                 )
-        return [(begin, min(begin + size, length)) for begin in range(0, max(length, 1), size)]
+        # Equal blocks keep both passes busy when they run side by side.
+        count = max(-(-length // size), 1)
+        return [(length * block // count, length * (block + 1) // count) for block in range(count)]
 
     @cached_property
     def _band_width(self) -> int:
