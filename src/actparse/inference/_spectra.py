@@ -80,7 +80,10 @@ def _undamp(damped: Floats, damping: Floats) -> Floats:
     """Rounding noise becomes 0, so that the impossible stays impossible."""
     values = np.empty((len(damped), len(damping)))
     for row in range(len(damped)):
-        noise = _NOISE * math.sqrt((damped[row] ** 2).sum()) + 1e-17
+        energy = 0.0
+        for value in damped[row]:
+            energy += value * value
+        noise = _NOISE * math.sqrt(energy) + 1e-17
         for frame in range(len(damping)):
             value = damped[row, frame]
             values[row, frame] = value / damping[frame] if abs(value) > 4 * noise else 0.0

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from actparse.arrays import Floats, Ints
+from actparse.arrays import Floats
 from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.errors import UsageError
@@ -16,7 +16,7 @@ from actparse.inference.paths import Path
 from actparse.model.deviations import Finding, shares_with
 from actparse.model.layout import Layout
 from actparse.model.layout_plan import Kind
-from actparse.model.segmentation import Segmentation
+from actparse.model.segmentation import Rescaled
 from actparse.records import Deviation
 from actparse.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.step_scores import StepScores
@@ -28,7 +28,7 @@ _SAMPLES = 50
 _LEAST_SHARE = 1 / 3
 
 
-class ModelParse(Segmentation):
+class ModelParse(Rescaled):
     """The steps of a recording of T frames, and the posterior around them.
 
     A `name` is an action, a rule of the grammar, or `?` for steps that the model has never seen.
@@ -38,23 +38,22 @@ class ModelParse(Segmentation):
     def __init__(
         self, task: Task, layout: Layout, scores: StepScores, clock: Clock, length: int
     ) -> None:
-        super().__init__(task.actions, clock, length)
+        super().__init__(task.actions, clock, length, len(scores))
         self.task = task
         self.rules = task.graph.rules
         self._layout = layout
         self._scores = scores
         self._parse = layout.parse(scores)
-        self._scale = length / len(scores)
 
     @cached_property
     def spans(self) -> list[Segment]:
         """The valid parse that agrees best with the posterior. A step includes its pauses."""
-        return self._in_own_frames(self._layout.segments(self._path))
+        return self._own_spans(self._layout.segments(self._path))
 
     @cached_property
     def frame_probabilities(self) -> Floats:
         """(T, actions). What a row lacks of 1 is the chance of an unknown step."""
-        return self._per_own_frame(self._occupancy[:, : len(self.actions)])
+        return self._own_frames(self._occupancy[:, : len(self.actions)])
 
     @cached_property
     def deviations(self) -> list[Deviation]:
@@ -68,7 +67,7 @@ class ModelParse(Segmentation):
         for (kind, label, *frames), share in zip(found, shares, strict=True):
             if share < _LEAST_SHARE:
                 continue
-            start, end = self._own_boundaries(np.array(frames)).tolist()
+            start, end = self._boundaries[frames].tolist()
             seconds = self.clock.seconds(start), self.clock.seconds(end)
             deviations.append(Deviation(kind, label, start, end, *seconds, share))
         return deviations
@@ -86,7 +85,7 @@ class ModelParse(Segmentation):
                 depth = around.index(rule.label) if rule.label in around else len(levels)
                 levels.extend([] for _ in range(depth + 1 - len(levels)))
                 levels[depth].append(rule)
-        return [self._in_own_frames(level) for level in levels]
+        return [self._own_spans(level) for level in levels]
 
     @property
     def log_evidence(self) -> float:
@@ -95,7 +94,7 @@ class ModelParse(Segmentation):
 
     def activity(self, names: Sequence[str]) -> Floats:
         """(T, len(names)): the probability that each action or rule is going on."""
-        return self._per_own_frame(self._parse.activity([self._known(name) for name in names]))
+        return self._own_frames(self._parse.activity([self._known(name) for name in names]))
 
     def active(self, name: str) -> Floats:
         """(T,): the probability that `name` is going on."""
@@ -103,11 +102,11 @@ class ModelParse(Segmentation):
 
     def start(self, name: str) -> Floats:
         """(T + 1,): the probability of a start at each boundary. Sums to the expected count."""
-        return self._per_own_boundary(self._parse.start(self._known(name)))
+        return self._own_boundaries(self._parse.start(self._known(name)))
 
     def end(self, name: str) -> Floats:
         """(T + 1,): the probability of an end at each boundary. Sums to the expected count."""
-        return self._per_own_boundary(self._parse.end(self._known(name)))
+        return self._own_boundaries(self._parse.end(self._known(name)))
 
     def expected_count(self, name: str) -> float:
         """The mean number of occurrences."""
@@ -119,13 +118,13 @@ class ModelParse(Segmentation):
 
     def joint(self, name: str) -> Floats:
         """(T + 1, T + 1): the probability of an occurrence on `[start, end)`."""
-        by_start = self._per_own_boundary(self._parse.joint(self._known(name)))
-        return self._per_own_boundary(by_start.T).T
+        by_start = self._own_boundaries(self._parse.joint(self._known(name)))
+        return self._own_boundaries(by_start.T).T
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> list[list[Segment]]:
         """`n` parses drawn from the posterior."""
         paths = self._parse.sample_paths(n, rng)
-        return [self._in_own_frames(self._layout.segments(path)) for path in paths]
+        return [self._own_spans(self._layout.segments(path)) for path in paths]
 
     def labels(self, level: int | Sequence[str] | None = None) -> list[str]:
         """The most probable label of each frame, which need not form a valid parse.
@@ -139,7 +138,7 @@ class ModelParse(Segmentation):
             return likeliest(level, self.activity(level), BACKGROUND)
         groups = steps_at_depth(self._parse.graph.step_rules, level)
         chances = self._parse.step_activity(list(groups.values()))
-        return likeliest(groups, self._per_own_frame(chances), BACKGROUND)
+        return likeliest(groups, self._own_frames(chances), BACKGROUND)
 
     @cached_property
     def _occupancy(self) -> Floats:
@@ -161,25 +160,3 @@ class ModelParse(Segmentation):
                 f"It has {', '.join((*self.actions, *self.rules))}."
             )
         return name
-
-    def _own_boundaries(self, boundaries: Ints) -> Ints:
-        return np.rint(boundaries * self._scale).astype(np.int64)
-
-    def _in_own_frames(self, segments: Iterable[Segment]) -> list[Segment]:
-        scale = self._scale
-        moved = (
-            Segment(name, round(start * scale), round(end * scale)) for name, start, end in segments
-        )
-        return [segment for segment in moved if segment.end > segment.start]
-
-    def _per_own_frame(self, rows: Floats) -> Floats:
-        if self._scale == 1:
-            return rows
-        return np.repeat(rows, np.diff(self._own_boundaries(np.arange(len(rows) + 1))), axis=0)
-
-    def _per_own_boundary(self, rows: Floats) -> Floats:
-        if self._scale == 1:
-            return rows
-        moved = np.zeros((self.length + 1, *rows.shape[1:]))
-        np.add.at(moved, self._own_boundaries(np.arange(len(rows))), rows)
-        return moved

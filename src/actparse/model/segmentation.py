@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.records import Deviation
@@ -80,3 +80,27 @@ class Segmentation(ABC):
         from actparse.plots import notebook
 
         return notebook.parse_html(self)
+
+
+class Rescaled(Segmentation):
+    """A result worked out on `frames` at the model's rate, told on the recording's `length`."""
+
+    def __init__(self, actions: Sequence[str], clock: Clock, length: int, frames: int) -> None:
+        super().__init__(actions, clock, length)
+        self._boundaries: Ints = np.linspace(0, length, frames + 1).round().astype(np.int64)
+        self._same_rate = frames == length
+
+    def _own_spans(self, spans: Iterable[Segment]) -> list[Segment]:
+        own = self._boundaries
+        moved = (Segment(label, int(own[start]), int(own[end])) for label, start, end in spans)
+        return [span for span in moved if span.end > span.start]
+
+    def _own_frames(self, rows: Floats) -> Floats:
+        return rows if self._same_rate else np.repeat(rows, np.diff(self._boundaries), axis=0)
+
+    def _own_boundaries(self, rows: Floats) -> Floats:
+        if self._same_rate:
+            return rows
+        moved = np.zeros((self.length + 1, *rows.shape[1:]))
+        np.add.at(moved, self._boundaries, rows)
+        return moved

@@ -8,7 +8,7 @@ from actparse.arrays import Floats
 from actparse.caching import cached_property
 from actparse.clock import Clock
 from actparse.inference.parse import Parse
-from actparse.methods.results import Rescaled
+from actparse.model.segmentation import Rescaled
 from actparse.segments import Segment, to_segments
 
 
