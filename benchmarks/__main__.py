@@ -30,7 +30,8 @@ def main(words):
         for name, make in features.all_rows(Path(folder)):
             if words and not any(word in name for word in words):
                 continue
-            measure(make(SIZES[0]))  # Loads and compiles.
+            if callable(job := make(SIZES[0])):
+                job()  # Loads and compiles.
             results = [measure(make(size)) for size in SIZES]
             cells = "".join(f"{time * 1e3:9.1f} ms{size:5.0f} MB" for time, size in results)
             (time, size), (more_time, more_size) = results[1:]

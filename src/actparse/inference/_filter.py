@@ -98,6 +98,26 @@ def _share_out(
         totals[1] = peak + math.log(total)
 
 
+@bare_kernel
+def _part_done(
+    steps: Ints,
+    before: Floats,
+    share: Floats,
+    going: Floats,
+    exits: Ints,
+    chances: Floats,
+    nodes: Floats,
+    totals: Floats,
+) -> tuple[float, int]:
+    done, chance, leader = 0.0, 0.0, steps[0]
+    for index, step in enumerate(steps):
+        within = math.exp(going[index] - totals[1]) + math.exp(nodes[exits[step]] - totals[1])
+        done += before[step] * chances[step] + share[step] * within
+        chance += chances[step]
+        leader = step if chances[step] > chances[leader] else leader
+    return min(done / chance, 1.0), leader
+
+
 class Filter:
     """Weights are kept near 1, so a shift of any length costs no digits.
 
@@ -199,12 +219,15 @@ class Filter:
         self._band = np.zeros((len(self._band), actions, width))
         self._slot[:actions] = np.arange(actions)
 
-    def progress(self, steps: Ints) -> Floats:
-        """For each of `steps`, its probability times the expected share of it that is done."""
+    def progress(self, steps: Ints, before: Floats, share: Floats) -> tuple[float, int]:
+        """The expected part done of a whole made of `steps`, and the likeliest of them.
+
+        Step j is `share[j]` of the whole, and comes after `before[j]` of it.
+        """
         wiring, going = self.live.wiring, np.empty(len(steps))
         weigh_entries(wiring, self.live.progress, self.memory, steps, going, False)
-        ended = self.memory.nodes[wiring.exit[steps]]
-        return np.exp(going - self._totals[1]) + np.exp(ended - self._totals[1])
+        present = self.shares, self.memory.nodes, self._totals
+        return _part_done(steps, before, share, going, wiring.exit, *present)
 
     def trace(self, step: int) -> tuple[Ints, bool]:
         """The likeliest way into `step` within the lag, as rows of (step, start, end).

@@ -21,7 +21,7 @@ class Future:
     def __init__(self, network: Network, naming: Naming) -> None:
         self.network, self.naming = network, naming
         self.graph = network.graph.normalised()
-        self.delays: Callable[[int], Floats] = lru_cache(maxsize=4)(self._delays)
+        self.delays: Callable[[int], Floats] = lru_cache(maxsize=6)(self._delays)
         self._reach: dict[str, Floats] = {}
 
     def __getstate__(self) -> tuple[Network, Naming]:

@@ -22,7 +22,7 @@ from actparse.segments import Segment
 
 MAX_LAG = 100_000
 # The steps so far are traced when the likeliest step changes, and every this many frames.
-_TRACE_EVERY = 8
+_TRACE_EVERY = 16
 
 
 @bare_kernel
@@ -91,13 +91,11 @@ class Follower:
             self._leader = -1
             return Belief(None, chances[:-1], 0.0, rules=rules)
 
-        steps = task.action_steps[action]
-        own, leader = shares[steps], self._leader
-        done = naming.done_before[steps] @ own + naming.share[steps] @ self.filter.progress(steps)
-        self._leader, latest, continues = int(steps[own.argmax()]), None, False
+        steps, latest, continues = task.action_steps[action], None, False
+        progress, leader = self.filter.progress(steps, naming.done_before, naming.share)
         if leader != self._leader or self.filter.frames % _TRACE_EVERY < len(frames):
-            latest, continues = self._named(*self.filter.trace(self._leader))
-        progress = min(float(done / chances[action]), 1.0)
+            latest, continues = self._named(*self.filter.trace(leader))
+        self._leader = leader
         return Belief(naming.label(action), chances[:-1], progress, latest, continues, rules)
 
     def probabilities(self, frames: Floats, starts: Floats | None, ends: Floats | None) -> Floats:

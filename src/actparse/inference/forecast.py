@@ -154,7 +154,7 @@ class Forecast:
             return self._send(future.watch_starts, len(future.once) + 1, self._span(self._asked))
         expected = future.time_left[self._nodes] @ self._masses + len(present.coming_starts)
         expected += present.shares @ [duration.mean for duration in present.durations]
-        span = min(_power_of_two(1.5 * expected), MAX_HORIZON)
+        span = min(_round_size(1.5 * expected), MAX_HORIZON)
         while True:
             starts = self._send(future.watch_starts, len(future.once) + 1, span)
             unfinished = 1 - present.finished - starts[-1].sum()
@@ -168,7 +168,7 @@ class Forecast:
 
     def _span(self, horizon: int) -> int:
         """Frames to compute at the usual pace. Few distinct sizes keep the caches useful."""
-        return _power_of_two(horizon / self.pace + 1)
+        return _round_size(horizon / self.pace + 1)
 
     def _send(self, watch: Watch, columns: int, span: int, stops: Ints = _NO_NODES) -> Floats:
         future, present = self._future, self._present
@@ -197,8 +197,10 @@ def _stretch(chances: Floats, pace: float, horizon: int) -> Floats:
     return stretched
 
 
-def _power_of_two(frames: float) -> int:
-    return max(1 << int(frames - 1).bit_length(), 64)
+def _round_size(frames: float) -> int:
+    """A power of two, or three quarters of one."""
+    power = max(1 << int(frames - 1).bit_length(), 64)
+    return power * 3 // 4 if power > 64 and frames <= power * 3 // 4 else power
 
 
 def _checked(horizon: int) -> int:
