@@ -9,9 +9,9 @@ import sys
 import numpy as np
 
 import actparse as ap
+from actparse.data.segments import BACKGROUND
 from actparse.evaluation.metrics import compare, pool
 from actparse.evaluation.timetable import Timetable
-from actparse.segments import BACKGROUND
 from benchmarks import datasets, fitted
 
 FEW = 6

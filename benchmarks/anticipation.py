@@ -11,8 +11,8 @@ import argparse
 import numpy as np
 
 import actparse as ap
+from actparse.data.segments import to_segments
 from actparse.detectors.base import Weights, frame_actions
-from actparse.segments import to_segments
 from benchmarks import datasets
 
 SEEN, HORIZONS = 0.3, (0.1, 0.2, 0.3, 0.5)

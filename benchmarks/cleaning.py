@@ -8,8 +8,8 @@ import argparse
 import numpy as np
 
 import actparse as ap
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.evaluation.metrics import compare, pool
-from actparse.segments import BACKGROUND, UNKNOWN
 from benchmarks import datasets, fitted
 
 NAMES = (*datasets.PREDICTED, "tcn_scores/50salads/svm")

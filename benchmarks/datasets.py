@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from actparse import io
-from actparse.recording import Recording
-from actparse.segments import Segment, to_segments
+from actparse.data.recording import Recording
+from actparse.data.segments import Segment, to_segments
 from benchmarks.shared import SHARED
 
 DATA = SHARED / "data"

@@ -6,8 +6,8 @@ import numpy as np
 
 import actparse as ap
 from actparse import io, report, simulate
+from actparse.data.segments import BACKGROUND
 from actparse.grammar.induction import induce
-from actparse.segments import BACKGROUND
 from benchmarks import engine
 
 METHODS = ("default", "sin", "fosapt", "cpd", "tsc")

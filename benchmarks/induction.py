@@ -8,9 +8,9 @@ import csv
 import time
 from collections import defaultdict
 
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar.induction import from_exemplars, induce, smoothed_transitions, task_network
 from actparse.grammar.induction.selection import HeldOut
-from actparse.segments import BACKGROUND, UNKNOWN
 from benchmarks import datasets
 
 SETS = ("toy_assembly", "utkinect", "arm_gestures", "gtea", "50salads", "breakfast", "cmu_mmac")

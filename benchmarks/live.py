@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 
-from actparse.segments import BACKGROUND
+from actparse.data.segments import BACKGROUND
 from benchmarks import fitted
 from benchmarks.measure import one_core, seconds
 

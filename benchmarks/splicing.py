@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse import Recording, Segment
-from actparse.segments import BACKGROUND, UNKNOWN
+from actparse.data.segments import BACKGROUND, UNKNOWN
 
 
 class Case(NamedTuple):

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import to_segments
 from actparse.model.segmentation import Segmentation
-from actparse.segments import to_segments
 
 # Text that a page, a plot or a template might take for something else.
 AWKWARD = [

@@ -2,8 +2,17 @@ from . import assist as assist
 from . import evaluation as evaluation
 from . import plots as plots
 from . import simulate as simulate
-from .clock import Clock as Clock
-from .durations import Duration as Duration
+from .data.clock import Clock as Clock
+from .data.durations import Duration as Duration
+from .data.evidence import Evidence as Evidence
+from .data.recording import Recording as Recording
+from .data.records import Deviation as Deviation
+from .data.records import Event as Event
+from .data.records import State as State
+from .data.segments import Segment as Segment
+from .data.segments import TimedSegment as TimedSegment
+from .data.step_scores import StepScores as StepScores
+from .data.timing import Timing as Timing
 from .errors import ActparseError as ActparseError
 from .errors import DataError as DataError
 from .errors import DurationError as DurationError
@@ -17,7 +26,6 @@ from .errors import OutputError as OutputError
 from .errors import UsageError as UsageError
 from .evaluation import evaluate as evaluate
 from .evaluation import score as score
-from .evidence import Evidence as Evidence
 from .grammar import Grammar as Grammar
 from .inference.forecast import Forecast as Forecast
 from .inference.parse import Parse as Parse
@@ -30,13 +38,5 @@ from .model.cleaning import from_grammar as from_grammar
 from .model.cleaning import from_labels as from_labels
 from .model.files import load as load
 from .model.fitting import fit as fit
-from .recording import Recording as Recording
-from .records import Deviation as Deviation
-from .records import Event as Event
-from .records import State as State
-from .segments import Segment as Segment
-from .segments import TimedSegment as TimedSegment
-from .step_scores import StepScores as StepScores
-from .timing import Timing as Timing
 
 __version__: str

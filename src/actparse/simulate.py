@@ -19,9 +19,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import UsageError
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, Segment
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar

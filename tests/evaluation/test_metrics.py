@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from actparse import DataError, Segment
+from actparse.data.segments import to_segments
 from actparse.evaluation.metrics import calibration_error, compare, edit_distance, pool
-from actparse.segments import to_segments
 from tests.evaluation import slow_metrics
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from actparse import Clock, Segment, read_recordings
+from actparse.data.segments import to_frame_labels
 from actparse.evaluation.metrics import compare, pool
 from actparse.evaluation.timetable import Timetable
-from actparse.segments import to_frame_labels
 
 
 def labelled(examples, length):

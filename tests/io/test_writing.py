@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from actparse import Clock, OutputError, Segment, io, read_recording
+from actparse.data.segments import to_frame_labels
 from actparse.io.atomic import atomic_write
-from actparse.segments import to_frame_labels
 from tests.io import samples
 
 LABELS = ["=1+1", "'=x", "-5", "@a", "a,b", 'say "hi"', "a;=b", "007", "NA", "?", "拧 é", "<b>&"]

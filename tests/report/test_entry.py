@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from actparse import report
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.recording import Recording
+from actparse.data.segments import Segment, to_segments
 from actparse.errors import UsageError
-from actparse.recording import Recording
 from actparse.report import overview
 from actparse.report.tracks import MAX_CHANNELS, Tracks
-from actparse.segments import Segment, to_segments
 from tests.showing import Given
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from actparse import report, simulate
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.recording import Recording
+from actparse.data.records import Deviation
+from actparse.data.segments import to_segments
 from actparse.plots import colors
-from actparse.recording import Recording
-from actparse.records import Deviation
-from actparse.segments import to_segments
 from tests.browser import chromium, overflows, visiting
 from tests.showing import AWKWARD, Given
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from actparse import report
+from actparse.data.recording import Recording
 from actparse.errors import OutputError, UsageError
-from actparse.recording import Recording
 from tests.showing import Given
 
 

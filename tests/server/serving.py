@@ -9,9 +9,9 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 from websockets.sync.client import connect
 
+from actparse.data.segments import Segment
 from actparse.model.base import Model, Schema
 from actparse.model.live import Belief, LiveTracker
-from actparse.segments import Segment
 from actparse.server import Server
 
 

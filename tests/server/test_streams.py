@@ -6,8 +6,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from actparse import simulate
+from actparse.data.recording import Recording
 from actparse.errors import UsageError
-from actparse.recording import Recording
 from actparse.server import Server, create_app
 from actparse.server.protocol import MAX_MESSAGE
 from tests.server.serving import Echo, serving

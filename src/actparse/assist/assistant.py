@@ -13,14 +13,14 @@ from actparse.arrays import Floats
 from actparse.assist.cell import Cell, Move
 from actparse.assist.scheduler import Scheduler
 from actparse.assist.waiting import NOTICE_SECONDS
+from actparse.data.segments import UNKNOWN
 from actparse.errors import UsageError
 from actparse.model.standard import StandardModel
-from actparse.segments import UNKNOWN
 
 if TYPE_CHECKING:
+    from actparse.data.records import State
+    from actparse.data.step_scores import StepScores
     from actparse.model.base import Model
-    from actparse.records import State
-    from actparse.step_scores import StepScores
 
 # Enough to overrule any detector within a moment, yet finite, so that some parse always remains.
 _RULED_OUT_PER_SECOND = -60.0

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.timing import Timing
 from actparse.errors import UsageError
-from actparse.timing import Timing
 
 # From an array of seconds late, negative if early, to what each would cost.
 Cost = Callable[[Floats], Floats]

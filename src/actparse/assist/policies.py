@@ -11,8 +11,8 @@ from actparse.assist.assistant import Assistant
 from actparse.assist.cell import Cell, Move
 from actparse.assist.replays import Policy, Situation
 from actparse.assist.scheduler import Scheduler
-from actparse.recording import Recording
-from actparse.segments import Segment
+from actparse.data.recording import Recording
+from actparse.data.segments import Segment
 
 if TYPE_CHECKING:
     from actparse.model.base import Model

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from actparse.assist.cell import Cell, Move
+from actparse.data.recording import Recording
 from actparse.errors import DataError, UsageError
-from actparse.recording import Recording
 
 _DECISION_SECONDS = 0.25
 _LONGEST_STALL_MOVES = 100

@@ -11,7 +11,7 @@ import numpy as np
 from actparse.arrays import Bools
 from actparse.assist.cell import Cell, Move
 from actparse.assist.waiting import NO_BIN, NOTICE_SECONDS, Bench, Futures, expected_waiting
-from actparse.segments import Segment, fill_gaps
+from actparse.data.segments import Segment, fill_gaps
 
 if TYPE_CHECKING:
     from actparse.inference.forecast import Forecast

@@ -14,12 +14,12 @@ from actparse.io.atomic import check_output, is_own_output
 from actparse.io.writing import format_of
 
 if TYPE_CHECKING:
-    from actparse.clock import Clock
+    from actparse.data.clock import Clock
+    from actparse.data.recording import Recording
+    from actparse.data.records import Deviation
+    from actparse.data.segments import TimedSegment
     from actparse.model.base import Model
-    from actparse.recording import Recording
-    from actparse.records import Deviation
     from actparse.report import Entry
-    from actparse.segments import TimedSegment
 
 
 @dataclass(frozen=True)

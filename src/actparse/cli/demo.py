@@ -14,9 +14,9 @@ from actparse.cli.bars import progress_bars
 from actparse.errors import OutputError
 
 if TYPE_CHECKING:
+    from actparse.data.recording import Recording
     from actparse.model.base import Model
     from actparse.model.segmentation import Segmentation
-    from actparse.recording import Recording
 
 _TAUGHT = 12
 _NEW = 6
@@ -110,7 +110,7 @@ def _shift(seed: int) -> Recording:
     import numpy as np
 
     from actparse import simulate
-    from actparse.segments import BACKGROUND
+    from actparse.data.segments import BACKGROUND
 
     rng = np.random.default_rng(seed)
     steps: list[str | tuple[str, float]] = []

@@ -49,8 +49,8 @@ def learn(
 ) -> None:
     """Learn a grammar from labels alone, and print it."""
     from actparse import io
+    from actparse.data.segments import BACKGROUND
     from actparse.grammar import induction
-    from actparse.segments import BACKGROUND
 
     if output is not None:
         io.atomic.check_output(output, inputs=[*data, *io.input_files(data)], force=force)
@@ -106,8 +106,8 @@ def check(
     ignore: Ignore = None,
 ) -> None:
     """Compile a grammar and list its actions. Given labels, say where they depart from it."""
+    from actparse.data.segments import BACKGROUND, UNKNOWN
     from actparse.grammar.names import spell
-    from actparse.segments import BACKGROUND, UNKNOWN
 
     grammar = _read_grammar(source)
     console.show(f"{source}: {_summary(grammar)}.")

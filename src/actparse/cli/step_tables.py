@@ -11,7 +11,7 @@ from actparse.cli import console
 
 if TYPE_CHECKING:
     from actparse.cli.batch import Parsed
-    from actparse.clock import Clock
+    from actparse.data.clock import Clock
 
 
 def show_steps(results: Sequence[Parsed], label_format: str | None, *, several: bool) -> None:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.segments import UNKNOWN, Segment
-from actparse.step_scores import StepScores
+from actparse.data.segments import UNKNOWN, Segment
+from actparse.data.step_scores import StepScores
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from actparse.data.recording import Recording
 from actparse.detectors.base import Learned
 from actparse.detectors.lesson import PHASES, Lesson
 from actparse.detectors.live import LiveWindowDetector
@@ -22,7 +23,6 @@ from actparse.detectors.scores import ScoreDetector
 from actparse.detectors.scores_matching import looks_like_scores
 from actparse.detectors.training import learn_live, learn_offline
 from actparse.errors import UsageError
-from actparse.recording import Recording
 
 # Takes labelled recordings and the actions. Gives the offline detector and the live one.
 Learner = Callable[[Sequence[Recording], Sequence[str]], tuple[Learned, Learned]]

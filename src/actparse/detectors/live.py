@@ -10,6 +10,7 @@ import numpy as np
 
 from actparse import progress
 from actparse.arrays import Floats, Ints
+from actparse.data.step_scores import StepScores
 from actparse.detectors import perception as storage
 from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
@@ -20,7 +21,6 @@ from actparse.detectors.perception import Perception
 from actparse.detectors.weighing import BLANK, NOVEL, STILL, as_vector, odd_scores, weigh
 from actparse.detectors.windows import Memory, encode, fresh_memory, statistics, take
 from actparse.jit import kernel
-from actparse.step_scores import StepScores
 
 _BLOCK = 4096
 _USUAL_UNITS = 500

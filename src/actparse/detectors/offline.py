@@ -10,6 +10,7 @@ import numpy as np
 
 from actparse import progress
 from actparse.arrays import Bools, Floats, Ints
+from actparse.data.step_scores import StepScores
 from actparse.detectors import perception as storage
 from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
@@ -26,7 +27,6 @@ from actparse.detectors.perception import Perception
 from actparse.detectors.signals import Signals
 from actparse.detectors.weighing import BLANK, NOVEL, STILL, as_vector, odd_scores, weigh
 from actparse.detectors.windows import Windows, describe, fresh_memory
-from actparse.step_scores import StepScores
 
 _BLOCK = 1024
 

@@ -12,6 +12,10 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Floats, Ints
+from actparse.data.evidence import as_scores
+from actparse.data.recording import Recording
+from actparse.data.segments import Segment
+from actparse.data.step_scores import StepScores
 from actparse.detectors.base import UNWEIGHTED, Learned, Weights
 from actparse.detectors.lesson import PHASES, Lesson
 from actparse.detectors.network import as_inputs
@@ -19,10 +23,6 @@ from actparse.detectors.offline import WindowDetector
 from actparse.detectors.training import OFFLINE_WEIGHTS, calibrate, judge_held_out
 from actparse.detectors.windows import around
 from actparse.errors import DataError, EvidenceError, UsageError
-from actparse.evidence import as_scores
-from actparse.recording import Recording
-from actparse.segments import Segment
-from actparse.step_scores import StepScores
 
 
 @dataclass(frozen=True, eq=False)

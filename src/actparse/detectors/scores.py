@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Weights
 from actparse.detectors.scores_features import (
     BOTH_FEATURES,
@@ -19,7 +20,6 @@ from actparse.detectors.scores_features import (
     Features,
     Reader,
 )
-from actparse.step_scores import StepScores
 
 # Errors last, so a step's frames together are worth only this many independent observations.
 OBSERVATIONS_PER_STEP = 2.0

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.data.recording import Recording
 from actparse.detectors.base import frame_actions
 from actparse.detectors.scores_features import are_probabilities
-from actparse.recording import Recording
 
 _SAMPLE_FRAMES = 20_000
 _AFFIX = r"(?:p|probs?|probability|logits?|scores?|margins?|pred|class)"

@@ -11,14 +11,14 @@ import numpy as np
 
 from actparse import progress
 from actparse.arrays import Bools, Floats, Ints
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, UNKNOWN
+from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Learned, Weights, frame_actions
 from actparse.detectors.scores import OBSERVATIONS_PER_STEP, Coefficients, ScoreDetector
 from actparse.detectors.scores_features import Features, Reader, as_logits, log_shares
 from actparse.detectors.scores_matching import classes_by_name, match_classes, sample_frames
 from actparse.detectors.targets import assign_folds, time_unit
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, UNKNOWN
-from actparse.step_scores import StepScores
 
 _FOLDS = 3
 _SAMPLE_CELLS = 120_000  # frames x actions

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from actparse.arrays import Ints
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 
 Labels = Sequence[Segment]
 

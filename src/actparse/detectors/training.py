@@ -11,6 +11,8 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Floats, Ints
+from actparse.data.segments import BACKGROUND
+from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Learned, Weights
 from actparse.detectors.calibration import SHARPNESSES, learn_calibration, log_ratios
 from actparse.detectors.ensemble import Ensemble, classify, join_ensembles, train_ensembles
@@ -21,8 +23,6 @@ from actparse.detectors.offline import WindowDetector, feature_blocks
 from actparse.detectors.perception import Perception
 from actparse.detectors.signals import Signals
 from actparse.detectors.windows import Windows, around, behind
-from actparse.segments import BACKGROUND
-from actparse.step_scores import StepScores
 
 # Takes features, and gives both heads' probabilities.
 Judge = Callable[[Ints], Floats]

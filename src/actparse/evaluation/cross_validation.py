@@ -11,6 +11,8 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Bools, Floats
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError, UsageError
 from actparse.evaluation import folds
 from actparse.evaluation.metrics import compare, ignored_labels
@@ -18,8 +20,6 @@ from actparse.evaluation.online import FirstGiven
 from actparse.evaluation.results import Evaluation, Outcome
 from actparse.evaluation.timetable import Timetable
 from actparse.model.segmentation import Segmentation
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, UNKNOWN
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar

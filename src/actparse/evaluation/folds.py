@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from actparse.data.recording import Recording
+from actparse.data.segments import Segment
 from actparse.errors import DataError
-from actparse.recording import Recording
-from actparse.segments import Segment
 
 Groups = Mapping[str, Hashable] | Sequence[Hashable]
 

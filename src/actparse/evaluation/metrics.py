@@ -17,8 +17,8 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from actparse.arrays import Bools, Floats
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, to_segments
 from actparse.errors import DataError
-from actparse.segments import BACKGROUND, UNKNOWN, Segment, to_segments
 
 # One label per frame, or segments that cover the recording.
 Labelling = Sequence[str] | Sequence[Segment]

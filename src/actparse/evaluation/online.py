@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.segments import BACKGROUND, Segment, to_segments
 from actparse.model.segmentation import Segmentation
-from actparse.segments import BACKGROUND, Segment, to_segments
 
 if TYPE_CHECKING:
+    from actparse.data.recording import Recording
     from actparse.model.base import Model
-    from actparse.recording import Recording
 
 
 class FirstGiven(Segmentation):

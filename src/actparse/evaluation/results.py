@@ -10,8 +10,8 @@ import numpy as np
 
 from actparse.arrays import Bools, Floats
 from actparse.caching import cached_property
+from actparse.data.segments import Segment
 from actparse.evaluation.metrics import Counts, calibration_error, pool
-from actparse.segments import Segment
 
 
 @dataclass(frozen=True, eq=False)

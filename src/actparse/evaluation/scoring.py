@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.recording import Recording
+from actparse.data.segments import Segment
 from actparse.errors import DataError, UsageError
 from actparse.evaluation import folds
 from actparse.evaluation.metrics import Counts, Labelling, as_runs, compare, ignored_labels
 from actparse.evaluation.results import Evaluation, Outcome
 from actparse.evaluation.timetable import Timetable
 from actparse.model.segmentation import Segmentation
-from actparse.recording import Recording
-from actparse.segments import Segment
 
 Labelled = Labelling | Recording | Segmentation
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.evaluation.metrics import Labelling, as_runs
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
 
 # A label and which of its occurrences this is. Background is known by the step before it.
 _Slot = tuple[str, str, int]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
-from actparse.durations import Duration
+from actparse.data.durations import Duration
 from actparse.errors import LimitError
 from actparse.grammar.graph import Graph
 from actparse.inference._lanes import LOG_FLUSH, WIDTH

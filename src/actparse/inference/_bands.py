@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.data.evidence import ScoreSource, as_scores
 from actparse.errors import EvidenceError
-from actparse.evidence import ScoreSource, as_scores
 
 
 def interval_scores(evidence: ScoreSource, action: str, starts: Ints, ends: Ints) -> Floats:

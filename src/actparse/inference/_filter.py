@@ -10,7 +10,7 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
-from actparse.durations import Duration
+from actparse.data.durations import Duration
 from actparse.errors import NoParseError
 from actparse.inference._arrays import (
     Memory,

@@ -9,10 +9,10 @@ import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
+from actparse.data.segments import BACKGROUND
 from actparse.inference._network import Network
 from actparse.inference._spectra import Moves, Watch, transform
 from actparse.inference.naming import Naming
-from actparse.segments import BACKGROUND
 
 
 class Future:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
-from actparse.durations import Duration
+from actparse.data.durations import Duration
 from actparse.grammar.graph import Graph
 from actparse.inference._arrays import (
     Tables,

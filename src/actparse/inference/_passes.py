@@ -10,8 +10,8 @@ import numpy as np
 from actparse import progress
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
+from actparse.data.evidence import ScoreSource
 from actparse.errors import LimitError
-from actparse.evidence import ScoreSource
 from actparse.inference._arrays import Memory, Scores, blank_memory, table_size
 from actparse.inference._bands import fill_band
 from actparse.inference._lanes import WIDTH

@@ -9,7 +9,7 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
-from actparse.durations import Duration, extended
+from actparse.data.durations import Duration, extended
 from actparse.inference._filter import Filter
 
 

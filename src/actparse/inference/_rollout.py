@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.data.segments import Segment
 from actparse.inference._future import Future
 from actparse.inference._present import Present
 from actparse.inference._spectra import Moves
 from actparse.jit import kernel
-from actparse.segments import Segment
 
 
 def draw_futures(

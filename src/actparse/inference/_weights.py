@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from actparse.arrays import Floats
+from actparse.data.evidence import as_scores
 from actparse.errors import EvidenceError
-from actparse.evidence import as_scores
 
 
 def log_weights(given: ArrayLike, name: str, count: int | None = None) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
+from actparse.data.segments import Segment
 from actparse.errors import UsageError
 from actparse.inference._filter import Filter, LiveNetwork
 from actparse.inference._future import Future
@@ -18,7 +19,6 @@ from actparse.inference._weights import log_weights
 from actparse.inference.naming import Naming
 from actparse.inference.story import Belief
 from actparse.jit import bare_kernel
-from actparse.segments import Segment
 
 MAX_LAG = 100_000
 # The steps so far are traced when the likeliest step changes, and every this many frames.

@@ -8,15 +8,15 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import BACKGROUND, Segment
+from actparse.data.timing import Timing
 from actparse.errors import LimitError, UsageError
 from actparse.inference._future import Future
 from actparse.inference._present import Present
 from actparse.inference._rollout import draw_futures
 from actparse.inference._spectra import Watch, send, transform
 from actparse.jit import kernel
-from actparse.segments import BACKGROUND, Segment
-from actparse.timing import Timing
 
 MAX_HORIZON = 1 << 20
 # A horizon that is chosen for the user stops growing here.

@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
+from actparse.data.segments import UNKNOWN, Segment
 from actparse.grammar.graph import Graph
-from actparse.segments import UNKNOWN, Segment
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from actparse.durations import Duration
-from actparse.segments import BACKGROUND, Segment
+from actparse.data.durations import Duration
+from actparse.data.segments import BACKGROUND, Segment
 
 # The spread of log pace between performances, and the latest steps that count.
 _PACE_SPREAD = 0.15

@@ -10,6 +10,7 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
+from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import UsageError
 from actparse.inference._failure import no_parse_error
 from actparse.inference._joint import joint
@@ -17,7 +18,6 @@ from actparse.inference._passes import Pass, Problem, log_sum
 from actparse.inference._posterior import Posterior
 from actparse.inference.levels import likeliest, steps_at_depth
 from actparse.inference.paths import Path, trace_paths
-from actparse.segments import BACKGROUND, Segment
 
 # Occupancy is a running sum, in which terms under exp(-50) are lost to rounding.
 _OCCUPANCY_FLOOR = -50.0

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from actparse.caching import cached_property
-from actparse.durations import Duration
+from actparse.data.durations import Duration
+from actparse.data.evidence import Padded, ScoreSource
 from actparse.errors import ActparseError, DurationError, EvidenceError
-from actparse.evidence import Padded, ScoreSource
 from actparse.grammar.graph import Graph
 from actparse.inference._failure import check_long_enough
 from actparse.inference._network import Network

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Ints
+from actparse.data.segments import Segment
 from actparse.grammar.graph import Graph
 from actparse.inference._passes import Pass
 from actparse.inference._walk import (
@@ -20,7 +21,6 @@ from actparse.inference._walk import (
     tolerance,
     walk_block,
 )
-from actparse.segments import Segment
 
 
 class Path(NamedTuple):

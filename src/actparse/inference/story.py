@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
-from actparse.records import Deviation, Event, EventKind, State
-from actparse.segments import BACKGROUND, Segment, TimedSegment
+from actparse.data.clock import Clock
+from actparse.data.records import Deviation, Event, EventKind, State
+from actparse.data.segments import BACKGROUND, Segment, TimedSegment
 
 # How many steps are remembered, so that a shift of any length takes the same memory.
 KEPT_STEPS = 256

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.evidence import as_scores
+from actparse.data.records import State
 from actparse.errors import EvidenceError
-from actparse.evidence import as_scores
 from actparse.inference._lanes import WIDTH
 from actparse.inference.follower import Follower, LiveTask
 from actparse.inference.forecast import Forecast
 from actparse.inference.pace import Pace
 from actparse.inference.story import Story
-from actparse.records import State
 from actparse.snapshots import restoring
 
 # Forecasts leave out steps less probable than the first, and a far future less so than the second.

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from actparse import progress
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import ActparseError, DataError
 from actparse.io import label_sets
 from actparse.io.conform import usual_channels
@@ -21,8 +23,6 @@ from actparse.io.names import label_look_alikes, listed, name_key
 from actparse.io.options import ReadOptions
 from actparse.io.placing import Placed, own_canvas, place
 from actparse.io.reading import Reader, shared_names
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, Segment
 
 _CLOCKLIKE_FRAMES = 50
 

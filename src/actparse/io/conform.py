@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.recording import Recording, numbered_channels
+from actparse.data.segments import Segment
 from actparse.errors import DataError, LimitError
 from actparse.io import limits
 from actparse.io.names import listed, name_key
 from actparse.io.options import notice
-from actparse.recording import Recording, numbered_channels
-from actparse.segments import Segment
 
 
 def as_recording(given: Any) -> Recording:

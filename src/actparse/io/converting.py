@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import BACKGROUND
 from actparse.errors import DataError, UsageError
 from actparse.io import mstcn
 from actparse.io.atomic import atomic_write, check_output, write_text
@@ -28,7 +29,6 @@ from actparse.io.writing import (
     format_of,
     write_recording,
 )
-from actparse.segments import BACKGROUND
 
 
 def convert(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from actparse.data.segments import Segment
 from actparse.errors import DataError
 from actparse.io import limits, roles
 from actparse.io.labelling import Interval, Labelling
@@ -18,7 +19,6 @@ from actparse.io.signal import Signal, runs, to_signal
 from actparse.io.signals import BINARY_SUFFIXES, TEXT_SUFFIXES, arrays, read_table
 from actparse.io.table import Words
 from actparse.io.text import Sheet
-from actparse.segments import Segment
 
 
 def read_all(path: Path, options: ReadOptions) -> list[Labelling]:

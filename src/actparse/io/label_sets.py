@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from actparse.data.segments import Segment
 from actparse.errors import DataError
 from actparse.io import label_files
 from actparse.io.folders import Paths, Shelf, as_paths, in_split, is_folder, recording_name
@@ -16,7 +17,6 @@ from actparse.io.names import listed
 from actparse.io.options import ReadOptions, mention_look_alikes, notice
 from actparse.io.placing import Canvas, own_canvas, place, refuse
 from actparse.io.reading import Reader, canvas
-from actparse.segments import Segment
 
 
 def read_labels(path: str | PathLike[str], **options: Any) -> Labelling:

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import Segment
 from actparse.io import times
 from actparse.io.options import ReadOptions
-from actparse.segments import Segment
 
 
 class Interval(NamedTuple):

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from actparse.segments import BACKGROUND
+from actparse.data.segments import BACKGROUND
 
 _SHOWN = 12
 

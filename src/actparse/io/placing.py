@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from actparse.arrays import Ints
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import UNKNOWN, Segment, fill_gaps
 from actparse.errors import DataError, LimitError
 from actparse.io import limits, times
 from actparse.io.labelling import Interval, Labelling
 from actparse.io.options import ReadOptions, notice
-from actparse.segments import UNKNOWN, Segment, fill_gaps
 
 # For labels in seconds that have no signal and no rate.
 FALLBACK_RATE = 100.0

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from actparse import progress
+from actparse.data.recording import Recording
 from actparse.errors import DataError
 from actparse.io import label_files
 from actparse.io.folders import Paths, Shelf, as_paths, find_signals, is_folder, recording_name
@@ -22,7 +23,6 @@ from actparse.io.placing import Canvas, Placed, place, rows_to_frames
 from actparse.io.signal import Signal, to_signal
 from actparse.io.signals import arrays, read_table
 from actparse.io.text import as_data_errors
-from actparse.recording import Recording
 
 
 def read_recording(source: Any, **options: Any) -> Recording:

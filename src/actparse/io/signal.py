@@ -10,7 +10,9 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import DataError
 from actparse.io import cells, limits
 from actparse.io.columns import Columns
@@ -18,8 +20,6 @@ from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions, notice
 from actparse.io.table import Table, Words
 from actparse.io.timeline import Timeline, even_timeline, time_order
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, Segment
 
 
 @dataclass(frozen=True)

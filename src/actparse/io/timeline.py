@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.clock import Clock
+from actparse.data.clock import Clock
 from actparse.errors import DataError, LimitError
 from actparse.io import limits
 

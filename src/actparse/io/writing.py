@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, Segment, TimedSegment, to_frame_labels
 from actparse.errors import OutputError, UsageError
 from actparse.io import cells, times
 from actparse.io.atomic import RESULT_HEADER, atomic_write, check_output, write_text
 from actparse.io.labelling import Interval, Labelling
 from actparse.io.labels.elan import format_elan
 from actparse.io.names import listed
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, Segment, TimedSegment, to_frame_labels
 
 # Each format, and the ending of its files in a folder of results.
 LABEL_FORMATS = {

@@ -8,10 +8,10 @@ from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
+from actparse.data.recording import Recording
 from actparse.errors import GrammarError, UsageError
 from actparse.grammar import Grammar
 from actparse.methods.signals import step_sequences
-from actparse.recording import Recording
 
 Options = TypeVar("Options")
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from actparse.arrays import Floats
 from actparse.caching import cached_property
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import Segment
 from actparse.model.segmentation import Rescaled
-from actparse.segments import Segment
 
 
 class Found(Rescaled):

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 
 # A glitch in a sensor is cut off here, so that its square stays finite.
 WILD = 1e30

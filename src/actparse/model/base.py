@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from actparse.clock import Clock
-from actparse.durations import Duration
+from actparse.data.clock import Clock
+from actparse.data.durations import Duration
+from actparse.data.recording import Recording
 from actparse.model.segmentation import Segmentation
-from actparse.recording import Recording
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.detectors.scores import ScoreDetector
 from actparse.detectors.scores_matching import classes_by_name
 from actparse.errors import DataError, DurationError, UsageError
@@ -17,8 +19,6 @@ from actparse.grammar import Grammar
 from actparse.model.base import Schema
 from actparse.model.standard import StandardModel
 from actparse.model.task import Task
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
 
 
 def from_grammar(

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from actparse.data.records import DeviationKind
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.grammar.alignment import Alignment, align
 from actparse.grammar.graph import Graph
 from actparse.model.task_timing import Length, Timetable
-from actparse.records import DeviationKind
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
 
 # Costs in an alignment, where leaving out one step costs 1.
 _PLAIN_COST, _DOUBTFUL_COST = 0.25, 1.5

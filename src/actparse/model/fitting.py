@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError, UsageError
 from actparse.model.base import Model, Schema
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, UNKNOWN
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar

@@ -8,7 +8,9 @@ import numpy as np
 
 from actparse.arrays import Bools, Floats
 from actparse.caching import cached_property
-from actparse.durations import Duration
+from actparse.data.durations import Duration
+from actparse.data.segments import BACKGROUND, Segment
+from actparse.data.step_scores import StepScores
 from actparse.grammar.graph import Graph
 from actparse.inference.parse import Parse
 from actparse.inference.parser import Parser
@@ -24,8 +26,6 @@ from actparse.model.layout_columns import (
 from actparse.model.layout_plan import Ending, Kind, Plan, Rates, Role
 from actparse.model.layout_wiring import wire
 from actparse.model.task_timing import Length, Timetable
-from actparse.segments import BACKGROUND, Segment
-from actparse.step_scores import StepScores
 
 # The chance that a recording starts after the task did, and that it stops before the task does.
 _CUT_RATE = 0.05

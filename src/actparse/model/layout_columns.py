@@ -9,8 +9,8 @@ from typing import ClassVar, cast
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.evidence import IntervalScorer, ScoreBlock
-from actparse.step_scores import StepScores
+from actparse.data.evidence import IntervalScorer, ScoreBlock
+from actparse.data.step_scores import StepScores
 
 # Places after the last of the detector's own columns, counted from the end.
 PAUSE_COLUMN, UNKNOWN_COLUMN = -2, -1

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
+from actparse.data.segments import BACKGROUND
 from actparse.grammar.graph import Graph
-from actparse.segments import BACKGROUND
 
 
 class Kind(IntEnum):

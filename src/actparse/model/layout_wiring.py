@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Ints
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
 from actparse.model.layout_plan import Ending, Kind, Plan, Role
-from actparse.segments import BACKGROUND, UNKNOWN
 
 Context = tuple[str, ...]
 

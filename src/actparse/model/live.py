@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.records import Deviation, Event, State
 from actparse.errors import DataError
 from actparse.inference.story import Belief, Story
 from actparse.io.conform import match_channels
 from actparse.io.names import listed
 from actparse.model.live_clock import LiveClock
-from actparse.records import Deviation, Event, State
 
 if TYPE_CHECKING:
     from actparse.model.base import Model

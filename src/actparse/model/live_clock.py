@@ -7,7 +7,7 @@ from collections import deque
 from statistics import median_low
 from typing import Any, NamedTuple
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
 
 # A longer gap is a break, after which tracking starts afresh.
 BREAK_SECONDS = 120.0

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from actparse.data.records import Deviation
+from actparse.data.segments import Segment
 from actparse.inference.follower import Follower
 from actparse.inference.story import SURE, Story
 from actparse.model.deviations import Finding, shares_with
 from actparse.model.task import Task
-from actparse.records import Deviation
-from actparse.segments import Segment
 
 # Steps that a check looks back over, posterior draws that weigh a finding, and the share of them
 # that must agree.

@@ -11,7 +11,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.records import Deviation, Event
+from actparse.data.segments import BACKGROUND
+from actparse.data.step_scores import StepScores
 from actparse.inference.follower import Follower, LiveTask
 from actparse.inference.forecast import Forecast
 from actparse.inference.naming import Naming
@@ -23,10 +26,7 @@ from actparse.model.layout_plan import Kind
 from actparse.model.live import Belief, LiveTracker
 from actparse.model.live_deviations import DeviationWatch
 from actparse.model.task import Task
-from actparse.records import Deviation, Event
-from actparse.segments import BACKGROUND
 from actparse.snapshots import restoring
-from actparse.step_scores import StepScores
 
 if TYPE_CHECKING:
     from actparse.model.standard import StandardModel

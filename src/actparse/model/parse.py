@@ -9,7 +9,10 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.caching import cached_property
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.records import Deviation
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.data.step_scores import StepScores
 from actparse.errors import UsageError
 from actparse.inference.levels import likeliest, steps_at_depth
 from actparse.inference.paths import Path
@@ -17,9 +20,6 @@ from actparse.model.deviations import Finding, shares_with
 from actparse.model.layout import Layout
 from actparse.model.layout_plan import Kind
 from actparse.model.segmentation import Rescaled
-from actparse.records import Deviation
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
-from actparse.step_scores import StepScores
 
 if TYPE_CHECKING:
     from actparse.model.task import Task

@@ -10,9 +10,9 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
-from actparse.clock import Clock
-from actparse.records import Deviation
-from actparse.segments import Segment, TimedSegment, to_frame_labels
+from actparse.data.clock import Clock
+from actparse.data.records import Deviation
+from actparse.data.segments import Segment, TimedSegment, to_frame_labels
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,16 +7,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.durations import Duration
+from actparse.data.recording import Recording
 from actparse.detectors import kinds
 from actparse.detectors.base import Detector, LiveDetector
-from actparse.durations import Duration
 from actparse.grammar import Grammar
 from actparse.model.base import Model, Schema, Stored
 from actparse.model.parse import ModelParse
 from actparse.model.summary import HeldOut, summarise
 from actparse.model.task import Task
-from actparse.recording import Recording
 
 if TYPE_CHECKING:
     from actparse.model.live_task import TaskTracker

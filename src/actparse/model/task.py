@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from actparse.caching import cached_property
-from actparse.clock import Clock
-from actparse.durations import Duration
+from actparse.data.clock import Clock
+from actparse.data.durations import Duration
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.data.step_scores import StepScores
 from actparse.errors import DataError, DurationError, GrammarError
 from actparse.grammar import Grammar
 from actparse.grammar.graph import Graph
@@ -22,8 +24,6 @@ from actparse.model.layout_plan import Ending, Plan, Rates
 from actparse.model.parse import ModelParse
 from actparse.model.task_order import PRIOR_RATES, learn_order
 from actparse.model.task_timing import Length, Timetable
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
-from actparse.step_scores import StepScores
 
 MAX_PHASES = 64
 _SHORTEST_PHASE = 2

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.grammar import Grammar
 from actparse.grammar.alignment import Edit
 from actparse.grammar.graph import Graph
@@ -13,7 +14,6 @@ from actparse.grammar.weights import learn_weights
 from actparse.model.deviations import explain
 from actparse.model.layout_plan import Rates
 from actparse.model.task_timing import Timetable
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
 
 # People are more careful in a demonstration than at work, so learned rates never go below these.
 PRIOR_RATES = Rates(skip=0.02, repeat=0.02, jump=0.003, pause=0.03)

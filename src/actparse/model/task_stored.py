@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from actparse.arrays import Ints
-from actparse.durations import MAX_TABLE
+from actparse.data.durations import MAX_TABLE
 from actparse.errors import ModelFileError
 from actparse.grammar.graph import Graph
 from actparse.model.task_timing import Length, Timetable

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.caching import cached_property
-from actparse.durations import Duration, log_location_and_spread
-from actparse.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.data.durations import Duration, log_location_and_spread
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 
 _DEFAULT_SPREAD = 0.35
 _GAP_SPREAD = 0.7

@@ -16,12 +16,12 @@ import numpy as np
 
 from actparse import parallel, progress
 from actparse.arrays import Floats, Ints
+from actparse.data.segments import BACKGROUND, Segment
+from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Learned, Weights, frame_actions
 from actparse.model.layout_plan import Rates
 from actparse.model.live_task import filter_probabilities
 from actparse.model.task import Task
-from actparse.segments import BACKGROUND, Segment
-from actparse.step_scores import StepScores
 
 # Budgets count frames x steps of the graph, never seconds, so that fitting is reproducible.
 _WORK_PER_FRAME = 30

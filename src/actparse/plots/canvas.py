@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

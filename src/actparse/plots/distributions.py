@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
-from actparse.durations import Duration
+from actparse.data.clock import Clock
+from actparse.data.durations import Duration
+from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import UsageError
 from actparse.plots import canvas
 from actparse.plots.palette import colors
 from actparse.plots.ribbons import steps_of
-from actparse.segments import BACKGROUND, Segment
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from threading import Lock
 
-from actparse.segments import BACKGROUND, UNKNOWN
+from actparse.data.segments import BACKGROUND, UNKNOWN
 
 # After the first twelve, each colour is the farthest in OKLab from all before it.
 _PALETTE = """

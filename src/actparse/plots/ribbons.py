@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, fill_gaps, to_segments
 from actparse.errors import UsageError
 from actparse.plots import canvas
 from actparse.plots.palette import colors, ink_on
-from actparse.segments import BACKGROUND, UNKNOWN, Segment, fill_gaps, to_segments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.segments import Segment
+from actparse.data.segments import Segment
 
 if TYPE_CHECKING:
     from actparse.model.segmentation import Segmentation

@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.recording import Recording
+from actparse.data.records import Deviation
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, TimedSegment
 from actparse.errors import UsageError
 from actparse.evaluation.metrics import pieces
-from actparse.recording import Recording
-from actparse.records import Deviation
 from actparse.report import doubt
 from actparse.report.tracks import Tracks
-from actparse.segments import BACKGROUND, UNKNOWN, Segment, TimedSegment
 
 if TYPE_CHECKING:
     from actparse.model.base import Model

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.report.entry import Entry
-from actparse.segments import BACKGROUND, UNKNOWN
 
 _MOST_CONFUSIONS = 50
 

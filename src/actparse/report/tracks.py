@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actparse.arrays import Floats
-from actparse.recording import Recording
-from actparse.segments import Segment
+from actparse.data.recording import Recording
+from actparse.data.segments import Segment
 
 if TYPE_CHECKING:
     from actparse.model.segmentation import Segmentation

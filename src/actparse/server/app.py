@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
-from actparse.recording import Recording
+from actparse.data.recording import Recording
 from actparse.server import sockets
 from actparse.server.access import Access, Guard
 from actparse.server.hub import MAX_STREAMS, Hub

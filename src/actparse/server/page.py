@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from actparse import web
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar import tree
 from actparse.grammar.graph import Graph
 from actparse.grammar.successors import successors
-from actparse.segments import BACKGROUND, UNKNOWN
 
 if TYPE_CHECKING:
     from actparse.model.base import Model

@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import time
 
+from actparse.data.recording import Recording
 from actparse.errors import UsageError
 from actparse.io.conform import conform
-from actparse.recording import Recording
 from actparse.server.hub import Hub
 from actparse.server.protocol import MAX_NAME, Frame, stream_name
 

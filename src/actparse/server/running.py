@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 import uvicorn
 
+from actparse.data.recording import Recording
 from actparse.errors import UsageError
-from actparse.recording import Recording
 from actparse.server.access import Access, is_loopback
 from actparse.server.app import create_app
 from actparse.server.hub import MAX_STREAMS

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from actparse.records import State
+from actparse.data.records import State
 from actparse.server.forecaster import Forecaster
 from actparse.server.protocol import Frame, Message, RequestError, encode
 from actparse.server.viewer import Viewer

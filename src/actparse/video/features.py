@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.recording import Recording
 from actparse.errors import DataError, UsageError
 from actparse.io.atomic import atomic_write
 from actparse.io.conform import as_recording
-from actparse.recording import Recording
 from actparse.video import embeddings, hands, silhouettes, trajectories
 from actparse.video.colours import parse_colour
 from actparse.video.frames import Video

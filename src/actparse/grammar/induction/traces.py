@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
+from actparse.data.segments import UNKNOWN
 from actparse.errors import DataError
-from actparse.segments import UNKNOWN
 
 Trace: TypeAlias = tuple[str, ...]
 Traces: TypeAlias = Counter[Trace]  # how often each was seen

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import UNKNOWN
 from actparse.io.labelling import Interval, Labelling
 from actparse.io.timeline import fit_clock
-from actparse.segments import UNKNOWN
 
 # Beyond this, a time is a mistake in any unit, and arithmetic on it could overflow.
 _LATEST = 1e19

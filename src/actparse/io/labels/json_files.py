@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from actparse.clock import Clock
+from actparse.data.clock import Clock
 from actparse.errors import DataError
 from actparse.io import cells, times
 from actparse.io.labelling import Interval, Labelling

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError
 from actparse.io import cells, limits, mstcn, roles
 from actparse.io.labelling import Interval, Labelling
 from actparse.io.names import tidy
 from actparse.io.text import Sheet, as_data_errors
-from actparse.segments import BACKGROUND, UNKNOWN
 
 PREDICTION_TITLE = "### Frame level recognition: ###"
 

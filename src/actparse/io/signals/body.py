@@ -9,13 +9,13 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from actparse.data.recording import numbered_channels
 from actparse.errors import DataError
 from actparse.io import cells, limits, roles
 from actparse.io.names import name_key
 from actparse.io.options import notice
 from actparse.io.table import Column, Table, from_arrow
 from actparse.io.text import Row, Sheet, as_data_errors, filled
-from actparse.recording import numbered_channels
 
 
 def read_body(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 
+from actparse.data.recording import numbered_channels
 from actparse.errors import DataError
 from actparse.io import cells, roles, times
 from actparse.io.labels import per_frame
@@ -16,7 +17,6 @@ from actparse.io.options import ReadOptions, notice
 from actparse.io.signals.body import read_body
 from actparse.io.table import Table, Words
 from actparse.io.text import Row, Sheet, filled
-from actparse.recording import numbered_channels
 
 _SAMPLE_ROWS = 12
 _UNIT = re.compile(

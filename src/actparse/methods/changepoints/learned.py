@@ -12,7 +12,8 @@ import numpy as np
 from actparse import progress
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
-from actparse.durations import MAX_TABLE, Duration
+from actparse.data.durations import MAX_TABLE, Duration
+from actparse.data.recording import Recording
 from actparse.errors import LimitError, UsageError
 from actparse.methods import signals
 from actparse.methods.changepoints.classifiers import (
@@ -24,7 +25,6 @@ from actparse.methods.changepoints.classifiers import (
 )
 from actparse.methods.changepoints.features import Features
 from actparse.model.base import Schema, Stored
-from actparse.recording import Recording
 
 _LAGS_PER_STEP = 15
 _REFUSED_SHARE = 0.02

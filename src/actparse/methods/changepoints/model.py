@@ -12,8 +12,10 @@ import numpy as np
 
 from actparse import progress
 from actparse.arrays import Floats
-from actparse.clock import Clock
-from actparse.durations import Duration
+from actparse.data.clock import Clock
+from actparse.data.durations import Duration
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, Segment
 from actparse.grammar import Grammar
 from actparse.methods import signals
 from actparse.methods.changepoints.classifiers import Borrowed
@@ -26,8 +28,6 @@ from actparse.methods.results import Found
 from actparse.methods.signals import Idleness
 from actparse.model.base import Model, Schema, Stored
 from actparse.model.live import Belief, LiveTracker
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, Segment
 
 _REPORT_EVERY = 1024
 

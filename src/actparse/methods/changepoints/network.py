@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from actparse.data.segments import BACKGROUND
 from actparse.grammar.graph import Graph
 from actparse.methods.signals import Idleness
-from actparse.segments import BACKGROUND
 
 
 class Network:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
+from actparse.data.recording import Recording
 from actparse.grammar import Grammar
 from actparse.methods.changepoints.model import ChangepointModel
 from actparse.methods.fosapt.search import FosaptSearch
 from actparse.methods.fosapt.timings import learn_timings
 from actparse.methods.mixture import Mixture
 from actparse.model.base import Schema, Stored
-from actparse.recording import Recording
 
 
 class FosaptModel(ChangepointModel):

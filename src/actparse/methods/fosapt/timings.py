@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND
 from actparse.methods.mixture import Mixture
 from actparse.methods.signals import lengths_by_action
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND
 
 _MOST_MODES = 3
 _LEAST_VARIANCE = 0.02

@@ -10,11 +10,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.evidence import Evidence
+from actparse.data.evidence import Evidence
+from actparse.data.recording import Recording
 from actparse.methods import signals
 from actparse.methods.signals import Scaling
 from actparse.methods.sin.detector import FrameScores
-from actparse.recording import Recording
 
 _WINDOW = 1 / 3  # of a usual step
 _RIDGE = 0.01

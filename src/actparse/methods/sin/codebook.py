@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.recording import Recording
 from actparse.errors import DataError
 from actparse.methods.signals import WILD, Scaling
-from actparse.recording import Recording
 
 # Channels that are all named so already hold counts of words, as those of dense trajectories do.
 _COUNT_PREFIX = "word_"

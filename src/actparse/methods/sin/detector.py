@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from actparse.arrays import Floats
-from actparse.evidence import Evidence
+from actparse.data.evidence import Evidence
 
 
 class FrameScores(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
+from actparse.data.segments import BACKGROUND
 from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
 from actparse.methods.signals import Idleness
-from actparse.segments import BACKGROUND
 
 
 def with_background(graph: Graph, idleness: Idleness) -> Graph:

@@ -11,12 +11,12 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
-from actparse.evidence import Evidence
+from actparse.data.evidence import Evidence
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND
 from actparse.methods import signals
 from actparse.methods.mixture import Mixture
 from actparse.methods.sin.detector import FrameScores
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND
 
 _ORDINARY_FRAMES = 2000
 _MOST_GUESSES = 60

@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.durations import Duration
+from actparse.data.durations import Duration
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND
 from actparse.errors import UsageError
 from actparse.grammar import Grammar
 from actparse.methods import signals
@@ -19,8 +21,6 @@ from actparse.methods.sin.boundaries import Boundaries
 from actparse.methods.sin.detector import Detector
 from actparse.methods.sin.events import Events
 from actparse.methods.sin.words import Words
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND
 
 Learned = TypeVar("Learned")
 Learner = Callable[[Sequence[Recording]], Learned]

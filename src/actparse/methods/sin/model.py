@@ -10,10 +10,12 @@ import numpy as np
 
 from actparse import progress
 from actparse.arrays import Floats
-from actparse.clock import Clock
-from actparse.durations import MAX_TABLE, Duration
+from actparse.data.clock import Clock
+from actparse.data.durations import MAX_TABLE, Duration
+from actparse.data.evidence import Evidence
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND
 from actparse.errors import NoParseError
-from actparse.evidence import Evidence
 from actparse.grammar import Grammar
 from actparse.grammar.tree import Action, Call, Choice
 from actparse.inference.forecast import Forecast
@@ -28,8 +30,6 @@ from actparse.methods.sin.parse import SinParse
 from actparse.methods.sin.words import Words
 from actparse.model.base import Model, Schema, Stored
 from actparse.model.live import Belief, LiveTracker
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND
 
 _MOST_HELD_OUT = 4
 _FAVOUR_INDUCED = 1.03  # it forecasts and reads better than transitions, so it wins a near tie

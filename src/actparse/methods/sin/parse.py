@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from actparse.arrays import Floats
 from actparse.caching import cached_property
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import Segment, to_segments
 from actparse.inference.parse import Parse
 from actparse.model.segmentation import Rescaled
-from actparse.segments import Segment, to_segments
 
 
 class SinParse(Rescaled):

@@ -12,13 +12,13 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
-from actparse.durations import MAX_TABLE
-from actparse.evidence import Evidence
+from actparse.data.durations import MAX_TABLE
+from actparse.data.evidence import Evidence
+from actparse.data.recording import Recording
 from actparse.jit import kernel
 from actparse.methods import signals
 from actparse.methods.sin.codebook import Codebook
 from actparse.methods.sin.detector import FrameScores
-from actparse.recording import Recording
 
 _LEAST_SIMILARITY = 1e-5
 _CELLS_PER_STEP = 20

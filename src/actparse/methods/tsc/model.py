@@ -9,7 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.recording import Recording
+from actparse.data.segments import BACKGROUND, Segment, to_segments
 from actparse.errors import UsageError
 from actparse.grammar import Grammar
 from actparse.methods import signals
@@ -18,8 +20,6 @@ from actparse.methods.results import Found
 from actparse.methods.tsc.transitions import Transitions, TscOptions, hold
 from actparse.model.base import Model, Schema, Stored
 from actparse.model.live import Belief, LiveTracker
-from actparse.recording import Recording
-from actparse.segments import BACKGROUND, Segment, to_segments
 
 
 class TscModel(Model):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from actparse.segments import Segment, TimedSegment
+from actparse.data.segments import Segment, TimedSegment
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from actparse.arrays import Floats
-from actparse.segments import TimedSegment
+from actparse.data.segments import TimedSegment
 
 DeviationKind = Literal["skipped", "repeated", "swapped", "unknown", "short", "long", "pause"]
 EventKind = Literal["start", "end", "correction"]

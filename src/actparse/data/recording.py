@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
+from actparse.data.clock import Clock
+from actparse.data.segments import Segment, fill_gaps, to_frame_labels, to_segments
 from actparse.errors import DataError
-from actparse.segments import Segment, fill_gaps, to_frame_labels, to_segments
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.clock import Clock
+from actparse.data.clock import Clock
 
 
 @dataclass(frozen=True, eq=False)
