@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from actparse import ActparseError, Recording, io, read_recording
+from actparse.io.signals.stream import open_frames
 from tests.io import samples
 from tests.io.mutation import mutated
 
@@ -45,7 +46,7 @@ def test_signal_files(write, kind):
     for _ in range(ROUNDS):
         path = write("take.csv", mutated(SIGNALS[kind].encode(), rng))
         with suppress(ActparseError):
-            list(io.stream.open_frames(path, ["x"]))
+            list(open_frames(path, ["x"]))
         try:
             read_recording(path)
         except ActparseError:

@@ -1,7 +1,6 @@
 from . import archive as archive
 from . import atomic as atomic
 from . import conform as conform
-from . import stream as stream
 from .checking import check as check
 from .converting import average as average
 from .converting import convert as convert

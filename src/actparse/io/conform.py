@@ -6,9 +6,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from statistics import median_low
-from typing import Any
 
 import numpy as np
 
@@ -19,17 +17,6 @@ from actparse.errors import DataError, LimitError
 from actparse.io import limits
 from actparse.io.names import listed, name_key
 from actparse.io.options import notice
-
-
-def as_recording(given: Any) -> Recording:
-    """A `Recording` from one, a path, a data frame, or an array of values or of hard labels."""
-    if isinstance(given, Recording):
-        return given
-    from actparse.io import reading
-
-    if isinstance(given, (str, PathLike)):
-        return reading.read_recording(given, labels=False)
-    return reading.from_memory(given)
 
 
 def conform(recording: Recording, channels: Sequence[str], rate: float | None) -> Recording:

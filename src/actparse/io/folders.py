@@ -19,7 +19,7 @@ from actparse.io.labels import per_frame
 from actparse.io.labels.layout import find_layout
 from actparse.io.names import listed, tidy
 from actparse.io.options import ReadOptions
-from actparse.io.signals import BINARY_SUFFIXES, TEXT_SUFFIXES, is_bag_folder
+from actparse.io.signals.formats.files import BINARY_SUFFIXES, TEXT_SUFFIXES, is_bag_folder
 from actparse.io.text import Sheet
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]

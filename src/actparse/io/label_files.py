@@ -15,9 +15,10 @@ from actparse.io.labels.layout import find_layout
 from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions, notice
 from actparse.io.placing import rows_to_frames
-from actparse.io.signal import Signal, runs, to_signal
-from actparse.io.signals import BINARY_SUFFIXES, TEXT_SUFFIXES, arrays, read_table
-from actparse.io.table import Words
+from actparse.io.signals.formats import arrays
+from actparse.io.signals.formats.files import BINARY_SUFFIXES, TEXT_SUFFIXES, read_table
+from actparse.io.signals.recordings import Signal, runs, to_signal
+from actparse.io.signals.table import Words
 from actparse.io.text import Sheet
 
 

@@ -20,8 +20,9 @@ from actparse.io.labelling import Labelling
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, mention_look_alikes, notice
 from actparse.io.placing import Canvas, Placed, place, rows_to_frames
-from actparse.io.signal import Signal, to_signal
-from actparse.io.signals import arrays, read_table
+from actparse.io.signals.formats import arrays
+from actparse.io.signals.formats.files import read_table
+from actparse.io.signals.recordings import Signal, to_signal
 from actparse.io.text import as_data_errors
 
 
@@ -57,8 +58,12 @@ def read_recordings(paths: Paths, **options: Any) -> list[Recording]:
     return recordings
 
 
-def from_memory(given: Any) -> Recording:
-    """A data frame or an array as a recording, with the labels of its label column."""
+def as_recording(given: Any) -> Recording:
+    """A `Recording` from one, a path, a data frame, or an array of values or of hard labels."""
+    if isinstance(given, Recording):
+        return given
+    if isinstance(given, (str, PathLike)):
+        return read_recording(given, labels=False)
     if isinstance(given, np.ndarray) and given.dtype.kind in "biuf" and given.ndim < 3:
         return Recording(given)
     return read_recording(given)

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from actparse.errors import DataError
 from actparse.io.names import name_key
-from actparse.io.signals.body import read_body
-from actparse.io.signals.delimited import joined, stated_rate
-from actparse.io.table import Table
+from actparse.io.signals.formats.body import read_body
+from actparse.io.signals.formats.delimited import joined, stated_rate
+from actparse.io.signals.table import Table
 from actparse.io.text import Row, Sheet
 
 

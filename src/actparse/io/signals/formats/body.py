@@ -14,7 +14,7 @@ from actparse.errors import DataError
 from actparse.io import cells, limits, roles
 from actparse.io.names import name_key
 from actparse.io.options import notice
-from actparse.io.table import Column, Table, from_arrow
+from actparse.io.signals.table import Column, Table, from_arrow
 from actparse.io.text import Row, Sheet, as_data_errors, filled
 
 

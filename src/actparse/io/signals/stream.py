@@ -21,7 +21,7 @@ from actparse.io import cells, limits, roles, times
 from actparse.io.conform import conform, match_channels
 from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions
-from actparse.io.signals import BINARY_SUFFIXES
+from actparse.io.signals.formats.files import BINARY_SUFFIXES
 from actparse.io.text import as_data_errors, find_separator
 
 # How many lines of titles and remarks may come before the header.

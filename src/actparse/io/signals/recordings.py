@@ -15,11 +15,11 @@ from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import DataError
 from actparse.io import cells, limits
-from actparse.io.columns import Columns
 from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions, notice
-from actparse.io.table import Table, Words
-from actparse.io.timeline import Timeline, even_timeline, time_order
+from actparse.io.signals.schema import Columns
+from actparse.io.signals.table import Table, Words
+from actparse.io.signals.time_grid import Timeline, even_timeline, time_order
 
 
 @dataclass(frozen=True)

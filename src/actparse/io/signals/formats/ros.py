@@ -18,9 +18,9 @@ from actparse.extras import require
 from actparse.io import limits
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions
-from actparse.io.table import Table
+from actparse.io.signals.table import Table
+from actparse.io.signals.time_grid import LONGEST_WAIT, even_timeline
 from actparse.io.text import as_data_errors
-from actparse.io.timeline import LONGEST_WAIT, even_timeline
 
 _BULK_TYPES = {
     *("Image", "CompressedImage", "CameraInfo", "PointCloud", "PointCloud2", "OccupancyGrid"),

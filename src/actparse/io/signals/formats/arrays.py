@@ -15,7 +15,7 @@ from actparse.errors import DataError, LimitError
 from actparse.io import limits, mstcn, roles
 from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions
-from actparse.io.table import Column, Table, Words, from_arrow
+from actparse.io.signals.table import Column, Table, Words, from_arrow
 from actparse.io.text import as_data_errors
 
 _RATE_KEYS = ("rate", "fps", "fs", "hz", "frame_rate", "sample_rate", "sampling_rate")

@@ -14,8 +14,8 @@ from actparse.io import cells, roles, times
 from actparse.io.labels import per_frame
 from actparse.io.labels.layout import find_layout
 from actparse.io.options import ReadOptions, notice
-from actparse.io.signals.body import read_body
-from actparse.io.table import Table, Words
+from actparse.io.signals.formats.body import read_body
+from actparse.io.signals.table import Table, Words
 from actparse.io.text import Row, Sheet, filled
 
 _SAMPLE_ROWS = 12

@@ -12,7 +12,7 @@ from actparse.errors import DataError
 from actparse.io import cells, roles, times
 from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions, notice
-from actparse.io.table import Table, Words
+from actparse.io.signals.table import Table, Words
 
 # A first column that counts by one for this many rows is a counter, whatever its name.
 _SURE_COUNT = 100
