@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from actparse import DataError, io, read_recording
-from actparse.io.labelling import Interval
-from actparse.io.placing import resolve_overlaps
+from actparse.io.labels.labelling import Interval
+from actparse.io.labels.placing import resolve_overlaps
 from tests.io import samples
 from tests.io.samples import signal, spans, steps
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from actparse import io
 from actparse.errors import ActparseError, DataError, OutputError, UsageError
 from actparse.io.atomic import check_output, is_own_output
-from actparse.io.writing import format_of
+from actparse.io.labels.writing import format_of
 
 if TYPE_CHECKING:
     from actparse.data.clock import Clock

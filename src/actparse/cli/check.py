@@ -11,7 +11,7 @@ from actparse.cli import console
 from actparse.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
-    from actparse.io.checking import Findings, Found
+    from actparse.io.datasets.checking import Findings, Found
 
 
 @with_reading_options

@@ -1,1 +1,1 @@
-"""One reader for each kind of label file. All give a `Labelling` for each tier and subject."""
+"""Label files: reading them, placing their labels on frames, and writing them."""

@@ -65,7 +65,7 @@ def open_frames(
     """The frames of standard input (`-`), a pipe, or a signal file of any format."""
     file = Path(path)
     if str(path) != "-" and not _is_plain(file):
-        from actparse.io.reading import read_recording
+        from actparse.io.datasets.recordings import read_recording
 
         recording = conform(read_recording(file, **options | {"labels": False}), channels, None)
         for index, values in enumerate(recording.values):

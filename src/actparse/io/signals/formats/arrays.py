@@ -12,7 +12,8 @@ from typing import IO, Any
 import numpy as np
 
 from actparse.errors import DataError, LimitError
-from actparse.io import limits, mstcn, roles
+from actparse.io import limits, roles
+from actparse.io.datasets import mstcn
 from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions
 from actparse.io.signals.table import Column, Table, Words, from_arrow

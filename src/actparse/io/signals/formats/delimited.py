@@ -11,8 +11,8 @@ from pathlib import Path
 from actparse.data.recording import numbered_channels
 from actparse.errors import DataError
 from actparse.io import cells, roles, times
-from actparse.io.labels import per_frame
-from actparse.io.labels.layout import find_layout
+from actparse.io.labels.formats import per_frame
+from actparse.io.labels.formats.layout import find_layout
 from actparse.io.options import ReadOptions, notice
 from actparse.io.signals.formats.body import read_body
 from actparse.io.signals.table import Table, Words

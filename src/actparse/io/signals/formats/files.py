@@ -6,7 +6,7 @@ from pathlib import Path
 
 from actparse.errors import DataError
 from actparse.io import limits
-from actparse.io.labels import per_frame
+from actparse.io.labels.formats import per_frame
 from actparse.io.options import ReadOptions
 from actparse.io.signals.formats import arrays, c3d, delimited, mocap, ros, vicon
 from actparse.io.signals.table import Table

@@ -12,7 +12,7 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.segments import UNKNOWN
-from actparse.io.labelling import Interval, Labelling
+from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.signals.time_grid import fit_clock
 
 # Beyond this, a time is a mistake in any unit, and arithmetic on it could overflow.

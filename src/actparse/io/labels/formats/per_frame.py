@@ -8,8 +8,9 @@ from pathlib import Path
 
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError
-from actparse.io import cells, limits, mstcn, roles
-from actparse.io.labelling import Interval, Labelling
+from actparse.io import cells, limits, roles
+from actparse.io.datasets import mstcn
+from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.names import tidy
 from actparse.io.text import Sheet, as_data_errors
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from actparse.data.segments import Segment
 from actparse.errors import DataError
 from actparse.io import limits, roles
-from actparse.io.labelling import Interval, Labelling
-from actparse.io.labels import elan, json_files, per_frame, tables
-from actparse.io.labels.layout import find_layout
+from actparse.io.labels.formats import elan, json_files, per_frame, tables
+from actparse.io.labels.formats.layout import find_layout
+from actparse.io.labels.labelling import Interval, Labelling
+from actparse.io.labels.placing import rows_to_frames
 from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions, notice
-from actparse.io.placing import rows_to_frames
 from actparse.io.signals.formats import arrays
 from actparse.io.signals.formats.files import BINARY_SUFFIXES, TEXT_SUFFIXES, read_table
 from actparse.io.signals.recordings import Signal, runs, to_signal

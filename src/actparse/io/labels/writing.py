@@ -1,4 +1,4 @@
-"""Labels and recordings to files."""
+"""Labels to files."""
 
 from __future__ import annotations
 
@@ -9,15 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment, TimedSegment, to_frame_labels
 from actparse.errors import OutputError, UsageError
 from actparse.io import cells, times
-from actparse.io.atomic import RESULT_HEADER, atomic_write, check_output, write_text
-from actparse.io.labelling import Interval, Labelling
-from actparse.io.labels.elan import format_elan
+from actparse.io.atomic import RESULT_HEADER, check_output, write_text
+from actparse.io.labels.formats.elan import format_elan
+from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.names import listed
 
 # Each format, and the ending of its files in a folder of results.
@@ -28,7 +25,6 @@ LABEL_FORMATS = {
     "json": ".labels.json",
     "mstcn": ".txt",
 }
-SIGNAL_SUFFIXES = (".csv", ".npz", ".parquet")
 _BY_SUFFIX = {".csv": "native", ".eaf": "elan", ".json": "json", ".txt": "audacity"}
 _CONTROL = "\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff"
 
@@ -77,39 +73,6 @@ def format_labels(labels: Labels, format: str = "native") -> str:
     return writers[format](_rows(labels))
 
 
-def write_recording(path: str | PathLike[str], recording: Recording) -> None:
-    """Write a signal as `.csv`, `.npz` or `.parquet`, and its labels as NAME.labels.csv."""
-    file, suffix = Path(path), Path(path).suffix.lower()
-    if suffix not in SIGNAL_SUFFIXES:
-        raise UsageError(f"The format of {file} is unclear. End it in .csv, .npz or .parquet.")
-    clock = recording.origin + np.arange(len(recording)) / (recording.rate or 1)
-    stamps = {"time": clock.round(9)} if recording.rate else {"frame": np.arange(len(recording))}
-    with atomic_write(file) as output:
-        if suffix == ".npz":
-            arrays: dict[str, Any] = {"values": recording.values, "channels": recording.channels}
-            np.savez_compressed(output, **arrays, **stamps)
-        else:
-            _write_table(output, suffix, stamps, recording)
-    if recording.labels is not None:
-        steps = [segment for segment in recording.labels if segment.label != BACKGROUND]
-        write_text(file.with_suffix(".labels.csv"), format_labels(steps))
-
-
-def _write_table(output: Any, suffix: str, stamps: dict[str, Any], recording: Recording) -> None:
-    import pyarrow as pa
-    from pyarrow import csv as arrow
-    from pyarrow import parquet
-
-    names = [*stamps, *recording.channels]
-    columns = [*stamps.values(), *np.ascontiguousarray(recording.values.T)]
-    table = pa.table([pa.array(column, mask=np.isnan(column)) for column in columns], names=names)
-    if suffix == ".parquet":
-        parquet.write_table(table, output)
-    else:
-        output.write(_csv([[cells.guarded(name) for name in names]]).encode())
-        arrow.write_csv(table, output, arrow.WriteOptions(include_header=False))
-
-
 def _rows(labels: Labels) -> list[dict[str, Any]]:
     """Each segment with those of a result's fields that are known."""
     if not isinstance(labels, Labelling):
@@ -144,7 +107,7 @@ def _native(rows: list[dict[str, Any]]) -> str:
         [cells.guarded(row[key]) if key == "label" else _decimal(row[key]) for key in header]
         for row in rows
     ]
-    return _csv([header, *body])
+    return csv_text([header, *body])
 
 
 def _elan(rows: list[dict[str, Any]]) -> str:
@@ -188,7 +151,7 @@ def _decimal(value: float) -> str:
     return f"{value:z.6f}".rstrip("0").rstrip(".")
 
 
-def _csv(rows: Iterable[Sequence[str]]) -> str:
+def csv_text(rows: Iterable[Sequence[str]]) -> str:
     """Cells with a semicolon or a tab are quoted too: some spreadsheets would split them."""
     return "".join(",".join(map(_quoted, row)) + "\n" for row in rows)
 

@@ -10,13 +10,20 @@ from typing import Any
 
 from actparse.data.segments import Segment
 from actparse.errors import DataError
-from actparse.io import label_files
-from actparse.io.folders import Paths, Shelf, as_paths, in_split, is_folder, recording_name
-from actparse.io.labelling import Labelling
+from actparse.io.datasets.folders import (
+    FolderIndex,
+    Paths,
+    as_paths,
+    in_split,
+    is_folder,
+    recording_name,
+)
+from actparse.io.datasets.recordings import Reader, signal_grid
+from actparse.io.labels import reading as label_files
+from actparse.io.labels.labelling import Labelling
+from actparse.io.labels.placing import FrameGrid, own_grid, place, refuse
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, mention_look_alikes, notice
-from actparse.io.placing import Canvas, own_canvas, place, refuse
-from actparse.io.reading import Reader, canvas
 
 
 def read_labels(path: str | PathLike[str], **options: Any) -> Labelling:
@@ -62,7 +69,7 @@ def read_label_pairs(
     plain = ReadOptions(rate=chosen.rate, overlap=chosen.overlap, crop=chosen.crop)
     for name, true in truths.items():
         if guess := guesses.get(name):
-            frames = _signal_canvas(true, guess, reader) or own_canvas([true, guess], chosen)
+            frames = _grid_beside(true, guess, reader) or own_grid([true, guess], chosen)
             pairs[name] = (
                 place(true, frames, chosen).checked(),
                 place(guess, frames, plain).checked(),
@@ -74,12 +81,12 @@ def label_paths(path: Path) -> list[Path]:
     """The files that hold a folder's labels: label files, and signals with a label column."""
     if not is_folder(path):
         return [path]
-    shelf = Shelf()
-    contents = shelf.contents(path)
+    index = FolderIndex()
+    contents = index.contents(path)
     names = dict.fromkeys(recording_name(file) for file in contents.labels)
-    files = [file for name in names for file in shelf.labels_in(path, name)]
+    files = [file for name in names for file in index.labels_in(path, name)]
     lone = [file for file in contents.signals if recording_name(file) not in names]
-    files += [f for f in lone if shelf.role(f) == "either" or label_files.has_label_column(f)]
+    files += [f for f in lone if index.role(f) == "either" or label_files.has_label_column(f)]
     if not files:
         raise DataError(f"{path} holds no label files, such as NAME.labels.csv.")
     return files
@@ -114,9 +121,9 @@ def _labels(labellings: Iterable[Labelling]) -> list[str]:
     return [interval.label for one in labellings for interval in one.intervals]
 
 
-def _signal_canvas(true: Labelling, guess: Labelling, reader: Reader) -> Canvas | None:
+def _grid_beside(true: Labelling, guess: Labelling, reader: Reader) -> FrameGrid | None:
     """Label files omit the background at the end, and may omit the rate; a signal has both."""
     if true.length is not None and guess.unit == true.unit:
         return None
-    signal = reader.shelf.signal_beside(Path(true.source))
-    return None if signal is None else canvas(reader.signal(signal), signal)
+    signal = reader.index.signal_beside(Path(true.source))
+    return None if signal is None else signal_grid(reader.signal(signal), signal)

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from actparse.errors import ActparseError, DataError
-from actparse.io import cells, mstcn, roles
-from actparse.io.labels import per_frame
-from actparse.io.labels.layout import find_layout
+from actparse.io import cells, roles
+from actparse.io.datasets import mstcn
+from actparse.io.labels.formats import per_frame
+from actparse.io.labels.formats.layout import find_layout
 from actparse.io.names import listed, tidy
 from actparse.io.options import ReadOptions
 from actparse.io.signals.formats.files import BINARY_SUFFIXES, TEXT_SUFFIXES, is_bag_folder
@@ -62,22 +63,22 @@ def find_signals(paths: Paths, **options: Any) -> list[Path]:
     if len(found) < 2:
         return found
     # A pattern such as data/*.csv also matches the label files and the groups.
-    shelf = Shelf()
+    index = FolderIndex()
     partners = {
-        file for path in found if shelf.role(path) != "labels" for file in shelf.labels_beside(path)
+        file for path in found if index.role(path) != "labels" for file in index.labels_beside(path)
     }
     return [path for path in found if path not in partners and not _NOT_DATA.fullmatch(path.name)]
 
 
 def input_files(paths: Paths) -> list[Path]:
     """The files that reading `paths` can open, signals and labels."""
-    found, shelf = [], Shelf()
+    found, index = [], FolderIndex()
     for path in as_paths(paths):
         if is_folder(path):
-            contents = shelf.contents(path)
+            contents = index.contents(path)
             found += contents.signals + contents.labels
         else:
-            found += filter(None, [path, shelf.signal_beside(path), *shelf.labels_beside(path)])
+            found += filter(None, [path, index.signal_beside(path), *index.labels_beside(path)])
     return found
 
 
@@ -103,7 +104,7 @@ def in_split(files: list[Path], origin: Path, split: str | None) -> list[Path]:
     return [file for file in files if recording_name(file) in wanted]
 
 
-class Shelf:
+class FolderIndex:
     """Looks through folders, each only once."""
 
     def __init__(self) -> None:
@@ -240,7 +241,7 @@ def _has_only_labels(sheet: Sheet) -> bool:
 
 
 def _signals_in(folder: Path) -> list[Path]:
-    if signals := Shelf().contents(folder).signals:
+    if signals := FolderIndex().contents(folder).signals:
         return signals
     if (folder / mstcn.TRUTH).is_dir():
         parts = (mstcn.TRUTH, mstcn.SPLITS, mstcn.FEATURES)

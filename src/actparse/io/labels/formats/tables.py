@@ -12,9 +12,9 @@ import numpy as np
 
 from actparse.errors import DataError
 from actparse.io import cells, roles, times
-from actparse.io.labelling import Interval, Labelling
-from actparse.io.labels.building import Builder, with_frames
-from actparse.io.labels.layout import POINTS, STARTS, STOPS, find_layout
+from actparse.io.labels.formats.building import Builder, with_frames
+from actparse.io.labels.formats.layout import POINTS, STARTS, STOPS, find_layout
+from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.names import name_key, tidy
 from actparse.io.text import Row, Sheet, filled, lines
 

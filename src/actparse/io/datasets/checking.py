@@ -16,13 +16,13 @@ from actparse import progress
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import ActparseError, DataError
-from actparse.io import label_sets
 from actparse.io.conform import usual_channels
-from actparse.io.folders import Paths, as_paths, find_signals, in_split, is_folder
+from actparse.io.datasets import labellings
+from actparse.io.datasets.folders import Paths, as_paths, find_signals, in_split, is_folder
+from actparse.io.datasets.recordings import Reader, shared_names
+from actparse.io.labels.placing import Placed, own_grid, place
 from actparse.io.names import label_look_alikes, listed, name_key
 from actparse.io.options import ReadOptions
-from actparse.io.placing import Placed, own_canvas, place
-from actparse.io.reading import Reader, shared_names
 
 _CLOCKLIKE_FRAMES = 50
 
@@ -73,7 +73,7 @@ def check(paths: Paths, **options: Any) -> Findings:
             progress.report("Checking", done, len(files))
         for path in given:
             if path not in with_signals and path not in checker.reader.used:
-                for file in in_split(label_sets.label_paths(path), path, options.get("split")):
+                for file in in_split(labellings.label_paths(path), path, options.get("split")):
                     checker.add_labels(file)
         checker.findings.warnings += checker.reader.unpaired(with_signals)
         return checker.finish()
@@ -87,9 +87,9 @@ class _Checker:
         self._flat: dict[tuple[str, str], list[str]] = {}
 
     def has_signals(self, path: Path) -> bool:
-        shelf = self.reader.shelf
+        index = self.reader.index
         return (
-            bool(shelf.contents(path).signals) if is_folder(path) else shelf.role(path) != "labels"
+            bool(index.contents(path).signals) if is_folder(path) else index.role(path) != "labels"
         )
 
     def add_signal(self, file: Path) -> None:
@@ -104,7 +104,7 @@ class _Checker:
             if labelling:
                 with self._going_on():
                     options = self.reader.options
-                    self._count(place(labelling, own_canvas([labelling], options), options))
+                    self._count(place(labelling, own_grid([labelling], options), options))
             return
         recording, placed = signal.recording, self.reader.place(signal, labelling, file)
         found = Found(
@@ -124,10 +124,10 @@ class _Checker:
     def add_labels(self, file: Path) -> None:
         options = self.reader.options
         with self._going_on():
-            for name, labelling in label_sets.by_recording(file, options).items():
-                canvas = own_canvas([labelling], options)
-                count = self._count(place(labelling, canvas, options))
-                found = Found(name, None, canvas.length, label_kind=labelling.kind, segments=count)
+            for name, labelling in labellings.by_recording(file, options).items():
+                grid = own_grid([labelling], options)
+                count = self._count(place(labelling, grid, options))
+                found = Found(name, None, grid.length, label_kind=labelling.kind, segments=count)
                 self.findings.recordings.append(found)
 
     def finish(self) -> Findings:

@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from actparse.errors import DataError
-from actparse.io import cells, limits, mstcn
-from actparse.io.folders import recording_name
+from actparse.io import cells, limits
+from actparse.io.datasets import mstcn
+from actparse.io.datasets.folders import recording_name
 from actparse.io.names import listed, look_alikes, name_key
 from actparse.io.text import Sheet, filled
 

@@ -14,12 +14,19 @@ import numpy as np
 from actparse import progress
 from actparse.data.recording import Recording
 from actparse.errors import DataError
-from actparse.io import label_files
-from actparse.io.folders import Paths, Shelf, as_paths, find_signals, is_folder, recording_name
-from actparse.io.labelling import Labelling
+from actparse.io.datasets.folders import (
+    FolderIndex,
+    Paths,
+    as_paths,
+    find_signals,
+    is_folder,
+    recording_name,
+)
+from actparse.io.labels import reading as label_files
+from actparse.io.labels.labelling import Labelling
+from actparse.io.labels.placing import FrameGrid, Placed, place, rows_to_frames
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, mention_look_alikes, notice
-from actparse.io.placing import Canvas, Placed, place, rows_to_frames
 from actparse.io.signals.formats import arrays
 from actparse.io.signals.formats.files import read_table
 from actparse.io.signals.recordings import Signal, to_signal
@@ -89,7 +96,7 @@ class Reader:
     whole_folders: bool = False
 
     def __post_init__(self) -> None:
-        self.shelf = Shelf()
+        self.index = FolderIndex()
         self.used: set[Path] = set()
         self._collections: dict[Path, list[Labelling]] = {}
 
@@ -117,7 +124,7 @@ class Reader:
         if labelling is not None:
             if signal.labels is not None and self.options.labels is True:
                 notice("%s has a label column; %s is used in its place.", path, labelling.source)
-            return place(labelling, canvas(signal, path), self.options)
+            return place(labelling, signal_grid(signal, path), self.options)
         if signal.labels is None or self.options.labels is False:
             return None
         return Placed(rows_to_frames(signal.labels, signal.frames))
@@ -133,7 +140,7 @@ class Reader:
             return None
         folder = path.parent if given is True else Path(given)
         files = (
-            self.shelf.labels_beside(path) if given is True else self.shelf.labels_in(folder, name)
+            self.index.labels_beside(path) if given is True else self.index.labels_in(folder, name)
         )
         self.used.update(files)
         if len(files) > 1:
@@ -149,7 +156,7 @@ class Reader:
             return []
         found = []
         for folder in filter(is_folder, as_paths(paths)):
-            contents = self.shelf.contents(folder)
+            contents = self.index.contents(folder)
             names = {recording_name(file).casefold() for file in contents.signals}
             found += [
                 f"{file} has no signal file of the same name."
@@ -174,7 +181,7 @@ class Reader:
 
     def _from_collections(self, folder: Path, name: str) -> Labelling | None:
         """Look in the files that name no signal: a project's export holds many recordings."""
-        for file in self.shelf.collections(folder):
+        for file in self.index.collections(folder):
             try:
                 named = label_files.matching(self._collection(file), "observation", name)
             except DataError:
@@ -186,11 +193,11 @@ class Reader:
         return None
 
 
-def canvas(signal: Signal, path: Path | None) -> Canvas:
+def signal_grid(signal: Signal, path: Path | None) -> FrameGrid:
     """The frames of a signal, for labels to go on."""
     recording = signal.recording
     name = str(path or recording.name)
-    return Canvas(name, recording.clock, len(recording), signal.frames, signal.ticks)
+    return FrameGrid(name, recording.clock, len(recording), signal.frames, signal.ticks)
 
 
 def _memory_signal(given: Any, options: ReadOptions) -> Signal:

@@ -54,7 +54,7 @@ class Labelling:
 
     def segments(self, **options: Any) -> list[Segment]:
         """The labels in frames, with no signal. With no rate anywhere, a frame is 0.01 s."""
-        from actparse.io.placing import own_canvas, place
+        from actparse.io.labels.placing import own_grid, place
 
         chosen = ReadOptions.of(options)
-        return place(self, own_canvas([self], chosen), chosen).checked()
+        return place(self, own_grid([self], chosen), chosen).checked()

@@ -13,7 +13,7 @@ from actparse.data.clock import Clock
 from actparse.data.segments import UNKNOWN, Segment, fill_gaps
 from actparse.errors import DataError, LimitError
 from actparse.io import limits, times
-from actparse.io.labelling import Interval, Labelling
+from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.options import ReadOptions, notice
 
 # For labels in seconds that have no signal and no rate.
@@ -24,7 +24,7 @@ _PROBLEMS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Canvas:
+class FrameGrid:
     """The frames that labels go on.
 
     `rows` holds the frame of each row in the signal's file, and `ticks` the units per second of
@@ -40,7 +40,7 @@ class Canvas:
 
 @dataclass
 class Placed:
-    """Segments that cover a canvas, unless there are `problems`."""
+    """Segments that cover a grid, unless there are `problems`."""
 
     segments: list[Segment] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -59,29 +59,29 @@ def refuse(problems: Sequence[str]) -> None:
         raise DataError("\n".join([*problems[:_PROBLEMS_SHOWN], *rest]))
 
 
-def place(labelling: Labelling, canvas: Canvas, options: ReadOptions) -> Placed:
-    """`labelling` on the frames of `canvas`."""
+def place(labelling: Labelling, grid: FrameGrid, options: ReadOptions) -> Placed:
+    """`labelling` on the frames of `grid`."""
     placed = Placed(problems=list(labelling.problems))
-    timed = _label_clock(labelling, options) and canvas.clock.rate
+    timed = _label_clock(labelling, options) and grid.clock.rate
     if labelling.unit == "frames" and labelling.length is not None and not timed:
-        placed.segments = _counted(labelling, canvas, options, placed.problems)
+        placed.segments = _counted(labelling, grid, options, placed.problems)
         return placed
     try:
-        spans, slack = _spans(labelling, canvas, options)
+        spans, slack = _spans(labelling, grid, options)
     except DataError as error:
         return Placed([], [*placed.problems, str(error)])
     if not options.crop:
-        placed.problems += _outside(labelling, spans, canvas, slack)
+        placed.problems += _outside(labelling, spans, grid, slack)
     if options.overlap is None:
         placed.problems += overlaps(labelling, spans, tolerance=0.5)
-    segments = _rounded(resolve_overlaps(spans, options.overlap or "earlier"), canvas, labelling)
+    segments = _rounded(resolve_overlaps(spans, options.overlap or "earlier"), grid, labelling)
     if labelling.length is not None:
-        segments = _with_unknown_gaps(segments, canvas.length)
-    placed.segments = fill_gaps(segments, canvas.length)
+        segments = _with_unknown_gaps(segments, grid.length)
+    placed.segments = fill_gaps(segments, grid.length)
     return placed
 
 
-def own_canvas(labellings: Sequence[Labelling], options: ReadOptions) -> Canvas:
+def own_grid(labellings: Sequence[Labelling], options: ReadOptions) -> FrameGrid:
     """Frames for labels that have no signal: those that a file counts, else those of a rate."""
     stated = [clock for one in labellings if (clock := _label_clock(one, options))]
     bare = any(one.unit == "frames" and not _label_clock(one, options) for one in labellings)
@@ -99,18 +99,18 @@ def own_canvas(labellings: Sequence[Labelling], options: ReadOptions) -> Canvas:
     name = labellings[0].source
     for one in labellings:
         if one.unit == "frames" and one.length is not None and not _label_clock(one, options):
-            return Canvas(one.source, clock, one.length)
+            return FrameGrid(one.source, clock, one.length)
     ends = [
         span.end
         for one in labellings
-        for span in _spans(one, Canvas(name, clock, limits.FRAMES), options)[0]
+        for span in _spans(one, FrameGrid(name, clock, limits.FRAMES), options)[0]
     ]
     if (end := max(ends, default=0.0)) > limits.FRAMES:
         raise LimitError(
             f"{name}: the labels reach frame {end:,.0f}, past the limit of {limits.FRAMES:,}. "
             "If they are not in seconds, name the columns start_ms and end_ms."
         )
-    return Canvas(name, clock, max(_nearest(end), 0))
+    return FrameGrid(name, clock, max(_nearest(end), 0))
 
 
 def rows_to_frames(segments: Sequence[Segment], rows: Ints) -> list[Segment]:
@@ -172,34 +172,34 @@ def _label_clock(labelling: Labelling, options: ReadOptions) -> Clock | None:
 
 
 def _spans(
-    labelling: Labelling, canvas: Canvas, options: ReadOptions
+    labelling: Labelling, grid: FrameGrid, options: ReadOptions
 ) -> tuple[list[Interval], float]:
-    """The intervals in fractions of the canvas's frames, and how far one may stick out."""
-    clock, rate = _label_clock(labelling, options), canvas.clock.rate
+    """The intervals in fractions of the grid's frames, and how far one may stick out."""
+    clock, rate = _label_clock(labelling, options), grid.clock.rate
     intervals = labelling.intervals
     if not intervals:
         return [], 0.0
     # A time t is at frame (t - zero) * scale.
     zero, scale, slack = 0.0, 1.0, 1.0
-    counts_rows = labelling.unit == "stamps" and canvas.rows is not None and canvas.ticks is None
+    counts_rows = labelling.unit == "stamps" and grid.rows is not None and grid.ticks is None
     if labelling.unit == "frames" and clock and rate:
         scale = rate * clock.period
         slack = max(scale, 1.0)
     elif labelling.unit == "frames" or counts_rows:
         slack = 0.0
-        _mention_dropouts(labelling, canvas)
+        _mention_dropouts(labelling, grid)
     elif rate or clock:
-        used = canvas.clock if rate else clock or canvas.clock
+        used = grid.clock if rate else clock or grid.clock
         ticks = labelling.ticks(options.time_unit)
         if labelling.unit == "stamps" and ticks == 1:
-            ticks = canvas.ticks or 1.0
+            ticks = grid.ticks or 1.0
         zero, scale = used.origin * ticks, 1 / (used.period * ticks)
         slack = max(clock.period / used.period, 1.0) if clock else 1.0
-        if options.label_offset is None and _counts_from_start(intervals, zero, scale, canvas):
+        if options.label_offset is None and _counts_from_start(intervals, zero, scale, grid):
             zero = 0.0
-    elif canvas.length > 1 or canvas.rows is None:
+    elif grid.length > 1 or grid.rows is None:
         raise DataError(
-            f"{labelling.source} is in seconds, but {canvas.name} has no time stamps. "
+            f"{labelling.source} is in seconds, but {grid.name} has no time stamps. "
             "Give its frames per second with --rate. If the labels count frames, name their "
             "columns start_frame and end_frame."
         )
@@ -212,58 +212,58 @@ def _spans(
 
 
 def _counts_from_start(
-    intervals: Sequence[Interval], zero: float, scale: float, canvas: Canvas
+    intervals: Sequence[Interval], zero: float, scale: float, grid: FrameGrid
 ) -> bool:
     """Whether labels that all end before the signal's clock begins fit from its first frame."""
     last = max(interval.end for interval in intervals)
-    return last <= zero and (last * scale <= 2 * canvas.length or last < times.EPOCH_FLOOR < zero)
+    return last <= zero and (last * scale <= 2 * grid.length or last < times.EPOCH_FLOOR < zero)
 
 
-def _mention_dropouts(labelling: Labelling, canvas: Canvas) -> None:
-    if canvas.rows is not None and len(canvas.rows) != canvas.length:
+def _mention_dropouts(labelling: Labelling, grid: FrameGrid) -> None:
+    if grid.rows is not None and len(grid.rows) != grid.length:
         notice(
             "%s counts frames, which are taken on the even clock of %s: %d frames for %d rows.",
-            *(labelling.source, canvas.name, canvas.length, len(canvas.rows)),
+            *(labelling.source, grid.name, grid.length, len(grid.rows)),
         )
 
 
 def _outside(
-    labelling: Labelling, spans: Sequence[Interval], canvas: Canvas, slack: float
+    labelling: Labelling, spans: Sequence[Interval], grid: FrameGrid, slack: float
 ) -> list[str]:
-    extent = f"{canvas.length} frames"
-    if canvas.clock.rate:
-        extent += f", {canvas.clock.origin:.12g} to {canvas.clock.seconds(canvas.length):.12g} s"
+    extent = f"{grid.length} frames"
+    if grid.clock.rate:
+        extent += f", {grid.clock.origin:.12g} to {grid.clock.seconds(grid.length):.12g} s"
     cure = "--label-rate" if labelling.unit == "frames" else "--label-offset"
-    if labelling.kind == "native" and spans and spans[-1].end > 5 * canvas.length:
+    if labelling.kind == "native" and spans and spans[-1].end > 5 * grid.length:
         cure = "the right unit (start_frame, start_ms)" if labelling.unit == "seconds" else cure
     found = []
     for given, span in zip(labelling.intervals, spans, strict=True):
-        if span.start < -slack or span.end > canvas.length + slack:
+        if span.start < -slack or span.end > grid.length + slack:
             side = "starts before the beginning" if span.start < -slack else "is past the end"
             found.append(
-                f"{_where(labelling, given)} {side} of {canvas.name} ({extent}). "
+                f"{_where(labelling, given)} {side} of {grid.name} ({extent}). "
                 f"Correct it, align the labels with {cure}, or cut them with --crop."
             )
     if labelling.length is not None and spans and not found:
         covered = spans[-1].end - spans[0].start
-        if labelling.unit == "frames" and covered < canvas.length - 2 * slack:
+        if labelling.unit == "frames" and covered < grid.length - 2 * slack:
             found.append(
                 f"{labelling.source} has {labelling.length} frame labels, which cover only "
-                f"{covered:.0f} frames of {canvas.name} ({extent}). Check --label-rate, or "
+                f"{covered:.0f} frames of {grid.name} ({extent}). Check --label-rate, or "
                 "leave the rest unknown with --crop."
             )
     return found
 
 
 def _counted(
-    labelling: Labelling, canvas: Canvas, options: ReadOptions, problems: list[str]
+    labelling: Labelling, grid: FrameGrid, options: ReadOptions, problems: list[str]
 ) -> list[Segment]:
     """One label per frame, or per row of the signal's file."""
-    count, length = labelling.length or 0, canvas.length
+    count, length = labelling.length or 0, grid.length
     segments = [Segment(one.label, int(one.start), int(one.end)) for one in labelling.intervals]
-    if canvas.rows is not None and count == len(canvas.rows) != length:
-        return rows_to_frames(segments, canvas.rows)
-    mismatch = f"{canvas.name} has {length} frames, but {labelling.source} has {count} labels"
+    if grid.rows is not None and count == len(grid.rows) != length:
+        return rows_to_frames(segments, grid.rows)
+    mismatch = f"{grid.name} has {length} frames, but {labelling.source} has {count} labels"
     if abs(count - length) == 1 and length >= _LONG_ENOUGH:
         notice("%s; the last frame of the longer is left out.", mismatch)
     elif count != length and not options.crop:
@@ -275,13 +275,13 @@ def _counted(
     return _with_unknown_gaps(kept, length)
 
 
-def _rounded(spans: Sequence[Interval], canvas: Canvas, labelling: Labelling) -> list[Segment]:
+def _rounded(spans: Sequence[Interval], grid: FrameGrid, labelling: Labelling) -> list[Segment]:
     segments, lost = [], []
     for span in spans:
-        start, end = (_nearest(min(max(time, 0), canvas.length)) for time in span[1:3])
+        start, end = (_nearest(min(max(time, 0), grid.length)) for time in span[1:3])
         if end > start:
             segments.append(Segment(span.label, start, end))
-        elif span.end > 0 and span.start < canvas.length:
+        elif span.end > 0 and span.start < grid.length:
             lost.append(span)
     if lost:
         notice(

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from actparse.errors import DataError
-from actparse.io.labelling import Interval, Labelling
-from actparse.io.labels.building import Builder
+from actparse.io.labels.formats.building import Builder
+from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.names import tidy
 from actparse.io.text import as_data_errors
 

@@ -14,21 +14,26 @@ import numpy as np
 from actparse.data.clock import Clock
 from actparse.data.segments import BACKGROUND
 from actparse.errors import DataError, UsageError
-from actparse.io import mstcn
 from actparse.io.atomic import atomic_write, check_output, write_text
-from actparse.io.folders import Shelf, find_signals, input_files, is_folder, recording_name
-from actparse.io.label_sets import read_labellings
-from actparse.io.labelling import Interval, Labelling
-from actparse.io.options import ReadOptions, notice
-from actparse.io.placing import overlaps, own_canvas, place, refuse, resolve_overlaps
-from actparse.io.reading import Reader, canvas
-from actparse.io.writing import (
+from actparse.io.datasets import mstcn
+from actparse.io.datasets.folders import (
+    FolderIndex,
+    find_signals,
+    input_files,
+    is_folder,
+    recording_name,
+)
+from actparse.io.datasets.labellings import read_labellings
+from actparse.io.datasets.recordings import Reader, signal_grid
+from actparse.io.datasets.writing import SIGNAL_SUFFIXES, write_recording
+from actparse.io.labels.labelling import Interval, Labelling
+from actparse.io.labels.placing import overlaps, own_grid, place, refuse, resolve_overlaps
+from actparse.io.labels.writing import (
     LABEL_FORMATS,
-    SIGNAL_SUFFIXES,
     format_labels,
     format_of,
-    write_recording,
 )
+from actparse.io.options import ReadOptions, notice
 
 
 def convert(
@@ -48,7 +53,7 @@ def convert(
     """
     origin, target, reader = Path(source), Path(output), Reader(ReadOptions.of(options))
     inputs = input_files([Path(path) for path in (source, average_with, signal) if path])
-    is_signal = origin.exists() and not is_folder(origin) and Shelf().role(origin) == "signal"
+    is_signal = origin.exists() and not is_folder(origin) and FolderIndex().role(origin) == "signal"
     if is_signal and not (format or average_with) and target.suffix.lower() in SIGNAL_SUFFIXES:
         return _convert_signal(reader, origin, target, inputs, force)
     labellings = read_labellings(origin, **options)
@@ -147,10 +152,10 @@ def _signals(
         if len(files) == len(labellings) == 1:
             return dict(zip(labellings, files, strict=True))
     elif is_folder(origin):
-        files = reader.shelf.contents(origin).signals
+        files = reader.index.contents(origin).signals
     else:
-        files = [file for file in [reader.shelf.signal_beside(origin)] if file]
-    return {recording_name(file): file for file in files if reader.shelf.role(file) == "signal"}
+        files = [file for file in [reader.index.signal_beside(origin)] if file]
+    return {recording_name(file): file for file in files if reader.index.role(file) == "signal"}
 
 
 def _prepared(labelling: Labelling, format: str, signal: Path | None, reader: Reader) -> Labelling:
@@ -158,11 +163,11 @@ def _prepared(labelling: Labelling, format: str, signal: Path | None, reader: Re
     options = reader.options
     needs_seconds = format in ("elan", "audacity") and labelling.unit == "frames"
     if signal and (format == "mstcn" or needs_seconds or labelling.unit == "stamps"):
-        frames = canvas(reader.signal(signal), signal)
+        frames = signal_grid(reader.signal(signal), signal)
     elif format == "mstcn":
         if not (labelling.unit == "frames" or labelling.clock or options.rate):
             raise DataError(f"{labelling.source} is in seconds. Give --rate or --signal.")
-        frames = own_canvas([labelling], options)
+        frames = own_grid([labelling], options)
     else:
         return _without_signal(labelling, format, options)
     segments = place(labelling, frames, options).checked()

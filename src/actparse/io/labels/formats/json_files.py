@@ -16,8 +16,8 @@ import numpy as np
 from actparse.data.clock import Clock
 from actparse.errors import DataError
 from actparse.io import cells, times
-from actparse.io.labelling import Interval, Labelling
-from actparse.io.labels.building import Builder, with_frames
+from actparse.io.labels.formats.building import Builder, with_frames
+from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.names import tidy
 from actparse.io.text import as_data_errors
 

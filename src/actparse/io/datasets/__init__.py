@@ -1,0 +1,1 @@
+"""Signals together with their labels: finding, reading, checking and converting them."""
