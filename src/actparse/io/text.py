@@ -1,4 +1,4 @@
-"""Text files as lines, and as rows of cells."""
+"""Text files and worksheets as lines, and as rows of cells."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from actparse.errors import ActparseError, DataError, LimitError
 from actparse.io import cells, limits
+from actparse.io.workbooks import WORKBOOK_SUFFIXES, Worksheet
 
 _HEAD_LINES, _FEWEST_HEAD_LINES = 100, 12
 _HEAD_CHARACTERS = 2**16
@@ -30,22 +32,27 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """A delimited text file. `head` holds its first rows that are not blank."""
+    """A delimited text file or a worksheet. `head` holds its first rows that are not blank."""
 
     path: Path
     separator: str
     head: Sequence[Row]
+    worksheet: Worksheet | None = None
 
     @classmethod
-    def open(cls, path: Path, limit: int = limits.SIGNAL_BYTES) -> Sheet:
-        """Read the beginning of the file, and find its separator."""
+    def open(cls, path: Path, limit: int = limits.SIGNAL_BYTES, name: str | None = None) -> Sheet:
+        """Read the beginning of the file. `name` chooses among the sheets of a workbook."""
         limits.check_file(path, limit)
+        worksheet = None
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            with as_data_errors(path, "a workbook"):
+                worksheet = Worksheet(path, name)
         head, size = [], 0
-        for line in islice(lines(path), _HEAD_LINES):
+        for line in islice(_csv_lines(worksheet) if worksheet else lines(path), _HEAD_LINES):
             head.append(line)
             if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > _FEWEST_HEAD_LINES:
                 break
-        separator = find_separator(head)
+        separator = "," if worksheet else find_separator(head)
         rows = [
             row for row in _rows(head, separator, path, strict=False) if "".join(row.cells).strip()
         ]
@@ -53,11 +60,15 @@ class Sheet:
             raise DataError(f"{path} is empty. Export it again.")
         if len(rows[-1].cells) > limits.CHANNELS:
             limits.check_table(path, 1, len(rows[-1].cells))
-        return cls(path, separator, rows)
+        return cls(path, separator, rows, worksheet)
+
+    def lines(self) -> Iterator[str]:
+        """Every line, with its end. A worksheet gives the lines of a CSV file."""
+        return _csv_lines(self.worksheet) if self.worksheet else lines(self.path)
 
     def rows(self, after: int = 0) -> Iterator[Row]:
         """Every row below line `after`, blank ones too."""
-        return _rows(islice(lines(self.path), after, None), self.separator, self.path, after)
+        return _rows(islice(self.lines(), after, None), self.separator, self.path, after)
 
     def decimal_mark(self, rows: Iterable[Sequence[str]]) -> str:
         """The decimal mark that `rows` show."""
@@ -117,6 +128,11 @@ def find_separator(head: Sequence[str]) -> str:
     ):
         return " "
     return best
+
+
+def _csv_lines(worksheet: Worksheet) -> Iterator[str]:
+    # A writer returns what its file's `write` returns.
+    return map(csv.writer(SimpleNamespace(write=str)).writerow, worksheet.rows())
 
 
 def _rows(
