@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from actparse.data.segments import Segment, to_segments
-from actparse.detectors import targets
 from actparse.detectors.calibration import FLOOR, learn_calibration, log_ratios
 from actparse.detectors.forest import grow_forest, is_sound, vote
 from actparse.detectors.network import as_inputs, join_networks, predict, train_network
-from actparse.detectors.windows import MISSING
+from actparse.features.windows import MISSING
+from actparse.training import targets
 
 ACTIONS = ("a", "b", "background")
 

@@ -28,7 +28,7 @@ def test_a_stream_gives_exactly_the_rows_of_a_whole_recording(lamp_model, lamp):
     rows = []
     for frame, row in enumerate(values):
         if frame % 110 == 0:
-            stored, stream = stream.to_stored(), lamp_model.live_detector.stream()
+            stored, stream = stream.snapshot(), lamp_model.live_detector.stream()
             stream.restore(stored)
         rows.append(stream.update(row))
     for kind in KINDS:
@@ -53,7 +53,7 @@ def test_another_shape_of_frame_or_state_is_refused(lamp_model):
     with pytest.raises(DataError, match=r"\(9, 2\); expected \(frames, 4\)"):
         lamp_model.detector.scores(np.zeros((9, 2)))
     with pytest.raises(ValueError, match="not of this model"):
-        stream.restore(stream.to_stored() | {"sums": np.zeros((2, 2, 2))})
+        stream.restore(stream.snapshot() | {"sums": np.zeros((2, 2, 2))})
 
 
 def test_scores_made_on_demand_act_as_arrays(lamp_model, lamp):

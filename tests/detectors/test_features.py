@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from actparse.detectors import signals as recipes
-from actparse.detectors import windows as kinds
 from actparse.detectors.offline import feature_blocks
-from actparse.detectors.points import are_unordered, find_vectors
-from actparse.detectors.signals import learn_signals, nothing_held, standardise
-from actparse.detectors.windows import MISSING, around, behind, learn_windows
+from actparse.features import signals as recipes
+from actparse.features import windows as kinds
+from actparse.features.points import are_unordered, find_vectors
+from actparse.features.signals import learn_signals, nothing_held, standardise
+from actparse.features.windows import MISSING, around, behind, learn_windows
 
 HANDS = ("left_x", "left_y", "right_x", "right_y")
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import actparse as ap
-from actparse.detectors import scores_features
 from actparse.detectors.scores import ScoreDetector
-from actparse.detectors.scores_features import SCALES, Reader, as_logits, log_shares
 from actparse.detectors.scores_matching import classes_by_name, looks_like_scores
-from actparse.detectors.scores_training import learn_scores
+from actparse.features import predictions as scores_features
+from actparse.features.predictions import SCALES, Reader, as_logits, log_shares
+from actparse.training.score_detectors import learn_scores
 from tests.model.performances import ACTIONS, network_outputs
 
 
@@ -70,7 +70,7 @@ def test_a_stream_gives_the_rows_of_the_causal_scores_and_resumes(learned):
     values[30:34] = np.nan
     stream, rows = detector.stream(), []
     for frame in values:
-        stored, stream = stream.to_stored(), detector.stream()
+        stored, stream = stream.snapshot(), detector.stream()
         stream.restore(stored)
         rows.append(stream.update(frame).frames)
     assert np.concatenate(rows) == pytest.approx(detector.scores(values).frames, abs=1e-4)

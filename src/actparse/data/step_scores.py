@@ -1,4 +1,4 @@
-"""What a detector hands to a learned task."""
+"""What a detector says about some frames."""
 
 from __future__ import annotations
 
@@ -9,12 +9,22 @@ from actparse.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class StepScores:
-    """Weighted log ratios for T frames and a model's A actions, background among them.
+    """Log ratios against "nothing known", for T frames and A actions.
 
-    `frames` is (T, A, phases): each action is split into equal shares of its length, and
-    background uses its first phase. `starts` and `ends` are (T, A). `pause` and `unknown` are (T,):
-    the scores of standing still, and of doing something that was never seen in training. A live
-    detector's `starts[t]` is about a start at frame `t - start_delay`.
+    For a model, the actions are those of `model.actions`, background among them.
+
+    Parameters
+    ----------
+    frames : (T, A) or (T, A, phases) array
+        How well each action fits each frame. Phases are equal shares of a step's length, and
+        background uses its first.
+    starts, ends : (T, A) array, optional
+        The score of a step having that frame as its first, or as its last.
+    pause, unknown : (T,) array, optional
+        The scores of standing still, and of doing something that was never seen in training.
+    start_delay : int
+        For a detector that needs a few frames to recognise a boundary: `starts[t]` and `ends[t]`
+        are about frame `t - start_delay`.
     """
 
     frames: Floats

@@ -54,7 +54,7 @@ class Stream(Protocol):
     def update(self, frame: Floats) -> StepScores:
         """The scores of one more frame, which is (channels,)."""
 
-    def to_stored(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         """The state, as JSON values and arrays."""
 
     def restore(self, stored: Mapping[str, Any]) -> None:

@@ -11,9 +11,9 @@ import numpy as np
 from actparse import parallel
 from actparse.arrays import Floats, Ints
 from actparse.detectors.forest import Forest, grow_forest, join_forests, vote
-from actparse.detectors.lesson import Lesson
 from actparse.detectors.network import Networks, join_networks, predict, train_network
 from actparse.jit import kernel
+from actparse.training.training_set import Lesson
 
 _PHASE_TREES = 50
 _START_TREES = 100

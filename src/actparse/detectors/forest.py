@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.detectors.windows import MISSING
+from actparse.features.windows import MISSING
 from actparse.jit import kernel
 
 _MOST_ROWS_TRIED = 512

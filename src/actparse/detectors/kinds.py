@@ -10,7 +10,6 @@ import numpy as np
 
 from actparse.data.recording import Recording
 from actparse.detectors.base import Learned
-from actparse.detectors.lesson import PHASES, Lesson
 from actparse.detectors.live import LiveWindowDetector
 from actparse.detectors.offline import WindowDetector
 from actparse.detectors.own import (
@@ -21,8 +20,9 @@ from actparse.detectors.own import (
 )
 from actparse.detectors.scores import ScoreDetector
 from actparse.detectors.scores_matching import looks_like_scores
-from actparse.detectors.training import learn_live, learn_offline
 from actparse.errors import UsageError
+from actparse.training.training_set import PHASES, Lesson
+from actparse.training.window_detectors import learn_live, learn_offline
 
 # Takes labelled recordings and the actions. Gives the offline detector and the live one.
 Learner = Callable[[Sequence[Recording], Sequence[str]], tuple[Learned, Learned]]
@@ -32,7 +32,7 @@ def learner(given: Any, recordings: Sequence[Recording], actions: Sequence[str])
     """How to learn the detector that a user asked for. None chooses by the recordings."""
     given = _unwrapped(given)
     if given == "scores" or (given is None and looks_like_scores(recordings, actions)):
-        from actparse.detectors.scores_training import learn_scores
+        from actparse.training.score_detectors import learn_scores
 
         return learn_scores
     if given is None or given == "windows":

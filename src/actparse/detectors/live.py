@@ -15,12 +15,12 @@ from actparse.detectors import perception as storage
 from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
 from actparse.detectors.ensemble import Ensemble, classify
-from actparse.detectors.lesson import PHASES
 from actparse.detectors.oddities import TIMES_USUAL_NOVELTY, Oddities, excess, spread
 from actparse.detectors.perception import Perception
 from actparse.detectors.weighing import BLANK, NOVEL, STILL, as_vector, odd_scores, weigh
-from actparse.detectors.windows import Memory, encode, fresh_memory, statistics, take
+from actparse.features.windows import Memory, encode, fresh_memory, statistics, take
 from actparse.jit import kernel
+from actparse.training.training_set import PHASES
 
 _BLOCK = 4096
 _USUAL_UNITS = 500
@@ -109,7 +109,7 @@ class WindowStream:
         frames = rows[:, :split].reshape(len(rows), -1, PHASES)
         return StepScores(frames, rows[:, split:], None, odd[:, 0], odd[:, 1])
 
-    def to_stored(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         """The state, as arrays."""
         return {name: array.copy() for name, array in self._arrays().items()}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.detectors.windows import MISSING
+from actparse.features.windows import MISSING
 from actparse.jit import kernel
 
 _HIDDEN = 96

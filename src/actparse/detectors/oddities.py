@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
-from actparse.detectors.signals import Signals
-from actparse.detectors.windows import (
+from actparse.features.signals import Signals
+from actparse.features.windows import (
     COUNT,
     MEAN,
     MISSING,

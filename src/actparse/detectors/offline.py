@@ -15,7 +15,6 @@ from actparse.detectors import perception as storage
 from actparse.detectors.base import UNWEIGHTED, Weights
 from actparse.detectors.calibration import log_ratios
 from actparse.detectors.ensemble import Ensemble, classify
-from actparse.detectors.lesson import PHASES
 from actparse.detectors.oddities import (
     TIMES_USUAL_NOVELTY,
     any_within,
@@ -24,9 +23,10 @@ from actparse.detectors.oddities import (
     unmeasured,
 )
 from actparse.detectors.perception import Perception
-from actparse.detectors.signals import Signals
 from actparse.detectors.weighing import BLANK, NOVEL, STILL, as_vector, odd_scores, weigh
-from actparse.detectors.windows import Windows, describe, fresh_memory
+from actparse.features.signals import Signals
+from actparse.features.windows import Windows, describe, fresh_memory
+from actparse.training.training_set import PHASES
 
 _BLOCK = 1024
 

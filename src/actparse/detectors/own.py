@@ -17,12 +17,12 @@ from actparse.data.recording import Recording
 from actparse.data.segments import Segment
 from actparse.data.step_scores import StepScores
 from actparse.detectors.base import UNWEIGHTED, Learned, Weights
-from actparse.detectors.lesson import PHASES, Lesson
 from actparse.detectors.network import as_inputs
 from actparse.detectors.offline import WindowDetector
-from actparse.detectors.training import OFFLINE_WEIGHTS, calibrate, judge_held_out
-from actparse.detectors.windows import around
 from actparse.errors import DataError, EvidenceError, UsageError
+from actparse.features.windows import around
+from actparse.training.training_set import PHASES, Lesson
+from actparse.training.window_detectors import OFFLINE_WEIGHTS, calibrate, judge_held_out
 
 
 @dataclass(frozen=True, eq=False)

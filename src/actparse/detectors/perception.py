@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from actparse.arrays import Floats
-from actparse.detectors import signals as recipe
 from actparse.detectors.calibration import Calibration
 from actparse.detectors.ensemble import Ensemble
 from actparse.detectors.forest import Forest, is_sound
-from actparse.detectors.lesson import PHASES
 from actparse.detectors.network import Networks
 from actparse.detectors.oddities import MOST_GAP_UNITS, Oddities
-from actparse.detectors.signals import Signals
-from actparse.detectors.targets import LONGEST_UNIT
-from actparse.detectors.windows import CHANGE, FILTERS, SUMS, Windows
 from actparse.errors import DataError
+from actparse.features import signals as recipe
+from actparse.features.signals import Signals
+from actparse.features.windows import CHANGE, FILTERS, SUMS, Windows
+from actparse.training.targets import LONGEST_UNIT
+from actparse.training.training_set import PHASES
 
 
 class Perception(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Weights
-from actparse.detectors.scores_features import (
+from actparse.features.predictions import (
     BOTH_FEATURES,
     CHANGE_FEATURES,
     MEAN_OF_LOG,
@@ -148,7 +148,7 @@ class ScoreStream:
         raw = detector.raw(detector.reader.past(frame[None], self._state))
         return detector.weights.apply(raw, detector.background)
 
-    def to_stored(self) -> dict[str, Any]:
+    def snapshot(self) -> dict[str, Any]:
         """The state, as JSON values and arrays."""
         return {"means": self._state.copy()}
 

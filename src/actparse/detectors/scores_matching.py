@@ -10,7 +10,7 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.data.recording import Recording
 from actparse.detectors.base import frame_actions
-from actparse.detectors.scores_features import are_probabilities
+from actparse.features.predictions import are_probabilities
 
 _SAMPLE_FRAMES = 20_000
 _AFFIX = r"(?:p|probs?|probability|logits?|scores?|margins?|pred|class)"

@@ -9,8 +9,8 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.detectors.base import Weights
 from actparse.detectors.calibration import FLOOR
-from actparse.detectors.lesson import PHASES
 from actparse.jit import kernel
+from actparse.training.training_set import PHASES
 
 # A frame is usual (0), or else nothing was measured, nothing moves, or it is like nothing known.
 BLANK, STILL, NOVEL = 1, 2, 3

@@ -79,7 +79,7 @@ class TaskTracker(LiveTracker):
             "story": self._story.snapshot(),
             "follower": self._follower.snapshot(),
             "watch": self._watch.snapshot(),
-            "stream": self._stream.to_stored(),
+            "stream": self._stream.snapshot(),
             "latest": self._latest.copy(),
             "belief": [belief.action, belief.probabilities, belief.progress, dict(belief.rules)],
         }

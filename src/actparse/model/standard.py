@@ -71,7 +71,7 @@ class StandardModel(Model):
         detector: Any = None,
     ) -> Self:
         """Learn the task from the labels, then the detectors, then how far to believe them."""
-        from actparse.model.tuning import Tuner
+        from actparse.training.tuning import Tuner
 
         learn = kinds.learner(detector, recordings, schema.actions)
         labels = [recording.labels or () for recording in recordings]

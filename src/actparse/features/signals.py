@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.detectors.points import are_unordered, find_vectors
+from actparse.features.points import are_unordered, find_vectors
 from actparse.jit import kernel
 
 CHANNEL, OUTERMOST, LENGTH, CENTRED, DISTANCE = range(5)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.detectors.signals import Signals, nothing_held, standardise
+from actparse.features.signals import Signals, nothing_held, standardise
 from actparse.jit import kernel
 
 MISSING = -128

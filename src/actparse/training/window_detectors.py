@@ -16,13 +16,13 @@ from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Learned, Weights
 from actparse.detectors.calibration import SHARPNESSES, learn_calibration, log_ratios
 from actparse.detectors.ensemble import Ensemble, classify, join_ensembles, train_ensembles
-from actparse.detectors.lesson import PHASES, Lesson
 from actparse.detectors.live import LiveWindowDetector
 from actparse.detectors.oddities import learn_oddities
 from actparse.detectors.offline import WindowDetector, feature_blocks
 from actparse.detectors.perception import Perception
-from actparse.detectors.signals import Signals
-from actparse.detectors.windows import Windows, around, behind
+from actparse.features.signals import Signals
+from actparse.features.windows import Windows, around, behind
+from actparse.training.training_set import PHASES, Lesson
 
 # Takes features, and gives both heads' probabilities.
 Judge = Callable[[Ints], Floats]

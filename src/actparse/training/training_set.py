@@ -12,10 +12,10 @@ from actparse import parallel
 from actparse.arrays import Floats, Ints
 from actparse.data.recording import Recording
 from actparse.data.segments import UNKNOWN, Segment
-from actparse.detectors import targets
-from actparse.detectors.signals import Signals, learn_signals
-from actparse.detectors.windows import Windows, describe, fresh_memory, learn_windows
 from actparse.errors import DataError
+from actparse.features.signals import Signals, learn_signals
+from actparse.features.windows import Windows, describe, fresh_memory, learn_windows
+from actparse.training import targets
 
 PHASES = 3
 

@@ -16,9 +16,9 @@ from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Learned, Weights, frame_actions
 from actparse.detectors.scores import OBSERVATIONS_PER_STEP, Coefficients, ScoreDetector
-from actparse.detectors.scores_features import Features, Reader, as_logits, log_shares
 from actparse.detectors.scores_matching import classes_by_name, match_classes, sample_frames
-from actparse.detectors.targets import assign_folds, time_unit
+from actparse.features.predictions import Features, Reader, as_logits, log_shares
+from actparse.training.targets import assign_folds, time_unit
 
 _FOLDS = 3
 _SAMPLE_CELLS = 120_000  # frames x actions

@@ -1,0 +1,1 @@
+"""From channels to features: points, standardised signals, and statistics over windows."""
