@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from actparse.io.reading import as_recording
 
 from actparse import DataError, Recording
 from actparse.data.segments import to_frame_labels, to_segments
+from actparse.io.datasets.recordings import as_recording
 
 
 def test_boundaries_survive_the_way_to_frame_labels_and_back():

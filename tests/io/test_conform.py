@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from actparse.io.reading import as_recording
 from numpy.testing import assert_array_equal
 
 from actparse import DataError, LimitError, Recording
 from actparse.io.conform import common_channels, conform
+from actparse.io.datasets.recordings import as_recording
 
 
 def test_channels_match_in_any_order_and_case():

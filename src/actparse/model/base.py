@@ -70,7 +70,7 @@ class Model(ABC):
     def parse(self, recording: Any) -> Segmentation:
         """The steps of a `Recording`, an array or a data frame, in its own frames and seconds."""
         from actparse.io.conform import conform
-        from actparse.io.reading import as_recording
+        from actparse.io.datasets.recordings import as_recording
 
         given = as_recording(recording)
         return self._parse(conform(given, self.channels, self.rate), given.clock, len(given))

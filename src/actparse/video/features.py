@@ -13,7 +13,7 @@ from actparse.arrays import Floats
 from actparse.data.recording import Recording
 from actparse.errors import DataError, UsageError
 from actparse.io.atomic import atomic_write
-from actparse.io.reading import as_recording
+from actparse.io.datasets.recordings import as_recording
 from actparse.video import embeddings, hands, silhouettes, trajectories
 from actparse.video.colours import parse_colour
 from actparse.video.frames import Video

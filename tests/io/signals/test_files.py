@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from actparse.io.reading import as_recording
 from numpy.testing import assert_array_equal
 
 from actparse import DataError, Recording, io, read_recording
 from actparse.io.conform import conform
+from actparse.io.datasets.recordings import as_recording
 from tests.io import samples
 
 CLEAN = "time,hand_x,hand_y\n0.0,1.5,1200.25\n0.1,,-3.5\n0.2,4,5\n"
