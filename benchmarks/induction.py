@@ -58,7 +58,7 @@ def main():
         first, *others = (cross_entropy(learner, data) for learner in LEARNERS)
         began = time.process_time()
         grammar = induce([labels for _, labels in data])
-        cost = f"{len(grammar.graph.step_action):7}{time.process_time() - began:7.2f}"
+        cost = f"{len(grammar.graph.arc_action):7}{time.process_time() - began:7.2f}"
         print(f"{name:14}{first:8.3f}{''.join(f'{x:10.3f}' for x in others)}{cost}", flush=True)
         if arguments.show:
             print(grammar)

@@ -74,8 +74,8 @@ def measure():
         began = time.process_time()
         graph = recipe.grammar().graph
         counts["graphs compiled"] += 1
-        if len(graph.step_action) > counts["steps of the largest"]:
-            counts["steps of the largest"] = len(graph.step_action)
+        if len(graph.arc_action) > counts["steps of the largest"]:
+            counts["steps of the largest"] = len(graph.arc_action)
             counts["its milliseconds to compile"] = round(1000 * (time.process_time() - began))
         if recipe.repeats:
             counts["graphs set aside for a repeated step"] += 1

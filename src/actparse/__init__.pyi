@@ -28,9 +28,9 @@ from .evaluation import evaluate as evaluate
 from .evaluation import score as score
 from .grammar import Grammar as Grammar
 from .inference.forecast import Forecast as Forecast
+from .inference.online.tracker import Tracker as Tracker
 from .inference.parse import Parse as Parse
 from .inference.parser import Parser as Parser
-from .inference.tracker import Tracker as Tracker
 from .io import read_recording as read_recording
 from .io import read_recordings as read_recordings
 from .model.base import Model as Model

@@ -61,7 +61,7 @@ def test_cost_is_the_distance_to_the_language():
         grammar = Grammar.from_text(random_grammar_text(rng))
         labels = list(rng.choice(list("abcx"), rng.integers(4)))
         found, graph = align(grammar.graph, labels), grammar.graph
-        way = tuple(graph.actions[graph.step_action[step]] for step in found.runs[0].steps)
+        way = tuple(graph.actions[graph.arc_action[step]] for step in found.runs[0].steps)
         if len(way) <= 5:
             valid = language(grammar, 5)
             cost = len(way) + len(labels) - 2 * (found.steps >= 0).sum()

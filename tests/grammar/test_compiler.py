@@ -17,7 +17,7 @@ from tests.grammar.twin import (
 
 
 def steps(text):
-    return len(Grammar.from_text(text).graph.step_action)
+    return len(Grammar.from_text(text).graph.arc_action)
 
 
 def spans_of(graph, visits):
@@ -35,10 +35,10 @@ def assert_graph_matches_tree(grammar, most):
         expected[actions, spans] += probability
     for path, weight, visits in graph_paths(graph, most):
         spans = spans_of(graph, visits)
-        found[tuple(graph.actions[graph.step_action[step]] for step in path), spans] += weight
+        found[tuple(graph.actions[graph.arc_action[step]] for step in path), spans] += weight
         for at, step in enumerate(path):
             around = {rule for rule, start, end in spans if start <= at < end}
-            assert set(graph.step_rules[step]) == around
+            assert set(graph.arc_rules[step]) == around
     assert found == pytest.approx(expected, rel=1e-12)
 
 
@@ -96,7 +96,7 @@ def test_rule_occurrences(text, actions, spans):
     found = [
         spans_of(graph, visits)
         for path, _, visits in graph_paths(graph, len(actions))
-        if "".join(graph.actions[graph.step_action[step]] for step in path) == actions
+        if "".join(graph.actions[graph.arc_action[step]] for step in path) == actions
     ]
     assert found == [tuple(spans)]
 
@@ -159,7 +159,7 @@ def test_transitions_are_used_as_given():
     table = np.array([[0.1, 0.7, 0], [0, 0, 0], [3, 0.2, 0.5]])
     grammar = Grammar.from_transitions(actions, initial, table)
     assert grammar.actions == tuple(actions)
-    assert sorted(grammar.graph.step_action) == [0, 1, 2]
+    assert sorted(grammar.graph.arc_action) == [0, 1, 2]
     found = graph_language(grammar.graph, 3)
     assert len(found) == 2 + 5 + 7
     for sequence, weight in found.items():

@@ -103,7 +103,7 @@ def test_loose_activity_falls_back_on_transitions():
     days = [[label for label, _ in groupby(rng.choice(actions, 40))] for _ in range(9)]
     grammar = induce(days[:6])
     assert all(accepts(grammar, day) for day in days[6:])
-    assert len(grammar.graph.step_action) <= 2 * len(actions)
+    assert len(grammar.graph.arc_action) <= 2 * len(actions)
 
 
 def test_transitions_remember_what_predicts():
@@ -114,7 +114,7 @@ def test_transitions_remember_what_predicts():
 
 def test_smoothed_transitions_allow_anything_and_prefer_the_seen():
     grammar = smoothed_transitions([list("abc")] * 5 + [list("acb")])
-    assert len(grammar.graph.step_action) == 3
+    assert len(grammar.graph.arc_action) == 3
     assert chance(grammar, "abc") > chance(grammar, "acb") > chance(grammar, "cca") > 0
 
 

@@ -179,7 +179,7 @@ def _options(expression, room):
 
 def graph_paths(graph, most):
     """Every path of at most `most` steps, as its steps, its weight and its (node, position)s."""
-    step_at = {node: step for step, node in enumerate(graph.step_entry.tolist())}
+    step_at = {node: step for step, node in enumerate(graph.arc_entry.tolist())}
     links = defaultdict(list)
     for link in zip(graph.link_source, graph.link_target, graph.link_weight, strict=True):
         links[link[0]].append((link[1], exp(link[2])))
@@ -191,7 +191,7 @@ def graph_paths(graph, most):
             yield steps, weight, visits
         if node in step_at and len(steps) < most:
             step = step_at[node]
-            pending.append((graph.step_exit[step], (*steps, step), weight, visits))
+            pending.append((graph.arc_exit[step], (*steps, step), weight, visits))
         pending += [(target, steps, weight * share, visits) for target, share in links[node]]
 
 
@@ -199,5 +199,5 @@ def graph_language(graph, most):
     """The weight of each sequence of at most `most` actions."""
     totals = defaultdict(float)
     for steps, weight, _ in graph_paths(graph, most):
-        totals[tuple(graph.actions[graph.step_action[step]] for step in steps)] += weight
+        totals[tuple(graph.actions[graph.arc_action[step]] for step in steps)] += weight
     return dict(totals)

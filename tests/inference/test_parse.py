@@ -119,7 +119,7 @@ def test_blocks_and_checkpoints_change_nothing(monkeypatch, kept):
     parser, evidence = long_case(1, "mild")
     noise = np.random.default_rng(0).normal(size=(261, 261))
     evidence = ap.Evidence(evidence.actions, evidence.frames / 40, intervals={"b": noise})
-    steps = np.full(len(parser.graph.step_entry), 0.1)
+    steps = np.full(len(parser.graph.arc_entry), 0.1)
     whole = parser.parse(evidence, open_start=steps, open_end=steps)
     expected = whole.segments, whole.frame_probabilities, whole.start("b"), whole.happens("d")
     monkeypatch.setattr(_passes, "MAX_BLOCK", 21)
@@ -142,7 +142,7 @@ def test_a_recording_cut_at_both_ends_equals_one_padded_with_unobserved_frames()
     durations = {"a": ap.Duration([0, 0.1, 0.2, 0, 0.7]), "b": ap.Duration([0, 0, 0.5, 0.2, 0.3])}
     parser = ap.Parser(ap.Grammar.from_text("S -> a b"), durations)
     frames = rng.normal(size=(3, 2))
-    names = [parser.actions[action] for action in parser.graph.step_action]
+    names = [parser.actions[action] for action in parser.graph.arc_action]
     first, last = (np.equal(names, name) for name in "ab")
     cut = parser.parse(
         ap.Evidence("ab", frames), open_start=first * durations["a"].mean, open_end=last * 1.0

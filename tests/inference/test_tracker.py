@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import actparse as ap
-from actparse.inference.story import Belief, Story
+from actparse.inference.online.history import FrameEstimate, SegmentHistory
 from tests.grammar.twin import derivations
 from tests.inference import twin
 from tests.inference.test_parse import close, long_case, simple_parser
@@ -80,7 +80,7 @@ def simulate_exactly(graph, durations, frames, horizon):
     """
     longest = 900
     lengths = np.array(
-        [durations[graph.actions[a]].probabilities(longest) for a in graph.step_action]
+        [durations[graph.actions[a]].probabilities(longest) for a in graph.arc_action]
     )
     left, nodes, finished = np.zeros_like(lengths), np.eye(graph.node_count)[0], 0.0
     links = list(zip(graph.link_source, graph.link_target, np.exp(graph.link_weight), strict=True))
@@ -88,13 +88,13 @@ def simulate_exactly(graph, durations, frames, horizon):
         for source, target, weight in links:
             nodes[target] += weight * nodes[source]
         flow = nodes.copy()
-        left += nodes[graph.step_entry, None] * lengths
-        left *= np.exp(scores[graph.step_action, None])
+        left += nodes[graph.arc_entry, None] * lengths
+        left *= np.exp(scores[graph.arc_action, None])
         total = left.sum() + (finished := finished + nodes[-1])
         left, finished = np.roll(left, -1, axis=1) / total, finished / total
         yield left.sum(axis=1), flow
         nodes = np.zeros(graph.node_count)
-        nodes[graph.step_exit], left[:, 0] = left[:, 0], 0
+        nodes[graph.arc_exit], left[:, 0] = left[:, 0], 0
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -108,7 +108,7 @@ def test_long_streams_with_loops_and_tails_equal_a_plain_chain(seed):
     parser, graph = ap.Parser(parser.graph, durations), parser.graph
     frames = np.random.default_rng(seed).normal(size=(150 + 11 * seed, 5)) / 2 + 0.1
     chain = list(simulate_exactly(graph, durations, frames, 200))
-    expected = np.array([np.bincount(graph.step_action, steps) for steps, _ in chain])
+    expected = np.array([np.bincount(graph.arc_action, steps) for steps, _ in chain])
     tracker = parser.track(lag=20)
     close([tracker.update(frame).probabilities for frame in frames], expected[: len(frames)])
     forecast = tracker.forecast()
@@ -283,9 +283,11 @@ def test_a_bad_frame_is_refused_and_changes_nothing():
 
 
 def test_a_boundary_that_moves_across_the_edge_of_the_lag_leaves_no_sliver():
-    story = Story(["a", "b"], ap.Clock())
+    story = SegmentHistory(["a", "b"], ap.Clock())
     views = [([("a", 0, 50), ("b", 50, 90)], False), ([("a", 51, 53), ("b", 53, 99)], True)]
     for steps, continues in views:
         latest = [ap.Segment(*step) for step in steps]
-        story.update(Belief("b", np.array([0.0, 1.0]), 0.5, latest, continues), latest[-1].end)
+        story.update(
+            FrameEstimate("b", np.array([0.0, 1.0]), 0.5, latest, continues), latest[-1].end
+        )
     assert list(story.segments) == [("a", 0, 53), ("b", 53, 99)]

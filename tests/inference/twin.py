@@ -146,9 +146,9 @@ def plain_forward(graph, durations, frames, add):
     links = list(zip(graph.link_source, graph.link_target, graph.link_weight, strict=True))
     for end in range(length + 1):
         inside = np.cumsum(np.nan_to_num(frames[:end], neginf=-np.inf)[::-1], axis=0)[::-1]
-        for step, action in enumerate(graph.step_action if end else ()):
-            terms = nodes[:end, graph.step_entry[step]] + inside[:, action] + logs[action][end:0:-1]
-            nodes[end, graph.step_exit[step]] = add.reduce(terms)
+        for step, action in enumerate(graph.arc_action if end else ()):
+            terms = nodes[:end, graph.arc_entry[step]] + inside[:, action] + logs[action][end:0:-1]
+            nodes[end, graph.arc_exit[step]] = add.reduce(terms)
         for source, target, weight in links:
             nodes[end, target] = add(nodes[end, target], nodes[end, source] + weight)
     return nodes

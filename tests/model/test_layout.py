@@ -30,7 +30,7 @@ def noise(task, length, seed):
 
 def sentences(graph, roles, longest):
     """Each sequence of up to `longest` actions with its probability, by following every path."""
-    steps = {int(node): step for step, node in enumerate(graph.step_entry)}
+    steps = {int(node): step for step, node in enumerate(graph.arc_entry)}
     found, waiting = {}, [(0, (), 1.0)]
     while waiting:
         node, said, chance = waiting.pop()
@@ -39,7 +39,7 @@ def sentences(graph, roles, longest):
         elif node in steps:
             said += roles(steps[node])
             if len(said) <= longest:
-                waiting.append((graph.step_exit[steps[node]], said, chance))
+                waiting.append((graph.arc_exit[steps[node]], said, chance))
         for link in np.flatnonzero(graph.link_source == node):
             waiting.append(
                 (graph.link_target[link], said, chance * np.exp(graph.link_weight[link]))
@@ -56,12 +56,12 @@ def test_the_nominal_graph_says_what_the_grammar_says(text):
         role = layout.roles[step]
         return (role.action,) if role.kind is Kind.PHASE and role.part == 0 else ()
 
-    expected = sentences(grammar, lambda step: (grammar.actions[grammar.step_action[step]],), 4)
+    expected = sentences(grammar, lambda step: (grammar.actions[grammar.arc_action[step]],), 4)
     expected.pop((), None)
     assert sentences(layout.nominal_graph, first_phase, 4) == pytest.approx(expected)
-    assert layout.nominal_graph.step_rules == layout.parser.graph.step_rules
+    assert layout.nominal_graph.arc_rules == layout.parser.graph.arc_rules
     assert layout.nominal_graph.actions == layout.parser.graph.actions
-    assert np.array_equal(layout.nominal_graph.step_action, layout.parser.graph.step_action)
+    assert np.array_equal(layout.nominal_graph.arc_action, layout.parser.graph.arc_action)
 
 
 @pytest.mark.parametrize("text", GRAMMARS)

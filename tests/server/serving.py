@@ -11,7 +11,7 @@ from websockets.sync.client import connect
 
 from actparse.data.segments import Segment
 from actparse.model.base import Model, Schema
-from actparse.model.live import Belief, LiveTracker
+from actparse.model.live import FrameEstimate, LiveTracker
 from actparse.server import Server
 
 
@@ -39,7 +39,7 @@ class _EchoTracker(LiveTracker):
         label, start, now = self._running
         action = self.actions[number]
         self._running = Segment(action, start if action == label else now, now + 1)
-        return Belief(action, np.eye(len(self.actions))[number], 0.5, [self._running])
+        return FrameEstimate(action, np.eye(len(self.actions))[number], 0.5, [self._running])
 
 
 class Client:

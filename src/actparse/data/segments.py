@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby
 from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from actparse.data.runs import equal_runs
 
 BACKGROUND = "background"
 UNKNOWN = "?"
@@ -75,12 +78,8 @@ def to_frame_labels(segments: Iterable[Segment], length: int) -> list[str]:
 
 def to_segments(labels: Iterable[str]) -> list[Segment]:
     """The runs of equal labels."""
-    segments, start = [], 0
-    for label, run in groupby(labels):
-        end = start + len(list(run))
-        segments.append(Segment(str(label), start, end))
-        start = end
-    return segments
+    values = np.fromiter(labels, dtype=object)
+    return [Segment(str(values[start]), start, end) for start, end in equal_runs(values).tolist()]
 
 
 def fill_gaps(segments: Iterable[Segment], length: int) -> list[Segment]:

@@ -28,10 +28,10 @@ class Arcs(NamedTuple):
 
 def arcs_of(graph: Graph) -> Arcs:
     """The arrays for the kernels. One more action, with no steps, stands for unknown labels."""
-    steps = np.argsort(graph.step_action, kind="stable")
-    first = graph.step_action[steps].searchsorted(np.arange(len(graph.actions) + 2))
+    steps = np.argsort(graph.arc_action, kind="stable")
+    first = graph.arc_action[steps].searchsorted(np.arange(len(graph.actions) + 2))
     source, target = map(np.ascontiguousarray, (graph.link_source, graph.link_target))
-    entry, exit_ = graph.step_entry[steps], graph.step_exit[steps]
+    entry, exit_ = graph.arc_entry[steps], graph.arc_exit[steps]
     return Arcs(graph.node_count, source, target, steps, entry, exit_, first)
 
 

@@ -162,7 +162,7 @@ def _read_path(
             ways[-1].append(steps[row - 1])
         elif code > STAYED and (step := int(moves[code, 4])) != _RESTART:
             ways[-1].append(step)
-            skips[-1].append(Edit("skipped", graph.actions[graph.step_action[step]], row, step))
+            skips[-1].append(Edit("skipped", graph.actions[graph.arc_action[step]], row, step))
         elif code > STAYED:
             cycles.append(row)
             ways.append([])
@@ -220,12 +220,12 @@ class _Prepared:
     def __init__(self, graph: Graph) -> None:
         self.arcs = arcs_of(graph)
         self.number = {action: index for index, action in enumerate(graph.actions)}
-        self._step_action = graph.step_action.tolist()
-        source = np.concatenate([graph.link_source, graph.step_entry])
-        target = np.concatenate([graph.link_target, graph.step_exit])
+        self._step_action = graph.arc_action.tolist()
+        source = np.concatenate([graph.link_source, graph.arc_entry])
+        target = np.concatenate([graph.link_target, graph.arc_exit])
         link_cost = np.maximum(-graph.link_weight * _NAT, 0).astype(np.int64)
-        cost = np.concatenate([link_cost, np.full(len(graph.step_entry), _EDIT)])
-        step = np.concatenate([np.full(len(link_cost), _LINK), np.arange(len(graph.step_entry))])
+        cost = np.concatenate([link_cost, np.full(len(graph.arc_entry), _EDIT)])
+        step = np.concatenate([np.full(len(link_cost), _LINK), np.arange(len(graph.arc_entry))])
         rank = _forward_ranks(graph.node_count, source, target)
         moves = np.column_stack([source, target, cost, rank[target] <= rank[source], step])
         self.moves = moves[np.argsort(rank[source], kind="stable")]

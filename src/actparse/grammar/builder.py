@@ -15,26 +15,26 @@ from actparse.grammar.graph import Graph
 
 
 class GraphBuilder:
-    """Collects nodes, steps and links. Paths run from `start` to `final`.
+    """Collects nodes, arcs and links. Paths run from `start` to `final`.
 
-    Link only into a step's entry and only out of its exit. Spare nodes cost nothing, because
-    `build` merges plain chains of them. Steps keep the order in which they were added.
+    Link only into an arc's entry and only out of its exit. Spare nodes cost nothing, because
+    `build` merges plain chains of them. Arcs keep the order in which they were added.
     """
 
     def __init__(self, actions: Iterable[str] = (), rules: Iterable[str] = ()) -> None:
         self.start, self.final = 0, 1
         self.node_count = 2
         self._actions = {action: index for index, action in enumerate(actions)}
-        self._steps: list[tuple[int, int, int]] = []
-        self._step_rules: list[tuple[str, ...]] = []
+        self._arcs: list[tuple[int, int, int]] = []
+        self._arc_rules: list[tuple[str, ...]] = []
         self._links: list[tuple[int, int, float]] = []
         self._opens: dict[str, list[int]] = {rule: [] for rule in rules}
         self._closes: dict[str, list[int]] = defaultdict(list)
 
     @property
-    def step_count(self) -> int:
-        """Steps added so far, which is also the number of the next one."""
-        return len(self._steps)
+    def arc_count(self) -> int:
+        """Arcs added so far, which is also the number of the next one."""
+        return len(self._arcs)
 
     @property
     def link_count(self) -> int:
@@ -57,11 +57,11 @@ class GraphBuilder:
         self._closes[rule].append(node := self.node())
         return node
 
-    def step(self, action: str, rules: Sequence[str] = ()) -> tuple[int, int]:
+    def arc(self, action: str, rules: Sequence[str] = ()) -> tuple[int, int]:
         """A new use of `action` inside `rules`, outermost first. Returns its entry and exit."""
         entry, exit_ = self.node(), self.node()
-        self._steps.append((self._actions.setdefault(action, len(self._actions)), entry, exit_))
-        self._step_rules.append(tuple(rules))
+        self._arcs.append((self._actions.setdefault(action, len(self._actions)), entry, exit_))
+        self._arc_rules.append(tuple(rules))
         for rule in rules:
             self._opens.setdefault(rule, [])
         return entry, exit_
@@ -75,16 +75,16 @@ class GraphBuilder:
         """The finished graph."""
         merged, links = self._merge_chains()
         number = self._number_in_order(merged, links)
-        steps = np.array(self._steps, dtype=np.int64).reshape(-1, 3)
+        arcs = np.array(self._arcs, dtype=np.int64).reshape(-1, 3)
         ends = number[np.array([link[:2] for link in links], dtype=np.int64).reshape(-1, 2)]
         by_source = np.argsort(ends[:, 0], kind="stable")
         return Graph(
             actions=tuple(self._actions),
             node_count=int(number.max()) + 1,
-            step_action=steps[:, 0].copy(),
-            step_entry=number[steps[:, 1]],
-            step_exit=number[steps[:, 2]],
-            step_rules=tuple(self._step_rules),
+            arc_action=arcs[:, 0].copy(),
+            arc_entry=number[arcs[:, 1]],
+            arc_exit=number[arcs[:, 2]],
+            arc_rules=tuple(self._arc_rules),
             link_source=ends[by_source, 0],
             link_target=ends[by_source, 1],
             link_weight=np.array([link[2] for link in links], dtype=float)[by_source],

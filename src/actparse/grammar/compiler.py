@@ -101,7 +101,7 @@ class _Compiler(GraphBuilder):
 
     def _check_size(self) -> None:
         if (
-            self.step_count > MAX_STEPS
+            self.arc_count > MAX_STEPS
             or self.node_count > MAX_NODES
             or self.link_count > MAX_LINKS
             or self._work > 4 * MAX_LINKS
@@ -111,7 +111,7 @@ class _Compiler(GraphBuilder):
     def _action(self, name: str, then: int) -> int:
         entry = self._action_entries.get((name, then))
         if entry is None:
-            entry, exit_ = self.step(name, self._inside)
+            entry, exit_ = self.arc(name, self._inside)
             self.link(exit_, then)
             self._action_entries[name, then] = entry
         return entry

@@ -122,8 +122,8 @@ class Grammar:
         while node != graph.final:
             first, last = first_link[node], first_link[node + 1]
             if first == last:
-                drawn.append(graph.actions[graph.step_action[step_at[node]]])
-                node = graph.step_exit[step_at[node]]
+                drawn.append(graph.actions[graph.arc_action[step_at[node]]])
+                node = graph.arc_exit[step_at[node]]
                 if len(drawn) > MAX_SAMPLE_LENGTH:
                     raise LimitError(
                         f"A sample passed {MAX_SAMPLE_LENGTH:,} actions. "
@@ -139,7 +139,7 @@ class Grammar:
     @cached_property
     def _ways_out(self) -> tuple[dict[int, int], list[int]]:
         graph = self.graph
-        step_at = {node: step for step, node in enumerate(graph.step_entry.tolist())}
+        step_at = {node: step for step, node in enumerate(graph.arc_entry.tolist())}
         return step_at, graph.link_source.searchsorted(np.arange(graph.node_count + 1)).tolist()
 
     def __str__(self) -> str:

@@ -15,11 +15,11 @@ from actparse.errors import UsageError
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Nodes are moments. A step is one use of an action; a link is a move that takes no time.
+    """Nodes are moments. An arc is one use of an action; a link is a move that takes no time.
 
     `GraphBuilder` guarantees that:
 
-    - a step is the only way out of its entry node and the only way into its exit node;
+    - an arc is the only way out of its entry node and the only way into its exit node;
     - every link goes to a higher node number, and links are sorted by source;
     - node 0 is the start and has no way in; the last node is the end and has no way out;
     - an occurrence of a rule begins at one of its `opens` nodes and finishes at one of its
@@ -30,10 +30,10 @@ class Graph:
 
     actions: tuple[str, ...]
     node_count: int
-    step_action: Ints
-    step_entry: Ints
-    step_exit: Ints
-    step_rules: tuple[tuple[str, ...], ...]  # the rules around each step, outermost first
+    arc_action: Ints
+    arc_entry: Ints
+    arc_exit: Ints
+    arc_rules: tuple[tuple[str, ...], ...]  # the rules around each arc, outermost first
     link_source: Ints
     link_target: Ints
     link_weight: Floats  # logs
@@ -52,14 +52,14 @@ class Graph:
 
     @cached_property
     def members(self) -> dict[str, Ints]:
-        """The steps of each action, and the steps inside each rule."""
+        """The arcs of each action, and the arcs inside each rule."""
         found: dict[str, list[int]] = {name: [] for name in (*self.actions, *self.opens)}
-        for step, (action, rules) in enumerate(zip(self.step_action, self.step_rules, strict=True)):
+        for arc, (action, rules) in enumerate(zip(self.arc_action, self.arc_rules, strict=True)):
             for name in {self.actions[action], *rules}:
-                found[name].append(step)
-        return {name: np.array(steps, dtype=np.int64) for name, steps in found.items()}
+                found[name].append(arc)
+        return {name: np.array(arcs, dtype=np.int64) for name, arcs in found.items()}
 
-    def steps_of(self, name: str) -> Ints:
+    def arcs_of(self, name: str) -> Ints:
         """`members[name]`, with a clear error for a name that the grammar lacks."""
         if name not in self.members:
             close = difflib.get_close_matches(str(name), self.members, n=1)
@@ -69,11 +69,11 @@ class Graph:
 
     def first_nodes(self, name: str) -> Ints:
         """The nodes at which an action or rule starts."""
-        return self.opens[name] if name in self.opens else self.step_entry[self.members[name]]
+        return self.opens[name] if name in self.opens else self.arc_entry[self.members[name]]
 
     def last_nodes(self, name: str) -> Ints:
         """The nodes at which an action or rule ends."""
-        return self.closes[name] if name in self.closes else self.step_exit[self.members[name]]
+        return self.closes[name] if name in self.closes else self.arc_exit[self.members[name]]
 
     def normalised(self) -> Graph:
         """The graph with the links out of each node summing to 1."""

@@ -16,11 +16,11 @@ def successors(graph: Graph) -> Floats:
     """
     edge = len(graph.actions)
     ahead = np.zeros((graph.node_count, edge + 1))
-    ahead[graph.step_entry, graph.step_action] = ahead[graph.final, edge] = 1
+    ahead[graph.arc_entry, graph.arc_action] = ahead[graph.final, edge] = 1
     links = zip(graph.link_source, graph.link_target, np.exp(graph.link_weight), strict=True)
     for source, target, weight in reversed(list(links)):
         ahead[source] += weight * ahead[target]
     table = np.zeros((edge + 1, edge + 1))
     table[edge] = ahead[0]
-    np.add.at(table, graph.step_action, ahead[graph.step_exit])
+    np.add.at(table, graph.arc_action, ahead[graph.arc_exit])
     return table

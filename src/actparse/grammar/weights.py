@@ -66,8 +66,8 @@ def _pieces(graph: Graph, sequences: Iterable[Sequence[str]]) -> tuple[Ints, Int
             # Cutting long runs bounds the memory of forward-backward.
             for start in range(0, max(len(steps), 1), _PIECE_LENGTH):
                 part = list(steps[start : start + _PIECE_LENGTH])
-                end = last if start + len(part) == len(steps) else int(graph.step_exit[part[-1]])
-                found[tuple(graph.step_action[part].tolist()), node, end] += times
+                end = last if start + len(part) == len(steps) else int(graph.arc_exit[part[-1]])
+                found[tuple(graph.arc_action[part].tolist()), node, end] += times
                 node = end
     labels: list[int] = []
     rows = []

@@ -1,1 +1,1 @@
-"""Exact inference on a graph of timed steps."""
+"""Exact inference on a graph of timed arcs."""

@@ -8,11 +8,11 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from actparse.errors import NoParseError
-from actparse.inference._network import Network
-from actparse.inference._passes import Problem
+from actparse.inference._passes import ParseProblem
+from actparse.inference.timed_graph import TimedGraph
 
 
-def check_long_enough(problem: Problem) -> None:
+def check_long_enough(problem: ParseProblem) -> None:
     """Refuse at once a recording that is shorter than any parse."""
     length, shortest = len(problem.evidence), problem.network.shortest_task
     if problem.earlier is None and problem.later is None and length < shortest < math.inf:
@@ -22,7 +22,7 @@ def check_long_enough(problem: Problem) -> None:
         )
 
 
-def no_parse_error(problem: Problem) -> NoParseError:
+def no_parse_error(problem: ParseProblem) -> NoParseError:
     """The likeliest cause of a total weight of 0."""
     longest, length = _longest_task(problem.network), len(problem.evidence)
     begins, finishes = (np.flatnonzero(w > -np.inf) for w in (problem.begins, problem.finishes))
@@ -47,13 +47,13 @@ def no_parse_error(problem: Problem) -> NoParseError:
     )
 
 
-def _longest_task(network: Network) -> float:
+def _longest_task(network: TimedGraph) -> float:
     graph = network.graph
     ways_in: dict[int, dict[int, float]] = {node: {} for node in range(graph.node_count)}
     for source, target in zip(graph.link_source, graph.link_target, strict=True):
         ways_in[target][source] = 0.0
-    for step, action in enumerate(graph.step_action):
-        ways_in[graph.step_exit[step]][graph.step_entry[step]] = network.durations[action].longest
+    for arc, action in enumerate(graph.arc_action):
+        ways_in[graph.arc_exit[arc]][graph.arc_entry[arc]] = network.durations[action].longest
     longest: dict[int, float] = {}
     try:
         for node in TopologicalSorter(ways_in).static_order():

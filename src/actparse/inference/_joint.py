@@ -1,4 +1,4 @@
-"""The joint posterior of a start and an end (SIN appendix, steps 3 and 5)."""
+"""The joint posterior of a start and an end (SIN appendix, arcs 3 and 5)."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.errors import LimitError
-from actparse.inference._arrays import Scores, blank_memory
-from actparse.inference._network import Network
+from actparse.inference._kernels.arrays import KernelScores, blank_memory
+from actparse.inference._kernels.recurrence import advance, follow_links
 from actparse.inference._posterior import Posterior
-from actparse.inference._recurrence import advance, follow_links
+from actparse.inference.timed_graph import TimedGraph
 
 MAX_FRAMES = 30_000
 _CHUNK = 128
@@ -58,32 +58,32 @@ def joint(posterior: Posterior, name: str) -> Floats:
     return table
 
 
-def _part(scores: Scores, begin: int, end: int) -> Scores:
+def _part(scores: KernelScores, begin: int, end: int) -> KernelScores:
     frames, starts, ends, column, band, slot = scores
-    return Scores(
+    return KernelScores(
         frames[begin:end], starts[begin:end], ends[begin:end], column, band[begin:end], slot
     )
 
 
-def _inside(network: Network, name: str) -> tuple[Network, Ints]:
+def _inside(network: TimedGraph, name: str) -> tuple[TimedGraph, Ints]:
     """The part of the graph within `name`, and its own numbers for the last nodes.
 
     Its first links lead from its start to each of the first nodes, in their order.
     """
     graph = network.graph
     first, last = graph.first_nodes(name), graph.last_nodes(name)
-    steps = np.zeros(len(graph.step_entry), dtype=bool)
-    steps[graph.members[name]] = True
+    arcs = np.zeros(len(graph.arc_entry), dtype=bool)
+    arcs[graph.members[name]] = True
     within = np.zeros(graph.node_count, dtype=bool)
     if name in graph.opens:
         within = network.following(first, stop=last)
         within[first], within[last] = True, False
-    part = network.keeping(steps, within[graph.link_source] & ~np.isin(graph.link_target, first))
+    part = network.keeping(arcs, within[graph.link_source] & ~np.isin(graph.link_target, first))
 
     # An action's exit can be its next use's entry, so first nodes get new numbers of their own.
     kept = part.graph
-    arriving = np.concatenate([kept.link_target, kept.step_exit, last])
-    leaving = np.concatenate([kept.link_source, kept.step_entry])
+    arriving = np.concatenate([kept.link_target, kept.arc_exit, last])
+    leaving = np.concatenate([kept.link_source, kept.arc_entry])
     others = np.union1d(arriving, np.setdiff1d(leaving, first))
     as_target = np.zeros(graph.node_count, dtype=np.int64)
     as_target[others] = 1 + len(first) + np.arange(len(others))
@@ -92,8 +92,8 @@ def _inside(network: Network, name: str) -> tuple[Network, Ints]:
     part.graph = replace(
         kept,
         node_count=2 + len(first) + len(others),
-        step_entry=as_source[kept.step_entry],
-        step_exit=as_target[kept.step_exit],
+        arc_entry=as_source[kept.arc_entry],
+        arc_exit=as_target[kept.arc_exit],
         link_source=np.append(np.zeros_like(first), as_source[kept.link_source]),
         link_target=np.append(as_source[first], as_target[kept.link_target]),
         link_weight=np.append(np.zeros(len(first)), kept.link_weight),

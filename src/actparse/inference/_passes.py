@@ -12,11 +12,11 @@ from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.evidence import ScoreSource
 from actparse.errors import LimitError
-from actparse.inference._arrays import Memory, Scores, blank_memory, table_size
 from actparse.inference._bands import fill_band
-from actparse.inference._lanes import WIDTH
-from actparse.inference._network import Network
-from actparse.inference._recurrence import advance, follow_links, weigh_entries
+from actparse.inference._kernels._simd import WIDTH
+from actparse.inference._kernels.arrays import KernelScores, PassState, blank_memory, table_size
+from actparse.inference._kernels.recurrence import advance, follow_links, weigh_entries
+from actparse.inference.timed_graph import TimedGraph
 
 # A pass keeps its boundaries x nodes table up to this size; beyond it, only checkpoints.
 KEPT_BYTES = 512 << 20
@@ -26,22 +26,22 @@ MAX_BYTES = 8 << 30
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class ParseProblem:
     """A network with one recording's evidence. All weights are logs."""
 
-    network: Network
+    network: TimedGraph
     evidence: ScoreSource
     column: Ints  # of each of the graph's actions in the evidence
     begins: Floats  # (T + 1,)
     finishes: Floats
-    earlier: Floats | None  # (steps,): entering a step at any one frame before the recording
-    later: Floats | None  # (steps,): leaving it at any one frame after
+    earlier: Floats | None  # (arcs,): entering an arc at any one frame before the recording
+    later: Floats | None  # (arcs,): leaving it at any one frame after
 
     @cached_property
     def banded(self) -> list[int]:
         """The graph's actions that have interval scores."""
         graph, scored = self.network.graph, self.evidence.intervals
-        used = np.unique(graph.step_action).tolist() if scored else []
+        used = np.unique(graph.arc_action).tolist() if scored else []
         return [action for action in used if graph.actions[action] in scored]
 
     @cached_property
@@ -72,7 +72,7 @@ class Problem:
     def _band_width(self) -> int:
         return table_size(int(self.network.tables.tiles[self.banded].max(initial=0)))
 
-    def scores(self, begin: int, end: int, *, by_start: bool = False) -> Scores:
+    def scores(self, begin: int, end: int, *, by_start: bool = False) -> KernelScores:
         """Frames `[begin, end)`, with intervals filed under their last frame or their first."""
         shape = (end - begin, len(self.evidence.actions))
         frames, starts, ends = (
@@ -86,13 +86,15 @@ class Problem:
             longest = int(min(self.network.durations[action].longest, len(self.evidence)))
             lengths = band[:, index, WIDTH + 1 : WIDTH + 1 + longest]
             fill_band(lengths, self.evidence, self.network.graph.actions[action], begin, by_start)
-        return Scores(frames, starts, ends, self.column.astype(np.uint32), band, slot)
+        return KernelScores(frames, starts, ends, self.column.astype(np.uint32), band, slot)
 
 
 class Pass:
     """Log weights of all nodes at all boundaries, forward or backward, computed on demand."""
 
-    def __init__(self, problem: Problem, *, backward: bool = False, best: bool = False) -> None:
+    def __init__(
+        self, problem: ParseProblem, *, backward: bool = False, best: bool = False
+    ) -> None:
         self.problem, self.backward, self.best = problem, backward, best
         network = problem.network
         self.wiring = network.backward if backward else network.forward
@@ -103,7 +105,7 @@ class Pass:
         follow_links(self.wiring, memory.nodes, np.zeros_like(memory.nodes), best)
         self._memory = memory
         self.done = 0
-        self._saved: list[Floats | Memory] = []
+        self._saved: list[Floats | PassState] = []
         # The weight of the node at which this pass ends, at each boundary.
         self.arrivals = np.empty(len(self._begins))
 
@@ -136,29 +138,29 @@ class Pass:
             rows = self.extend()
         if rows is None:
             saved = self._saved[turn]
-            rows = self._run(turn, saved.copy()) if isinstance(saved, Memory) else saved
+            rows = self._run(turn, saved.copy()) if isinstance(saved, PassState) else saved
         return rows[::-1] if self.backward else rows
 
     @cached_property
     def unfinished(self) -> Floats:
-        """(steps,): the log weight of the recording being cut off inside each step."""
+        """(arcs,): the log weight of the recording being cut off inside each arc."""
         outside = self.problem.earlier if self.backward else self.problem.later
         weights = np.full(len(self.wiring.entry), -np.inf)
         if outside is None:
             return weights
         self.complete()
         survival = self.problem.network.survival
-        steps = np.arange(len(weights))
-        weigh_entries(self.wiring, survival, self._memory, steps, weights, self.best)
+        arcs = np.arange(len(weights))
+        weigh_entries(self.wiring, survival, self._memory, arcs, weights, self.best)
         return weights + outside
 
     @cached_property
     def endings(self) -> Floats:
-        """Log weights of finishing at each boundary, then of being cut off in each step."""
+        """Log weights of finishing at each boundary, then of being cut off in each arc."""
         self.complete()
         return np.append(self.arrivals + self.problem.finishes, self.unfinished)
 
-    def _run(self, turn: int, memory: Memory) -> Floats:
+    def _run(self, turn: int, memory: PassState) -> Floats:
         problem = self.problem
         begin, end = problem.blocks[-1 - turn if self.backward else turn]
         scores = problem.scores(begin, end, by_start=self.backward)

@@ -13,13 +13,13 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.inference._failure import no_parse_error
-from actparse.inference._passes import Pass, Problem, log_sum
+from actparse.inference._passes import ParseProblem, Pass, log_sum
 from actparse.jit import bare_kernel
 
 First = TypeVar("First")
 Second = TypeVar("Second")
 
-# Steps x frames below which a second thread costs more than it saves.
+# Arcs x frames below which a second thread costs more than it saves.
 _WORTH_A_THREAD = 30_000
 
 
@@ -41,7 +41,7 @@ def _add_node_probabilities(
 class Posterior:
     """Runs each pass when first needed, and both at once where that pays."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: ParseProblem) -> None:
         self.problem = problem
 
     @cached_property
@@ -62,13 +62,13 @@ class Posterior:
             raise no_parse_error(self.problem)
         return total
 
-    def begun_earlier(self, steps: Ints) -> float:
-        """The probability that the recording begins inside one of `steps`."""
-        return float(np.exp(self.backward.unfinished[steps] - self.log_evidence).sum())
+    def begun_earlier(self, arcs: Ints) -> float:
+        """The probability that the recording begins inside one of `arcs`."""
+        return float(np.exp(self.backward.unfinished[arcs] - self.log_evidence).sum())
 
-    def cut_off(self, steps: Ints) -> float:
-        """The probability that the recording stops inside one of `steps`."""
-        return float(np.exp(self.forward.unfinished[steps] - self.log_evidence).sum())
+    def cut_off(self, arcs: Ints) -> float:
+        """The probability that the recording stops inside one of `arcs`."""
+        return float(np.exp(self.forward.unfinished[arcs] - self.log_evidence).sum())
 
     def blocks(self) -> Iterator[tuple[int, Floats, Floats]]:
         """First frame, forward rows and backward rows of each block, the last block first."""
@@ -97,7 +97,7 @@ class Posterior:
         terms = [np.empty((0, 3), dtype=np.int64)]
         for column, nodes in enumerate(added):
             negative = taken[column] if taken else nodes[:0]
-            # A node at which one step hands over to the next is in both, and cancels.
+            # A node at which one arc hands over to the next is in both, and cancels.
             for factor, group in (
                 (1, np.setdiff1d(nodes, negative)),
                 (-1, np.setdiff1d(negative, nodes)),
@@ -126,7 +126,7 @@ class Posterior:
         self, first: Callable[[], First], second: Callable[[], Second]
     ) -> tuple[First, Second]:
         problem = self.problem
-        work = len(problem.network.graph.step_entry) * len(problem.evidence)
+        work = len(problem.network.graph.arc_entry) * len(problem.evidence)
         # A user's interval scorer need not be safe in threads.
         if problem.banded or work < _WORTH_A_THREAD:
             return first(), second()

@@ -10,14 +10,14 @@ from actparse.arrays import Floats, Ints
 from actparse.errors import UsageError
 
 
-def steps_at_depth(lineages: Iterable[Sequence[str]], depth: int) -> dict[str, Ints]:
-    """Steps by their name at `depth`. Each step's lineage is its names, outermost first."""
+def arcs_at_depth(lineages: Iterable[Sequence[str]], depth: int) -> dict[str, Ints]:
+    """Arcs by their name at `depth`. Each arc's lineage is its names, outermost first."""
     if depth < 0:
         raise UsageError(f"A level is a depth of 0 or more, not {depth}.")
     groups: dict[str, list[int]] = {}
-    for step, names in enumerate(lineages):
-        groups.setdefault(names[min(depth, len(names) - 1)], []).append(step)
-    return {name: np.array(steps) for name, steps in groups.items()}
+    for arc, names in enumerate(lineages):
+        groups.setdefault(names[min(depth, len(names) - 1)], []).append(arc)
+    return {name: np.array(arcs) for name, arcs in groups.items()}
 
 
 def likeliest(names: Iterable[str], chances: Floats, rest: str) -> list[str]:

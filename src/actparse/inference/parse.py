@@ -14,9 +14,9 @@ from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import UsageError
 from actparse.inference._failure import no_parse_error
 from actparse.inference._joint import joint
-from actparse.inference._passes import Pass, Problem, log_sum
+from actparse.inference._passes import ParseProblem, Pass, log_sum
 from actparse.inference._posterior import Posterior
-from actparse.inference.levels import likeliest, steps_at_depth
+from actparse.inference.levels import arcs_at_depth, likeliest
 from actparse.inference.paths import Path, trace_paths
 
 # Occupancy is a running sum, in which terms under exp(-50) are lost to rounding.
@@ -26,11 +26,11 @@ _OCCUPANCY_FLOOR = -50.0
 class Parse:
     """The exact posterior over parses of T frames. Each result is computed on first use.
 
-    A `name` is an action or a rule. Where the recording may begin or stop inside a step, that
-    step counts as starting at 0 or ending at T.
+    A `name` is an action or a rule. Where the recording may begin or stop inside an arc, that
+    arc counts as starting at 0 or ending at T.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: ParseProblem) -> None:
         self.actions = tuple(problem.evidence.actions)
         self.graph = problem.network.graph
         self.length = len(problem.evidence)
@@ -63,14 +63,14 @@ class Parse:
 
     def activity(self, names: Sequence[str]) -> Floats:
         """(T, len(names)): the probability that each action or rule is going on."""
-        return self.step_activity([self._members(name) for name in names])
+        return self.arc_activity([self._members(name) for name in names])
 
-    def step_activity(self, members: Sequence[Ints]) -> Floats:
-        """(T, len(members)): the probability that one of each group of graph steps is going on."""
-        entries = [self.graph.step_entry[steps] for steps in members]
-        exits = [self.graph.step_exit[steps] for steps in members]
+    def arc_activity(self, members: Sequence[Ints]) -> Floats:
+        """(T, len(members)): the probability that one of each group of graph arcs is going on."""
+        entries = [self.graph.arc_entry[arcs] for arcs in members]
+        exits = [self.graph.arc_exit[arcs] for arcs in members]
         changes = self._posterior.node_sums(entries, exits, floor=_OCCUPANCY_FLOOR)[:-1]
-        changes[:1] += [self._posterior.begun_earlier(steps) for steps in members]
+        changes[:1] += [self._posterior.begun_earlier(arcs) for arcs in members]
         return np.clip(np.cumsum(changes, axis=0, out=changes), 0.0, 1.0, out=changes)
 
     def active(self, name: str) -> Floats:
@@ -91,11 +91,11 @@ class Parse:
 
     def happens(self, name: str) -> float:
         """The probability of at least one occurrence."""
-        problem, steps = self._problem, self._members(name)
+        problem, arcs = self._problem, self._members(name)
         if name not in self.graph.members or not problem.network.repeats(name):
             return min(self.expected_count(name), 1.0)
-        barred = np.append(self.graph.first_nodes(name), self.graph.step_entry[steps])
-        others = ~np.isin(self.graph.step_entry, barred)
+        barred = np.append(self.graph.first_nodes(name), self.graph.arc_entry[arcs])
+        others = ~np.isin(self.graph.arc_entry, barred)
         without = replace(
             problem,
             network=problem.network.avoiding(barred),
@@ -119,7 +119,7 @@ class Parse:
         return [path.segments(self.graph) for path in self.sample_paths(n, rng)]
 
     def sample_paths(self, n: int, rng: np.random.Generator | int | None = None) -> list[Path]:
-        """`n` draws from the posterior, with their graph steps and rules."""
+        """`n` draws from the posterior, with their graph arcs and rules."""
         if n < 0:
             raise UsageError(f"The number of samples must be 0 or more, not {n}.")
         _ = self.log_evidence
@@ -136,9 +136,9 @@ class Parse:
         if not isinstance(level, int):
             return likeliest(level, self.activity(level), BACKGROUND)
         graph = self.graph
-        steps = zip(graph.step_rules, graph.step_action, strict=True)
-        groups = steps_at_depth(((*rules, graph.actions[n]) for rules, n in steps), level)
-        return likeliest(groups, self.step_activity(list(groups.values())), BACKGROUND)
+        arcs = zip(graph.arc_rules, graph.arc_action, strict=True)
+        groups = arcs_at_depth(((*rules, graph.actions[n]) for rules, n in arcs), level)
+        return likeliest(groups, self.arc_activity(list(groups.values())), BACKGROUND)
 
     def _repr_html_(self) -> str:
         from actparse.plots import notebook
@@ -146,18 +146,18 @@ class Parse:
         return notebook.parse_html(self)
 
     def _members(self, name: str) -> Ints:
-        """An action that has scores but is not in the grammar has no steps."""
+        """An action that has scores but is not in the grammar has no arcs."""
         if name in self.actions and name not in self.graph.members:
             return np.empty(0, dtype=np.int64)
-        return self.graph.steps_of(name)
+        return self.graph.arcs_of(name)
 
     def _timing(self, name: str) -> Floats:
         if name not in self._timings:
-            steps, graph = self._members(name), self.graph
+            arcs, graph = self._members(name), self.graph
             known = name in graph.members
-            nodes = [graph.first_nodes(name), graph.last_nodes(name)] if known else [steps, steps]
+            nodes = [graph.first_nodes(name), graph.last_nodes(name)] if known else [arcs, arcs]
             timing = self._posterior.node_sums(nodes)
-            timing[0, 0] += self._posterior.begun_earlier(steps)
-            timing[-1, 1] += self._posterior.cut_off(steps)
+            timing[0, 0] += self._posterior.begun_earlier(arcs)
+            timing[-1, 1] += self._posterior.cut_off(arcs)
             self._timings[name] = timing
         return self._timings[name]

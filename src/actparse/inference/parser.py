@@ -14,16 +14,16 @@ from actparse.data.evidence import Padded, ScoreSource
 from actparse.errors import ActparseError, DurationError, EvidenceError
 from actparse.grammar.graph import Graph
 from actparse.inference._failure import check_long_enough
-from actparse.inference._network import Network
-from actparse.inference._passes import Problem
+from actparse.inference._passes import ParseProblem
 from actparse.inference._weights import log_weights
-from actparse.inference.naming import Naming
+from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.parse import Parse
+from actparse.inference.timed_graph import TimedGraph
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
-    from actparse.inference.follower import LiveTask
-    from actparse.inference.tracker import Tracker
+    from actparse.inference.online.decoder import DecodingGraph
+    from actparse.inference.online.tracker import Tracker
 
 
 class Parser:
@@ -48,7 +48,7 @@ class Parser:
                 "grammar a SciPy distribution or a table; a name with no rule is an action."
             )
         self.durations = {action: _duration(action, durations[action]) for action in self.actions}
-        self.network = Network(self.graph, list(self.durations.values()))
+        self.network = TimedGraph(self.graph, list(self.durations.values()))
 
     def parse(
         self,
@@ -65,7 +65,7 @@ class Parser:
         and ends; by default it spans the recording. `open_start` and `open_end` are weights, one
         per step of `graph`, on the recording beginning or stopping inside that step.
         """
-        length, steps = len(evidence), len(self.graph.step_entry)
+        length, arcs = len(evidence), len(self.graph.arc_entry)
         columns = {action: column for column, action in enumerate(evidence.actions)}
         if absent := [action for action in self.actions if action not in columns]:
             raise EvidenceError(
@@ -82,15 +82,15 @@ class Parser:
         if evidence.intervals:
             # An interval score can single out any start, so a tail may not lump them together.
             reach = [length if action in evidence.intervals else 0 for action in self.actions]
-            network = Network(self.graph, network.durations, reach)
-        problem = Problem(
+            network = TimedGraph(self.graph, network.durations, reach)
+        problem = ParseProblem(
             network,
             evidence,
             np.array([columns[action] for action in self.actions], dtype=np.int64),
             begins,
             finishes,
             earlier=None if open_start is None else network.entered_earlier(open_start),
-            later=None if open_end is None else log_weights(open_end, "open_end", steps),
+            later=None if open_end is None else log_weights(open_end, "open_end", arcs),
         )
         check_long_enough(problem)
         return Parse(problem)
@@ -125,17 +125,17 @@ class Parser:
         `open_start` is as in `parse`. The steps so far are revised for `lag` frames. With `pace`,
         forecasts follow how slow the steps so far were.
         """
-        from actparse.inference.pace import Pace
-        from actparse.inference.tracker import Tracker
+        from actparse.inference.online.pace import PaceEstimator
+        from actparse.inference.online.tracker import Tracker
 
-        paced = Pace(self.durations) if pace else None
+        paced = PaceEstimator(self.durations) if pace else None
         return Tracker(self._live, start_weights, open_start, lag, paced)
 
     @cached_property
-    def _live(self) -> LiveTask:
-        from actparse.inference.follower import LiveTask
+    def _live(self) -> DecodingGraph:
+        from actparse.inference.online.decoder import DecodingGraph
 
-        return LiveTask(self.network, Naming.plain(self.graph))
+        return DecodingGraph(self.network, ArcLabels.plain(self.graph))
 
 
 def _duration(action: str, given: Any) -> Duration:

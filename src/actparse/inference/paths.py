@@ -10,8 +10,7 @@ import numpy as np
 from actparse.arrays import Ints
 from actparse.data.segments import Segment
 from actparse.grammar.graph import Graph
-from actparse.inference._passes import Pass
-from actparse.inference._walk import (
+from actparse.inference._kernels.traceback import (
     AT_NODE,
     BEST,
     DRAW,
@@ -21,19 +20,20 @@ from actparse.inference._walk import (
     tolerance,
     walk_block,
 )
+from actparse.inference._passes import Pass
 
 
 class Path(NamedTuple):
-    """Graph steps in order, with their frames, and the occurrences of rules by start."""
+    """Graph arcs in order, with their frames, and the occurrences of rules by start."""
 
-    steps: Ints
+    arcs: Ints
     starts: Ints
     ends: Ints
     rules: list[Segment]
 
     def segments(self, graph: Graph) -> list[Segment]:
-        """The steps under their actions' names."""
-        rows = np.column_stack([graph.step_action[self.steps], self.starts, self.ends]).tolist()
+        """The arcs under their actions' names."""
+        rows = np.column_stack([graph.arc_action[self.arcs], self.starts, self.ends]).tolist()
         return [Segment(graph.actions[action], start, end) for action, start, end in rows]
 
 
@@ -46,7 +46,7 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
     routes = routes_through(forward.wiring, marks, problem.earlier)
     last_frames = [end for _, end in problem.blocks]
     visits: list[Ints] = [np.empty((0, 4), dtype=np.int64)]
-    while (walking := walkers["step"] != FINISHED).any():
+    while (walking := walkers["arc"] != FINISHED).any():
         block = int(np.searchsorted(last_frames, walkers["time"][walking].max()))
         begin, end = problem.blocks[block]
         scores = problem.scores(begin, end, by_start=True)
@@ -56,7 +56,7 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
             walk_block(forward.wiring, routes, *tables, scores, rows, begin, walkers, seed, mode)
         )
         if not problem.kept:
-            forward.report("Tracing steps", len(last_frames) - block)
+            forward.report("Tracing arcs", len(last_frames) - block)
 
     in_order = np.concatenate(visits)[::-1]
     in_order = in_order[np.argsort(in_order[:, 0], kind="stable")]
@@ -74,12 +74,12 @@ def _place_walkers(forward: Pass, count: int, rng: np.random.Generator) -> np.nd
     length = len(problem.evidence)
     walkers = np.zeros(count, dtype=WALKER)
     walkers["cut_off"] = cut_off = chosen > length
-    walkers["step"] = np.where(cut_off, chosen - length - 1, AT_NODE)
+    walkers["arc"] = np.where(cut_off, chosen - length - 1, AT_NODE)
     walkers["node"] = problem.network.graph.final
     walkers["time"] = walkers["end"] = np.minimum(chosen, length)
     walkers["fallback_gap"] = -np.inf
     if problem.later is not None:
-        weights = endings[chosen[cut_off]] - problem.later[walkers["step"][cut_off]]
+        weights = endings[chosen[cut_off]] - problem.later[walkers["arc"][cut_off]]
         walkers["gap"][cut_off] = -weights
         needs = map(tolerance, weights) if forward.best else rng.random(len(weights))
         walkers["need"][cut_off] = list(needs)
@@ -97,7 +97,7 @@ def _marks(graph: Graph) -> dict[int, list[tuple[str, bool]]]:
 
 
 def _path(graph: Graph, marks: dict[int, list[tuple[str, bool]]], visits: Ints) -> Path:
-    """A path may also begin, stop or jump inside a rule, so its steps have a say too."""
+    """A path may also begin, stop or jump inside a rule, so its arcs have a say too."""
     rules: list[Segment] = []
     running: dict[str, int] = {}
     around: tuple[str, ...] = ()
@@ -119,8 +119,8 @@ def _path(graph: Graph, marks: dict[int, list[tuple[str, bool]]], visits: Ints) 
                     begin(rule)
             around = ()
             continue
-        if graph.step_rules[item] != around:
-            around = graph.step_rules[item]
+        if graph.arc_rules[item] != around:
+            around = graph.arc_rules[item]
             for rule in running.keys() - set(around):
                 finish(rule)
             for rule in around:
@@ -129,5 +129,5 @@ def _path(graph: Graph, marks: dict[int, list[tuple[str, bool]]], visits: Ints) 
         now = end
     for rule in list(running):
         finish(rule)
-    steps, starts, ends = visits[visits[:, 0] >= 0].T
-    return Path(steps, starts, ends, rules)
+    arcs, starts, ends = visits[visits[:, 0] >= 0].T
+    return Path(arcs, starts, ends, rules)

@@ -36,10 +36,10 @@ _PHASE_SHARE = 0.5
 
 
 class Layout:
-    """The arrays named `step_*` have one entry per step of `parser.graph`.
+    """The arrays named `arc_*` have one entry per arc of `parser.graph`.
 
-    `step_action` indexes `actions`, and is -1 for the unknown step. `step_kind` holds `Kind`s.
-    A phase is `step_part` of `step_parts`.
+    `arc_action` indexes `actions`, and is -1 for the unknown step. `arc_kind` holds `Kind`s.
+    A phase is `arc_part` of `arc_parts`.
     """
 
     def __init__(
@@ -52,10 +52,10 @@ class Layout:
         self.durations = {name: self._duration(role) for name, role in self._roles.items()}
         self.parser = Parser(graph, self.durations)
         index = {action: position for position, action in enumerate(self.actions)}
-        self.step_action = np.array([index.get(role.label, -1) for role in self.roles])
-        self.step_kind = np.array([role.kind for role in self.roles])
-        self.step_part = np.array([role.part for role in self.roles])
-        self.step_parts = np.array([role.parts for role in self.roles])
+        self.arc_action = np.array([index.get(role.label, -1) for role in self.roles])
+        self.arc_kind = np.array([role.kind for role in self.roles])
+        self.arc_part = np.array([role.part for role in self.roles])
+        self.arc_parts = np.array([role.parts for role in self.roles])
 
     @cached_property
     def columns(self) -> Columns:
@@ -68,11 +68,11 @@ class Layout:
     @cached_property
     def open_start(self) -> Floats:
         """(steps,) weights on a recording that begins in the middle of each step."""
-        time = self._step_means * np.isin(self.step_kind, (Kind.PHASE, Kind.GAP))
-        gaps = self.step_kind == Kind.GAP
+        time = self._step_means * np.isin(self.arc_kind, (Kind.PHASE, Kind.GAP))
+        gaps = self.arc_kind == Kind.GAP
         time[gaps] *= np.mean(list(self.plan.gap_rates.values()))
         weights = _CUT_RATE * time / time.sum()
-        weights[np.isin(self.step_kind, (Kind.PAUSE, Kind.UNKNOWN))] = weights.mean() / 100
+        weights[np.isin(self.arc_kind, (Kind.PAUSE, Kind.UNKNOWN))] = weights.mean() / 100
         return weights
 
     @cached_property
@@ -93,7 +93,7 @@ class Layout:
 
     def occupancy(self, parse: Parse) -> Floats:
         """(T, groups): the probability of each action, then of the other `_groups`."""
-        return parse.step_activity([np.flatnonzero(group) for group in self._groups])
+        return parse.arc_activity([np.flatnonzero(group) for group in self._groups])
 
     def decode(self, scores: StepScores, occupancy: Floats) -> Path:
         """The valid path that best combines its own probability and agreement with `occupancy`.
@@ -105,12 +105,12 @@ class Layout:
 
     def segments(self, path: Path) -> list[Segment]:
         """A path's steps as the user knows them: phases and pauses joined, and background too."""
-        begins = (self.step_part[path.steps] == 0) & (self.step_kind[path.steps] != Kind.PAUSE)
-        actions = self.step_action[path.steps]
+        begins = (self.arc_part[path.arcs] == 0) & (self.arc_kind[path.arcs] != Kind.PAUSE)
+        actions = self.arc_action[path.arcs]
         joinable = (actions == self.actions.index(BACKGROUND)) | (actions < 0)
         begins[1:] &= ~(joinable[1:] & (actions[1:] == actions[:-1]))
         begins[0] = True
-        labels = (self.roles[step].label for step in path.steps[begins])
+        labels = (self.roles[step].label for step in path.arcs[begins])
         starts = path.starts[begins].tolist()
         return list(map(Segment, labels, starts, [*starts[1:], int(path.ends[-1])]))
 
@@ -120,10 +120,10 @@ class Layout:
     @cached_property
     def _groups(self) -> list[Bools]:
         """Each action's steps, each phase's of any action, pauses, and the unknown step."""
-        actions = [self.step_action == action for action in range(len(self.actions))]
-        kinds = [self.step_kind == kind for kind in (Kind.PAUSE, Kind.UNKNOWN)]
-        phase, parts = self.step_kind == Kind.PHASE, range(self.step_parts.max())
-        return [*actions, *(phase & (self.step_part == part) for part in parts), *kinds]
+        actions = [self.arc_action == action for action in range(len(self.actions))]
+        kinds = [self.arc_kind == kind for kind in (Kind.PAUSE, Kind.UNKNOWN)]
+        phase, parts = self.arc_kind == Kind.PHASE, range(self.arc_parts.max())
+        return [*actions, *(phase & (self.arc_part == part) for part in parts), *kinds]
 
     @cached_property
     def _rewards(self) -> Floats:
@@ -132,14 +132,14 @@ class Layout:
         Agreeing about the phase is what tells a step done twice from one long step.
         """
         members = np.array(self._groups, dtype=float)
-        share = _PHASE_SHARE if self.step_parts.max() > 1 else 0.0
+        share = _PHASE_SHARE if self.arc_parts.max() > 1 else 0.0
         by_action = members[: len(self.actions)]
-        by_action[:, self.step_kind == Kind.PAUSE] = 0
+        by_action[:, self.arc_kind == Kind.PAUSE] = 0
         by_phase = members[len(self.actions) : -2]
         by_phase *= share
-        members[:, self.step_kind != Kind.PHASE] *= 1 + share
+        members[:, self.arc_kind != Kind.PHASE] *= 1 + share
         rewards = np.zeros((len(members), len(self.parser.actions)))
-        rewards[:, self.parser.graph.step_action] = members
+        rewards[:, self.parser.graph.arc_action] = members
         return rewards * _AGREEMENT / self.timetable.usual / (1 + share)
 
     @property

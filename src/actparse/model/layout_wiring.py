@@ -60,11 +60,11 @@ class _Wirer:
         self.grammar = graph = plan.graph
         self.builder = GraphBuilder(rules=(*graph.rules, *plan.parts, BACKGROUND, UNKNOWN))
         self.roles: list[Role] = []
-        self.step_from = {int(node): step for step, node in enumerate(graph.step_entry)}
+        self.step_from = {int(node): step for step, node in enumerate(graph.arc_entry)}
         self.links_from = np.searchsorted(graph.link_source, np.arange(graph.node_count + 1))
         self.opened, self.closed = _by_node(graph.opens), _by_node(graph.closes)
         self.gap_rates, self.next_actions = _look_ahead(graph, plan.gap_rates)
-        self.top = _around_all(graph.step_rules)
+        self.top = _around_all(graph.arc_rules)
         self.finished, self.beginning = self.builder.node(), self.builder.node()
         self.leaving = {self.top: self.builder.node()}
         self.entering = {self.top: self.builder.node()}
@@ -73,7 +73,7 @@ class _Wirer:
         self.entries: list[int] = []
 
     def wire(self) -> Wiring:
-        for step in range(len(self.grammar.step_action)):
+        for step in range(len(self.grammar.arc_action)):
             self._grammar_step(step)
         self._hub()
         self._cycle()
@@ -83,15 +83,15 @@ class _Wirer:
 
     def _grammar_step(self, step: int) -> None:
         link, rates = self.builder.link, self.plan.rates
-        context = self.grammar.step_rules[step]
-        action = self.grammar.actions[self.grammar.step_action[step]]
+        context = self.grammar.arc_rules[step]
+        action = self.grammar.actions[self.grammar.arc_action[step]]
         first, last = self._action(action, context)
         self.entries.append(first)
-        onward = _Place(int(self.grammar.step_exit[step]), _Stage.BEFORE_GAP)
+        onward = _Place(int(self.grammar.arc_exit[step]), _Stage.BEFORE_GAP)
         link(last, self._place(onward, context), 1 - rates.repeat - rates.jump)
         link(last, first, rates.repeat)
         link(last, self._way_out(context), rates.jump)
-        link(self._way_in(context), first, 1 / len(self.grammar.step_action))
+        link(self._way_in(context), first, 1 / len(self.grammar.arc_action))
 
     def _action(self, action: str, context: Context) -> tuple[int, int]:
         """One occurrence of `action`, as a rule of that name. Returns its first and last nodes."""
@@ -117,7 +117,7 @@ class _Wirer:
 
     def _step(self, role: Role, rules: Context) -> tuple[int, int]:
         self.roles.append(role)
-        return self.builder.step(role.name, rules)
+        return self.builder.arc(role.name, rules)
 
     def _wrapped(self, role: Role, rule: str, context: Context) -> tuple[int, int]:
         first, last = self.builder.opening(rule), self.builder.closing(rule)
@@ -157,7 +157,7 @@ class _Wirer:
             skip = 0.0 if stage is _Stage.AFTER_SKIP else self.plan.rates.skip
             link(here, self.entries[step], 1 - skip)
             if skip:
-                past = _Place(int(self.grammar.step_exit[step]), _Stage.AFTER_SKIP, fresh)
+                past = _Place(int(self.grammar.arc_exit[step]), _Stage.AFTER_SKIP, fresh)
                 link(here, self._place(past), skip)
         for index in range(self.links_from[node], self.links_from[node + 1]):
             onward = _Place(int(self.grammar.link_target[index]), stage, fresh)
@@ -249,7 +249,7 @@ def _look_ahead(graph: Graph, gap_rates: Mapping[str, float]) -> tuple[list[floa
     """For each node, the chance of a gap before the next step, and the likeliest next action."""
     rates = [0.0] * graph.node_count
     likeliest = [(0.0, BACKGROUND)] * graph.node_count
-    for node, action in zip(graph.step_entry.tolist(), graph.step_action.tolist(), strict=True):
+    for node, action in zip(graph.arc_entry.tolist(), graph.arc_action.tolist(), strict=True):
         rates[node] = gap_rates.get(graph.actions[action], 0.0)
         likeliest[node] = (1.0, graph.actions[action])
     shares = np.exp(graph.link_weight)

@@ -12,7 +12,7 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.data.records import Deviation, Event, State
 from actparse.errors import DataError
-from actparse.inference.story import Belief, Story
+from actparse.inference.online.history import FrameEstimate, SegmentHistory
 from actparse.io.conform import match_channels
 from actparse.io.names import listed
 from actparse.model.live_clock import LiveClock
@@ -20,7 +20,7 @@ from actparse.model.live_clock import LiveClock
 if TYPE_CHECKING:
     from actparse.model.base import Model
 
-__all__ = ["Belief", "LiveTracker"]
+__all__ = ["FrameEstimate", "LiveTracker"]
 
 
 class LiveTracker(ABC):
@@ -71,7 +71,7 @@ class LiveTracker(ABC):
         """Set up the method's state before any frame."""
 
     @abstractmethod
-    def _step(self, values: Floats) -> Belief:
+    def _step(self, values: Floats) -> FrameEstimate:
         """Take the model's next frame, which is (channels,) with NaN where missing."""
 
     def _deviations(self, seen: int, events: Sequence[Event]) -> Sequence[Deviation]:
@@ -79,9 +79,9 @@ class LiveTracker(ABC):
         return ()
 
     def _begin(self) -> None:
-        self._story = Story(self.actions, self._time.clock)
+        self._story = SegmentHistory(self.actions, self._time.clock)
         self._latest = self._missing
-        self._belief = Belief(None, np.zeros(len(self.actions)), 0.0)
+        self._belief = FrameEstimate(None, np.zeros(len(self.actions)), 0.0)
         self._restart()
 
     def _frame(self, values: Any) -> Floats:

@@ -7,8 +7,8 @@ from typing import Any
 
 from actparse.data.records import Deviation
 from actparse.data.segments import Segment
-from actparse.inference.follower import Follower
-from actparse.inference.story import SURE, Story
+from actparse.inference.online.decoder import OnlineDecoder
+from actparse.inference.online.history import SURE, SegmentHistory
 from actparse.model.deviations import Finding, shares_with
 from actparse.model.task import Task
 
@@ -29,7 +29,7 @@ class DeviationWatch:
         self._checked = 0
 
     def update(
-        self, story: Story, follower: Follower, eventful: bool, paused: float
+        self, story: SegmentHistory, follower: OnlineDecoder, eventful: bool, paused: float
     ) -> list[Deviation]:
         """Call once per frame. `paused` is the probability of a pause now."""
         seen, usual = follower.filter.frames, self._task.timetable.usual

@@ -15,15 +15,15 @@ from actparse.data.clock import Clock
 from actparse.data.records import Deviation, Event
 from actparse.data.segments import BACKGROUND
 from actparse.data.step_scores import StepScores
-from actparse.inference.follower import Follower, LiveTask
+from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.forecast import Forecast
-from actparse.inference.naming import Naming
-from actparse.inference.pace import Pace
+from actparse.inference.online.decoder import DecodingGraph, OnlineDecoder
+from actparse.inference.online.pace import PaceEstimator
 from actparse.inference.parser import Parser
 from actparse.io import archive
 from actparse.model.layout import Layout
 from actparse.model.layout_plan import Kind
-from actparse.model.live import Belief, LiveTracker
+from actparse.model.live import FrameEstimate, LiveTracker
 from actparse.model.live_deviations import DeviationWatch
 from actparse.model.task import Task
 from actparse.snapshots import restoring
@@ -38,7 +38,7 @@ _LAG_STEPS, _LEAST_LAG, _MOST_LAG = 6, 64, 1200
 _LEAST_STEP = 1e-4
 _BEYOND_HORIZON = 1e-2
 
-_live_tasks: WeakKeyDictionary[Layout, LiveTask] = WeakKeyDictionary()
+_live_tasks: WeakKeyDictionary[Layout, DecodingGraph] = WeakKeyDictionary()
 
 
 class TaskTracker(LiveTracker):
@@ -53,16 +53,16 @@ class TaskTracker(LiveTracker):
             lag = int(np.clip(_LAG_STEPS * model.task.timetable.usual, _LEAST_LAG, _MOST_LAG))
         self._task, self._detector, self._lag = model.task, model.live_detector, lag
         self._layout = model.task.layout(live=True)
-        self._pace = Pace(model.task.durations) if pace else None
-        self._pauses = np.flatnonzero(self._layout.step_kind == Kind.PAUSE)
+        self._pace = PaceEstimator(model.task.durations) if pace else None
+        self._pauses = np.flatnonzero(self._layout.arc_kind == Kind.PAUSE)
         super().__init__(model)
 
     def forecast(self, horizon: int | None = None) -> Forecast:
         """The rest of this cycle, or the coming one, if all goes as the grammar says."""
         clock = self._time.clock
         return Forecast(
-            self._follower.task.future,
-            self._follower.present(_LEAST_STEP),
+            self._follower.task.chain,
+            self._follower.origin(_LEAST_STEP),
             Clock(clock.rate, clock.seconds(self._time.frames)),
             tolerance=_BEYOND_HORIZON,
             horizon=horizon,
@@ -117,7 +117,7 @@ class TaskTracker(LiveTracker):
         self._stream.restore(snapshot["stream"])
         self._latest = self._frame(snapshot["latest"])
         action, probabilities, progress, rules = snapshot["belief"]
-        self._belief = Belief(action, probabilities, progress, rules=rules)
+        self._belief = FrameEstimate(action, probabilities, progress, rules=rules)
 
     def _fingerprint(self) -> str:
         """Of the stored numbers alone, so that a snapshot can move between machines."""
@@ -130,7 +130,7 @@ class TaskTracker(LiveTracker):
         self._stream = self._detector.stream()
         self._watch = DeviationWatch(self._task, self._lag)
 
-    def _step(self, values: Floats) -> Belief:
+    def _step(self, values: Floats) -> FrameEstimate:
         return self._follower.update(*_columns(self._layout, self._stream.update(values)))
 
     def _deviations(self, seen: int, events: Sequence[Event]) -> Sequence[Deviation]:
@@ -152,21 +152,21 @@ def _columns(
     return cast(Floats, frames), starts, ends
 
 
-def _follower(task: Task, lag: int) -> Follower:
+def _follower(task: Task, lag: int) -> OnlineDecoder:
     layout = task.layout(live=True)
     if layout not in _live_tasks:
-        phase = layout.step_kind == Kind.PHASE
-        pause = layout.step_kind == Kind.PAUSE
-        naming = Naming(
+        phase = layout.arc_kind == Kind.PHASE
+        pause = layout.arc_kind == Kind.PAUSE
+        naming = ArcLabels(
             actions=layout.actions,
             rules=task.graph.rules,
-            action=layout.step_action % (len(layout.actions) + 1),
-            joins=(layout.step_part > 0)
+            action=layout.arc_action % (len(layout.actions) + 1),
+            joins=(layout.arc_part > 0)
             | pause
-            | (layout.step_action == layout.actions.index(BACKGROUND)),
-            done_before=np.where(pause, 0.5, phase * layout.step_part / layout.step_parts),
-            share=np.where(pause, 0.0, 1 / layout.step_parts),
+            | (layout.arc_action == layout.actions.index(BACKGROUND)),
+            done_before=np.where(pause, 0.5, phase * layout.arc_part / layout.arc_parts),
+            share=np.where(pause, 0.0, 1 / layout.arc_parts),
         )
         future = Parser(layout.nominal_graph, layout.durations).network
-        _live_tasks[layout] = LiveTask(layout.parser.network, naming, future)
-    return Follower(_live_tasks[layout], open_start=layout.open_start, lag=lag)
+        _live_tasks[layout] = DecodingGraph(layout.parser.network, naming, future)
+    return OnlineDecoder(_live_tasks[layout], open_start=layout.open_start, lag=lag)

@@ -14,7 +14,7 @@ from actparse.data.records import Deviation
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.data.step_scores import StepScores
 from actparse.errors import UsageError
-from actparse.inference.levels import likeliest, steps_at_depth
+from actparse.inference.levels import arcs_at_depth, likeliest
 from actparse.inference.paths import Path
 from actparse.model.deviations import Finding, shares_with
 from actparse.model.layout import Layout
@@ -79,8 +79,8 @@ class ModelParse(Rescaled):
         levels: list[list[Segment]] = []
         for rule in path.rules:
             if rule.label in rules and rule.end > rule.start:
-                around = self._parse.graph.step_rules[
-                    path.steps[path.starts.searchsorted(rule.start)]
+                around = self._parse.graph.arc_rules[
+                    path.arcs[path.starts.searchsorted(rule.start)]
                 ]
                 depth = around.index(rule.label) if rule.label in around else len(levels)
                 levels.extend([] for _ in range(depth + 1 - len(levels)))
@@ -136,8 +136,8 @@ class ModelParse(Rescaled):
             return likeliest(self.actions, self.frame_probabilities, UNKNOWN)
         if not isinstance(level, int):
             return likeliest(level, self.activity(level), BACKGROUND)
-        groups = steps_at_depth(self._parse.graph.step_rules, level)
-        chances = self._parse.step_activity(list(groups.values()))
+        groups = arcs_at_depth(self._parse.graph.arc_rules, level)
+        chances = self._parse.arc_activity(list(groups.values()))
         return likeliest(groups, self._own_frames(chances), BACKGROUND)
 
     @cached_property
@@ -149,7 +149,7 @@ class ModelParse(Rescaled):
         return self._layout.decode(self._scores, self._occupancy)
 
     def _findings(self, path: Path) -> list[Finding]:
-        paused = self._layout.step_kind[path.steps] == Kind.PAUSE
+        paused = self._layout.arc_kind[path.arcs] == Kind.PAUSE
         pauses = np.column_stack([path.starts, path.ends])[paused].tolist()
         return self.task.deviations(self._layout.segments(path), pauses)
 

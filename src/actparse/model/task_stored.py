@@ -14,7 +14,7 @@ from actparse.errors import ModelFileError
 from actparse.grammar.graph import Graph
 from actparse.model.task_timing import Length, Timetable
 
-_STEP_ARRAYS = ("step_action", "step_entry", "step_exit")
+_ARC_ARRAYS = {"step_action": "arc_action", "step_entry": "arc_entry", "step_exit": "arc_exit"}
 _LINK_ARRAYS = ("link_source", "link_target", "link_weight")
 
 
@@ -32,14 +32,15 @@ def names(stored: Iterable[Any], what: str) -> tuple[str, ...]:
 
 def graph_to_stored(graph: Graph) -> dict[str, Any]:
     """The compiled graph, so that a model does not change when the compiler does."""
-    contexts = dict.fromkeys(graph.step_rules)
+    contexts = dict.fromkeys(graph.arc_rules)
     number = {rules: index for index, rules in enumerate(contexts)}
     return {
         "actions": list(graph.actions),
         "node_count": graph.node_count,
-        **{name: getattr(graph, name) for name in (*_STEP_ARRAYS, *_LINK_ARRAYS)},
+        **{key: getattr(graph, name) for key, name in _ARC_ARRAYS.items()},
+        **{name: getattr(graph, name) for name in _LINK_ARRAYS},
         "contexts": [list(rules) for rules in contexts],
-        "step_context": np.array([number[rules] for rules in graph.step_rules], dtype=np.int64),
+        "step_context": np.array([number[rules] for rules in graph.arc_rules], dtype=np.int64),
         "rules": [
             {"name": rule, "opens": nodes.tolist(), "closes": graph.closes[rule].tolist()}
             for rule, nodes in graph.opens.items()
@@ -71,9 +72,9 @@ def graph_from_stored(stored: Mapping[str, Any]) -> Graph:
         require(alone and forbidden not in ends, "graph")
     require(set(rules).isdisjoint(actions), "list of rules")
     require(all(set(around) <= set(rules) for around in contexts), "list of rules")
-    step_rules = tuple(contexts[index] for index in context)
+    arc_rules = tuple(contexts[index] for index in context)
     return Graph(
-        actions, count, action, entry, exit_, step_rules, source, target, weight, opens, closes
+        actions, count, action, entry, exit_, arc_rules, source, target, weight, opens, closes
     )
 
 

@@ -36,7 +36,7 @@ def live_page(model: Model, *, forecasts: bool) -> str:
 
 def _outermost_first(graph: Graph) -> list[str]:
     depths: dict[str, int] = {}
-    for rules in dict.fromkeys(graph.step_rules):
+    for rules in dict.fromkeys(graph.arc_rules):
         for depth, rule in enumerate(rules):
             depths[rule] = max(depth, depths.get(rule, 0))
     return sorted(depths, key=depths.__getitem__)

@@ -122,7 +122,7 @@ def _price(grammar: Grammar) -> float:
     return (
         _PRICE_OF_TRANSITIONS * min(2 * states / actions, 1)
         + _PRICE_OF_DOUBLE_STATES * math.log2(max(states / actions, 1))
-        + _PRICE_OF_DOUBLE_STEPS * math.log2(len(grammar.graph.step_action) / actions)
+        + _PRICE_OF_DOUBLE_STEPS * math.log2(len(grammar.graph.arc_action) / actions)
     )
 
 

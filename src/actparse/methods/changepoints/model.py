@@ -27,7 +27,7 @@ from actparse.methods.options import check_grammar, read_options
 from actparse.methods.results import Found
 from actparse.methods.signals import Idleness
 from actparse.model.base import Model, Schema, Stored
-from actparse.model.live import Belief, LiveTracker
+from actparse.model.live import FrameEstimate, LiveTracker
 
 _REPORT_EVERY = 1024
 
@@ -163,7 +163,7 @@ class _Tracker(LiveTracker):
         self._recent = deque([np.full((1, len(model.channels)), np.nan)] * lag, maxlen=lag)
         self._path: Path | None = None
 
-    def _step(self, values: Floats) -> Belief:
+    def _step(self, values: Floats) -> FrameEstimate:
         model, search, frame = self.model, self._search, values[None].copy()
         search.update(model.learned.features.of_frames(frame, self._recent[0])[0])
         self._recent.append(frame)
@@ -173,4 +173,4 @@ class _Tracker(LiveTracker):
         steps = None if path == self._path else model.segments_of(path, now)
         self._path, name = path, model.actions[action]
         done = 0.0 if name == BACKGROUND else min((now - start) / search.expected[action], 1.0)
-        return Belief(name, search.probabilities.copy(), float(done), steps)
+        return FrameEstimate(name, search.probabilities.copy(), float(done), steps)

@@ -17,11 +17,11 @@ class Network:
 
     def __init__(self, graph: Graph, actions: Sequence[str], idleness: Idleness, size: int) -> None:
         self._graph, self._idleness, self._size = graph, idleness, size
-        self._steps = len(graph.step_action)
+        self._steps = len(graph.arc_action)
         self.start = 2 * self._steps
-        named = [actions.index(graph.actions[action]) for action in graph.step_action]
+        named = [actions.index(graph.actions[action]) for action in graph.arc_action]
         self.action = named + [actions.index(BACKGROUND)] * (self._steps + 1)
-        self._step_at = {int(node): step for step, node in enumerate(graph.step_entry)}
+        self._step_at = {int(node): step for step, node in enumerate(graph.arc_entry)}
         self._first_link = np.searchsorted(graph.link_source, np.arange(graph.node_count + 1))
         self._lists: dict[int, dict[int, float]] = {}
 
@@ -50,7 +50,7 @@ class Network:
     def _next(self, step: int) -> tuple[list[int], bool]:
         """The steps that can come next, the first ones after a last, and whether it is a last."""
         graph = self._graph
-        nodes = [0 if step == self.start else int(graph.step_exit[step])]
+        nodes = [0 if step == self.start else int(graph.arc_exit[step])]
         reached = set(nodes)
         for node in nodes:
             targets = graph.link_target[self._first_link[node] : self._first_link[node + 1]]

@@ -26,7 +26,7 @@ def with_background(graph: Graph, idleness: Idleness) -> Graph:
         if not wanted:
             return source
         choice, target = builder.node(), builder.node()
-        entry, exit_ = builder.step(BACKGROUND)
+        entry, exit_ = builder.arc(BACKGROUND)
         builder.link(source, choice)
         builder.link(exit_, choice)
         builder.link(choice, entry, 0.5)
@@ -38,13 +38,13 @@ def with_background(graph: Graph, idleness: Idleness) -> Graph:
             for node in nodes:
                 extend(node, mark(rule))
     steps = [
-        builder.step(graph.actions[action], rules)
-        for action, rules in zip(graph.step_action, graph.step_rules, strict=True)
+        builder.arc(graph.actions[action], rules)
+        for action, rules in zip(graph.arc_action, graph.arc_rules, strict=True)
     ]
-    for (_, exit_), after in zip(steps, graph.step_exit, strict=True):
+    for (_, exit_), after in zip(steps, graph.arc_exit, strict=True):
         builder.link(exit_, arrivals[after])
         departures[after] = allow_background(departures[after], idleness.between)
-    for (entry, _), before in zip(steps, graph.step_entry, strict=True):
+    for (entry, _), before in zip(steps, graph.arc_entry, strict=True):
         builder.link(departures[before], entry)
     links = zip(graph.link_source, graph.link_target, graph.link_weight, strict=True)
     for source, target, log_weight in links:

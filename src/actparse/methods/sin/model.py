@@ -29,7 +29,7 @@ from actparse.methods.sin.dummies import with_background
 from actparse.methods.sin.parse import SinParse
 from actparse.methods.sin.words import Words
 from actparse.model.base import Model, Schema, Stored
-from actparse.model.live import Belief, LiveTracker
+from actparse.model.live import FrameEstimate, LiveTracker
 
 _MOST_HELD_OUT = 4
 _FAVOUR_INDUCED = 1.03  # it forecasts and reads better than transitions, so it wins a near tie
@@ -189,17 +189,17 @@ class SinTracker(LiveTracker):
         self._stream = self.model.detector.stream()
         self._tracker = self.model.parser.track()
 
-    def _step(self, values: Floats) -> Belief:
+    def _step(self, values: Floats) -> FrameEstimate:
         actions = self.model.actions
         probabilities, scores = np.zeros(len(actions)), self._stream.update(values)
         if scores is None:
             probabilities[actions.index(BACKGROUND)] = 1.0
-            return Belief(BACKGROUND, probabilities, 0.0)
+            return FrameEstimate(BACKGROUND, probabilities, 0.0)
         state = self._tracker.update(None, *(x if x is None else x[self._columns] for x in scores))
         probabilities[self._columns] = state.probabilities
         # Whatever follows a finished task is background.
         probabilities[actions.index(BACKGROUND)] += max(1 - probabilities.sum(), 0.0)
         steps = state.segments[-_RETOLD_STEPS:]
-        return Belief(
+        return FrameEstimate(
             state.action or BACKGROUND, probabilities, state.progress, steps, rules=state.rules
         )

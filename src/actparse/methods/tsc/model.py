@@ -19,7 +19,7 @@ from actparse.methods.options import read_options
 from actparse.methods.results import Found
 from actparse.methods.tsc.transitions import Transitions, TscOptions, hold
 from actparse.model.base import Model, Schema, Stored
-from actparse.model.live import Belief, LiveTracker
+from actparse.model.live import FrameEstimate, LiveTracker
 
 
 class TscModel(Model):
@@ -103,7 +103,7 @@ class _Tracker(LiveTracker):
         self._seen = self._cluster = self._began = 0
         self._action = -1
 
-    def _step(self, values: Floats) -> Belief:
+    def _step(self, values: Floats) -> FrameEstimate:
         model, transitions = self.model, self.model.transitions
         before = self._recent[-1] if self._recent else transitions.centre
         self._recent.append(hold(values[None], before)[0])
@@ -115,4 +115,6 @@ class _Tracker(LiveTracker):
             self._action, self._began = action, self._seen - 1
             steps = [Segment(model.actions[action], self._began, self._seen)]
         done = min(float((self._seen - self._began) / model.lengths[action]), 1.0)
-        return Belief(model.actions[action], model.overlaps[self._cluster].copy(), done, steps)
+        return FrameEstimate(
+            model.actions[action], model.overlaps[self._cluster].copy(), done, steps
+        )

@@ -16,7 +16,7 @@ _RECENT_STEPS = 20
 _CLIP = 3.0
 
 
-class Pace:
+class PaceEstimator:
     """Each step's log length is its usual one, plus the pace, plus noise of its own."""
 
     def __init__(self, durations: Mapping[str, Duration]) -> None:

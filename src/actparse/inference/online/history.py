@@ -20,7 +20,7 @@ _REPEAT_FRAMES = 8
 _OPEN_STEPS = 16
 
 
-class Belief(NamedTuple):
+class FrameEstimate(NamedTuple):
     """What a method holds after one frame.
 
     `steps` is its view of the latest steps, in order, the last one running; it replaces whatever
@@ -49,7 +49,7 @@ class Belief(NamedTuple):
         return State(frame, time, *now, segments, events, deviations)
 
 
-class Story:
+class SegmentHistory:
     """A step's confidence is the highest probability that its action had while it ran."""
 
     def __init__(self, actions: Sequence[str], clock: Clock) -> None:
@@ -61,7 +61,7 @@ class Story:
         self._stale = False
         self._closed = 0  # nothing that starts before this frame is announced any more
 
-    def update(self, belief: Belief, frames: int) -> list[Event]:
+    def update(self, belief: FrameEstimate, frames: int) -> list[Event]:
         """Take the belief after `frames` frames, and return the events that it makes sure."""
         if belief.steps:
             before, self.segments = self.segments, self.revised(belief.steps, belief.continues)
@@ -85,13 +85,13 @@ class Story:
         self._stale = False
         return self._announce(min(certainty, 1.0), over)
 
-    def _probability(self, label: str, belief: Belief) -> float:
+    def _probability(self, label: str, belief: FrameEstimate) -> float:
         if label in self._columns:
             return float(belief.probabilities[self._columns[label]])
         return 1 - float(belief.probabilities.sum())
 
     def revised(self, latest: Sequence[Segment], continues: bool) -> tuple[TimedSegment, ...]:
-        """The steps so far, were they to end in `latest`. Both arguments are as in a `Belief`."""
+        """The steps so far, were they to end in `latest`. See `FrameEstimate` for both."""
         first, held, cut = latest[0], self.segments, len(self.segments)
         # A step that lies mostly within the new view is the new view's to name.
         while cut and held[cut - 1].start + held[cut - 1].end >= 2 * first.start:

@@ -13,11 +13,11 @@ from actparse.data.clock import Clock
 from actparse.data.evidence import as_scores
 from actparse.data.records import State
 from actparse.errors import EvidenceError
-from actparse.inference._lanes import WIDTH
-from actparse.inference.follower import Follower, LiveTask
+from actparse.inference._kernels._simd import WIDTH
 from actparse.inference.forecast import Forecast
-from actparse.inference.pace import Pace
-from actparse.inference.story import Story
+from actparse.inference.online.decoder import DecodingGraph, OnlineDecoder
+from actparse.inference.online.history import SegmentHistory
+from actparse.inference.online.pace import PaceEstimator
 from actparse.snapshots import restoring
 
 # Forecasts leave out steps less probable than the first, and a far future less so than the second.
@@ -30,11 +30,11 @@ class Tracker:
 
     def __init__(
         self,
-        task: LiveTask,
+        task: DecodingGraph,
         start_weights: ArrayLike | None,
         open_start: ArrayLike | None,
         lag: int,
-        pace: Pace | None,
+        pace: PaceEstimator | None,
     ) -> None:
         self.actions = task.naming.actions
         self._task, self._settings, self._pace = task, (start_weights, open_start, lag), pace
@@ -42,8 +42,8 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget all frames."""
-        self._follower = Follower(self._task, *self._settings)
-        self._story = Story(self.actions, Clock())
+        self._follower = OnlineDecoder(self._task, *self._settings)
+        self._story = SegmentHistory(self.actions, Clock())
 
     def update(
         self,
@@ -71,8 +71,8 @@ class Tracker:
     def forecast(self, horizon: int | None = None) -> Forecast:
         """The future as of the latest frame, up to `horizon` frames ahead."""
         return Forecast(
-            self._task.future,
-            self._follower.present(_LEAST_STEP),
+            self._task.chain,
+            self._follower.origin(_LEAST_STEP),
             Clock(origin=self._follower.filter.frames),
             tolerance=_BEYOND_HORIZON,
             horizon=horizon,
@@ -85,7 +85,10 @@ class Tracker:
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from the snapshot of a tracker with the same parser and settings."""
-        follower, story = Follower(self._task, *self._settings), Story(self.actions, Clock())
+        follower, story = (
+            OnlineDecoder(self._task, *self._settings),
+            SegmentHistory(self.actions, Clock()),
+        )
         with restoring():
             follower.restore(snapshot["follower"])
             story.restore(snapshot["story"])

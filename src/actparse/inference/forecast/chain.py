@@ -10,42 +10,42 @@ import numpy as np
 from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.segments import BACKGROUND
-from actparse.inference._network import Network
-from actparse.inference._spectra import Moves, Watch, transform
-from actparse.inference.naming import Naming
+from actparse.inference._kernels.spectra import NodeReadout, OutEdges, transform
+from actparse.inference.arc_labels import ArcLabels
+from actparse.inference.timed_graph import TimedGraph
 
 
-class Future:
+class SemiMarkovChain:
     """What forecasts of one task share. Everything is worked out on first use."""
 
-    def __init__(self, network: Network, naming: Naming) -> None:
+    def __init__(self, network: TimedGraph, naming: ArcLabels) -> None:
         self.network, self.naming = network, naming
         self.graph = network.graph.normalised()
         self.delays: Callable[[int], Floats] = lru_cache(maxsize=6)(self._delays)
         self._reach: dict[str, Floats] = {}
 
-    def __getstate__(self) -> tuple[Network, Naming]:
+    def __getstate__(self) -> tuple[TimedGraph, ArcLabels]:
         return self.network, self.naming
 
-    def __setstate__(self, state: tuple[Network, Naming]) -> None:
-        Future.__init__(self, *state)
+    def __setstate__(self, state: tuple[TimedGraph, ArcLabels]) -> None:
+        SemiMarkovChain.__init__(self, *state)
 
     @cached_property
-    def moves(self) -> Moves:
-        """Steps and links as one list."""
+    def moves(self) -> OutEdges:
+        """Arcs and links as one list."""
         graph = self.graph
-        source = np.append(graph.link_source, graph.step_entry)
+        source = np.append(graph.link_source, graph.arc_entry)
         by_source = np.argsort(source, kind="stable")
-        action, step = np.full((2, graph.node_count), -1)
-        action[graph.step_entry] = graph.step_action
-        step[graph.step_entry] = np.arange(len(graph.step_entry))
-        return Moves(
+        action, arc = np.full((2, graph.node_count), -1)
+        action[graph.arc_entry] = graph.arc_action
+        arc[graph.arc_entry] = np.arange(len(graph.arc_entry))
+        return OutEdges(
             order=np.array(self._flow_order()),
             first=np.searchsorted(source[by_source], np.arange(graph.node_count + 1)),
-            target=np.append(graph.link_target, graph.step_exit)[by_source],
-            chance=np.append(np.exp(graph.link_weight), np.ones(len(graph.step_entry)))[by_source],
+            target=np.append(graph.link_target, graph.arc_exit)[by_source],
+            chance=np.append(np.exp(graph.link_weight), np.ones(len(graph.arc_entry)))[by_source],
             action=action,
-            step=step,
+            arc=arc,
         )
 
     @cached_property
@@ -58,30 +58,32 @@ class Future:
         return {name: index for index, name in enumerate(single)}
 
     @cached_property
-    def watch_starts(self) -> Watch:
+    def watch_starts(self) -> NodeReadout:
         """The starts of all names in `once`, then the task's end."""
         return self.watch([*map(self.graph.first_nodes, self.once), np.array([self.graph.final])])
 
     @cached_property
-    def watch_ends(self) -> Watch:
+    def watch_ends(self) -> NodeReadout:
         """The ends of all names in `once`."""
         return self.watch([self.graph.last_nodes(name) for name in self.once])
 
     @cached_property
-    def watch_activity(self) -> Watch:
-        """Starts less ends, of each action's steps."""
+    def watch_activity(self) -> NodeReadout:
+        """Starts less ends, of each action's arcs."""
         own = [self.naming.action == action for action in range(len(self.naming.actions))]
-        entries, exits = self.graph.step_entry, self.graph.step_exit
-        return self.watch([entries[steps] for steps in own], [exits[steps] for steps in own])
+        entries, exits = self.graph.arc_entry, self.graph.arc_exit
+        return self.watch([entries[arcs] for arcs in own], [exits[arcs] for arcs in own])
 
-    def watch(self, added: Sequence[Ints], taken: Sequence[Ints] = ()) -> Watch:
+    def watch(self, added: Sequence[Ints], taken: Sequence[Ints] = ()) -> NodeReadout:
         """One column for each group of nodes `added`, less the nodes `taken`."""
         sizes = [len(nodes) for nodes in (*added, *taken)]
         nodes = np.concatenate([np.empty(0, dtype=np.int64), *added, *taken])
         order = np.argsort(nodes, kind="stable")
         group = np.repeat(np.arange(len(sizes)), sizes)[order]
         first = np.searchsorted(nodes[order], np.arange(self.graph.node_count + 1))
-        return Watch(first, group % max(len(added), 1), np.where(group < len(added), 1.0, -1.0))
+        return NodeReadout(
+            first, group % max(len(added), 1), np.where(group < len(added), 1.0, -1.0)
+        )
 
     def mark(self, nodes: Ints) -> Bools:
         """A flag per node."""

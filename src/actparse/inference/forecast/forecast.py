@@ -12,10 +12,10 @@ from actparse.data.clock import Clock
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.data.timing import Timing
 from actparse.errors import LimitError, UsageError
-from actparse.inference._future import Future
-from actparse.inference._present import Present
-from actparse.inference._rollout import draw_futures
-from actparse.inference._spectra import Watch, send, transform
+from actparse.inference._kernels.spectra import NodeReadout, send, transform
+from actparse.inference.forecast.chain import SemiMarkovChain
+from actparse.inference.forecast.origin import ForecastOrigin
+from actparse.inference.forecast.sampling import draw_futures
 from actparse.jit import kernel
 
 MAX_HORIZON = 1 << 20
@@ -28,15 +28,15 @@ class Forecast:
     """The future as of one frame. Later frames do not change it, and queries are lazy.
 
     Arrays are by frames from now: index 0 is the boundary after the latest frame, so a start at 0
-    means that the very next frame belongs to the step. They reach to `horizon`. By default that
+    means that the very next frame belongs to the arc. They reach to `horizon`. By default that
     is far enough for the task to be over but for a probability of `tolerance`. All times to come
     are stretched by `pace`.
     """
 
     def __init__(
         self,
-        future: Future,
-        present: Present,
+        future: SemiMarkovChain,
+        present: ForecastOrigin,
         clock: Clock,
         *,
         tolerance: float,
@@ -47,7 +47,7 @@ class Forecast:
         self.clock, self.pace = clock, pace
         self._future, self._present, self._tolerance = future, present, tolerance
         self._asked = None if horizon is None else _checked(horizon)
-        self._nodes = np.append(future.graph.step_exit[present.steps], 0)
+        self._nodes = np.append(future.graph.arc_exit[present.arcs], 0)
         self._masses = np.append(present.shares, present.coming_starts.sum())
         self._seed_spectra: dict[int, Floats] = {}
         self._repeating: dict[tuple[str, bool], Floats] = {}
@@ -59,7 +59,7 @@ class Forecast:
 
     def happens(self, name: str) -> float:
         """The probability that an action or rule will start again, however far ahead."""
-        if not self._has_steps(name):
+        if not self._has_arcs(name):
             return 0.0
         return min(float(self._future.reaches(name)[self._nodes] @ self._masses), 1.0)
 
@@ -68,7 +68,7 @@ class Forecast:
         return self._next(name, starting=True)
 
     def end(self, name: str) -> Floats:
-        """(horizon,): the probability of its next end, which may be that of a running step."""
+        """(horizon,): the probability of its next end, which may be that of a running arc."""
         return self._next(name, starting=False)
 
     def start_time(self, name: str) -> Timing:
@@ -96,14 +96,14 @@ class Forecast:
         horizon = self.horizon if horizon is None else _checked(horizon)
         naming, present = self._future.naming, self._present
         changes = self._send(self._future.watch_activity, len(self.actions), self._span(horizon))
-        now = np.bincount(naming.action[present.steps], present.shares, len(self.actions) + 1)
+        now = np.bincount(naming.action[present.arcs], present.shares, len(self.actions) + 1)
         chances = now[:-1] + np.cumsum(changes.T, axis=0)
         return chances[((np.arange(horizon) + 0.5) / self.pace).astype(int)].clip(0.0, 1.0)
 
     def sample(
         self, n: int, rng: np.random.Generator | int | None = None, horizon: int | None = None
     ) -> list[list[Segment]]:
-        """`n` futures, by frames from now. The running step comes first, with a start of 0."""
+        """`n` futures, by frames from now. The running arc comes first, with a start of 0."""
         horizon = MAX_HORIZON if horizon is None else _checked(horizon)
         generator = np.random.default_rng(rng)
         return draw_futures(self._future, self._present, n, generator, horizon, self.pace)
@@ -128,15 +128,15 @@ class Forecast:
 
         return notebook.forecast_html(self)
 
-    def _has_steps(self, name: str) -> bool:
+    def _has_arcs(self, name: str) -> bool:
         graph = self._future.graph
         if name not in graph.members and name not in self.actions:
-            graph.steps_of(name)
+            graph.arcs_of(name)
         return name in graph.members
 
     def _next(self, name: str, *, starting: bool) -> Floats:
         future = self._future
-        if not self._has_steps(name):
+        if not self._has_arcs(name):
             return np.zeros(self.horizon)
         if name in future.once:
             chances = (self._starts if starting else self._ends)[future.once[name]]
@@ -148,7 +148,7 @@ class Forecast:
 
     @cached_property
     def _starts(self) -> Floats:
-        """At the usual pace, as `Future.watch_starts` lists them. This settles the horizon."""
+        """At the usual pace, as the chain's `watch_starts` lists them. This settles the horizon."""
         future, present = self._future, self._present
         if self._asked:
             return self._send(future.watch_starts, len(future.once) + 1, self._span(self._asked))
@@ -170,7 +170,7 @@ class Forecast:
         """Frames to compute at the usual pace. Few distinct sizes keep the caches useful."""
         return _round_size(horizon / self.pace + 1)
 
-    def _send(self, watch: Watch, columns: int, span: int, stops: Ints = _NO_NODES) -> Floats:
+    def _send(self, watch: NodeReadout, columns: int, span: int, stops: Ints = _NO_NODES) -> Floats:
         future, present = self._future, self._present
         if span not in self._seed_spectra:
             seeds = np.zeros((len(self._nodes), span))

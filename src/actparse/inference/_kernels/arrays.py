@@ -1,6 +1,6 @@
 """Durations, a graph and the state of a pass, laid out as the plain arrays that kernels take.
 
-Time is cut into tiles of `WIDTH` frames. A step remembers the weight of having been entered at
+Time is cut into tiles of `WIDTH` frames. An arc remembers the weight of having been entered at
 each recent frame, newest first, and each tile of those has a log scale of its own, its level.
 """
 
@@ -15,14 +15,14 @@ from actparse.arrays import Bools, Floats, Ints
 from actparse.data.durations import Duration
 from actparse.errors import LimitError
 from actparse.grammar.graph import Graph
-from actparse.inference._lanes import LOG_FLUSH, WIDTH
+from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH
 
 MAX_REMEMBERED = 200_000_000
 # A node with more links into it than this adds them as plain numbers, not as logs.
 NARROW = 4
 
 
-class Tables(NamedTuple):
+class DurationTables(NamedTuple):
     """Weights by length, one table after another. Length d of table a is at `zero[a] + d`."""
 
     logs: Floats
@@ -34,7 +34,7 @@ class Tables(NamedTuple):
     lower: Floats
 
 
-class Wiring(NamedTuple):
+class GraphArrays(NamedTuple):
     """A graph in the direction of one pass. Links are grouped by their target."""
 
     entry: Ints
@@ -53,26 +53,26 @@ class Wiring(NamedTuple):
     dense_weights: Floats
 
 
-class Memory(NamedTuple):
+class PassState(NamedTuple):
     """All that a pass knows after some frames. Copy it to make a checkpoint."""
 
     frame: Ints  # one number: frames seen
     nodes: Floats
-    running: Floats  # per step: frame scores since the tile began, which entries leave out
-    scale: Floats  # per step: the log scale of `due`
-    due: Floats  # (steps, WIDTH): what known entries give the exits of this tile
-    recent: Floats  # (steps, WIDTH): entries of this tile
-    in_reach: Ints  # (steps, 2): the ages of the finished tiles that can matter in this tile
-    levels: Floats  # per step, by age; the last is its tail
-    entry_logs: Floats  # a ring of finished tiles per step, relative to their levels
+    running: Floats  # per arc: frame scores since the tile began, which entries leave out
+    scale: Floats  # per arc: the log scale of `due`
+    due: Floats  # (arcs, WIDTH): what known entries give the exits of this tile
+    recent: Floats  # (arcs, WIDTH): entries of this tile
+    in_reach: Ints  # (arcs, 2): the ages of the finished tiles that can matter in this tile
+    levels: Floats  # per arc, by age; the last is its tail
+    entry_logs: Floats  # a ring of finished tiles per arc, relative to their levels
     entry_weights: Floats
 
-    def copy(self) -> Memory:
+    def copy(self) -> PassState:
         """An independent copy."""
-        return Memory._make(array.copy() for array in self)
+        return PassState._make(array.copy() for array in self)
 
 
-class Scores(NamedTuple):
+class KernelScores(NamedTuple):
     """Evidence for a block of frames, in the order of the pass."""
 
     frames: Floats
@@ -96,7 +96,7 @@ def table_size(tiles: int) -> int:
 
 def lay_out_tables(
     durations: Sequence[Duration], tiles: Sequence[int], *kinds: Callable[[Duration, int], Floats]
-) -> Tables:
+) -> DurationTables:
     """A table for each kind and duration. `kind(duration, n)` gives logs for lengths 0 to n - 1."""
     pairs = [(kind, duration) for kind in kinds for duration in durations]
     tiles = list(tiles) * len(kinds)
@@ -114,12 +114,14 @@ def lay_out_tables(
     upper[tail] = logs[tail * WIDTH + 2]
     lower[tail] = logs[tail * WIDTH + WIDTH + 1]
     weights = np.where(logs > LOG_FLUSH, np.exp(logs), 0.0)
-    return Tables(logs, weights, zero, np.array(tiles, dtype=np.int64), log_decay, upper, lower)
+    return DurationTables(
+        logs, weights, zero, np.array(tiles, dtype=np.int64), log_decay, upper, lower
+    )
 
 
-def lay_out_graph(graph: Graph, tables: Tables, *, backward: bool = False) -> Wiring:
+def lay_out_graph(graph: Graph, tables: DurationTables, *, backward: bool = False) -> GraphArrays:
     """The graph's own node numbers serve both directions."""
-    entry, exit_, start = graph.step_entry, graph.step_exit, 0
+    entry, exit_, start = graph.arc_entry, graph.arc_exit, 0
     source, target = graph.link_source, graph.link_target
     order = np.arange(graph.node_count)
     if backward:
@@ -133,20 +135,20 @@ def lay_out_graph(graph: Graph, tables: Tables, *, backward: bool = False) -> Wi
     feeds_wide = np.zeros(graph.node_count, dtype=bool)
     feeds_wide[source[ways_in[target] > NARROW]] = True
 
-    level_counts = tables.tiles[graph.step_action] + 1
+    level_counts = tables.tiles[graph.arc_action] + 1
     if (remembered := int(level_counts.sum()) * WIDTH) > MAX_REMEMBERED:
         raise LimitError(
-            f"The grammar's {len(entry):,} steps and their durations need {remembered:,} frames "
+            f"The grammar's {len(entry):,} arcs and their durations need {remembered:,} frames "
             f"of memory, past the limit of {MAX_REMEMBERED:,}. Use a smaller grammar, shorter "
             "duration tables or a lower frame rate."
         )
     first_link = np.append(0, np.cumsum(ways_in[targets]))
     source, logs = source[by_target], graph.link_weight[by_target]
     # Unsigned indices spare the kernels a check for negative ones.
-    return Wiring(
+    return GraphArrays(
         entry=entry.astype(np.uint32),
         exit=exit_.astype(np.uint32),
-        table=graph.step_action.astype(np.uint32),
+        table=graph.arc_action.astype(np.uint32),
         first_level=np.append(0, np.cumsum(level_counts)).astype(np.uint32),
         start=start,
         targets=targets.astype(np.uint32),
@@ -180,22 +182,26 @@ def _dense_rows(first_link: Ints, source: Ints, logs: Floats, nodes: int) -> dic
 
 
 def blank_memory(
-    wiring: Wiring, tables: Tables, earlier: Floats | None = None, *, best: bool = False
-) -> Memory:
-    """The state before any frame. Step j was entered at every earlier frame with `earlier[j]`."""
-    steps, level_count = len(wiring.entry), int(wiring.first_level[-1])
-    earlier = np.full(steps, -np.inf) if earlier is None else earlier
+    wiring: GraphArrays,
+    tables: DurationTables,
+    earlier: Floats | None = None,
+    *,
+    best: bool = False,
+) -> PassState:
+    """The state before any frame. Arc j was entered at every earlier frame with `earlier[j]`."""
+    arcs, level_count = len(wiring.entry), int(wiring.first_level[-1])
+    earlier = np.full(arcs, -np.inf) if earlier is None else earlier
     levels = np.repeat(earlier, np.diff(wiring.first_level))
     if not best:
         levels[wiring.first_level[1:] - 1] -= np.log(-np.expm1(tables.log_decay[wiring.table]))
-    return Memory(
+    return PassState(
         frame=np.zeros(1, dtype=np.int64),
         nodes=np.full(len(wiring.feeds_wide), -np.inf),
-        running=np.zeros(steps),
-        scale=np.full(steps, -np.inf),
-        due=np.zeros((steps, WIDTH)),
+        running=np.zeros(arcs),
+        scale=np.full(arcs, -np.inf),
+        due=np.zeros((arcs, WIDTH)),
         recent=np.repeat(earlier[:, None], WIDTH, axis=1),
-        in_reach=np.zeros((steps, 2), dtype=np.int64),
+        in_reach=np.zeros((arcs, 2), dtype=np.int64),
         levels=levels,
         entry_logs=np.zeros(level_count * WIDTH),
         entry_weights=np.ones(level_count * WIDTH),

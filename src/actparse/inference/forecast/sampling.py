@@ -6,29 +6,29 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.data.segments import Segment
-from actparse.inference._future import Future
-from actparse.inference._present import Present
-from actparse.inference._spectra import Moves
+from actparse.inference._kernels.spectra import OutEdges
+from actparse.inference.forecast.chain import SemiMarkovChain
+from actparse.inference.forecast.origin import ForecastOrigin
 from actparse.jit import kernel
 
 
 def draw_futures(
-    future: Future,
-    present: Present,
+    future: SemiMarkovChain,
+    present: ForecastOrigin,
     count: int,
     rng: np.random.Generator,
     horizon: int,
     pace: float,
 ) -> list[list[Segment]]:
-    """Steps by frames from now, up to the first that reaches the horizon."""
+    """Arcs by frames from now, up to the first that reaches the horizon."""
     chances = np.concatenate([present.shares, present.coming_starts, [present.finished]])
     chosen = rng.choice(len(chances), size=count, p=chances / chances.sum())
-    running, finished = chosen < len(present.steps), chosen == len(chances) - 1
+    running, finished = chosen < len(present.arcs), chosen == len(chances) - 1
     nodes = np.where(finished, future.graph.final, 0)
-    times = chosen - len(present.steps)
+    times = chosen - len(present.arcs)
     for index in np.unique(chosen[running]):
         these = chosen == index
-        nodes[these] = future.graph.step_exit[present.steps[index]]
+        nodes[these] = future.graph.arc_exit[present.arcs[index]]
         times[these] = present.remaining[index].as_duration.sample(int(these.sum()), rng) - 1
 
     durations = future.network.durations
@@ -38,7 +38,7 @@ def draw_futures(
     seed = int(rng.integers(2**32))
     visits = _roll(future.moves, first, cumulative, decay, nodes, times, horizon / pace, seed)
     leading = np.flatnonzero(running)
-    now = np.column_stack([leading, present.steps[chosen[leading]], 0 * leading, times[leading]])
+    now = np.column_stack([leading, present.arcs[chosen[leading]], 0 * leading, times[leading]])
     visits = np.vstack([now, visits])
     visits = visits[np.argsort(visits[:, 0], kind="stable")]
     visits[:, 2:] = np.round(visits[:, 2:] * pace)
@@ -48,7 +48,7 @@ def draw_futures(
 
 @kernel
 def _roll(
-    moves: Moves,
+    moves: OutEdges,
     first: Ints,
     cumulative: Floats,
     decay: Floats,
@@ -57,7 +57,7 @@ def _roll(
     horizon: float,
     seed: int,
 ) -> Ints:
-    """Rows of (draw, step, start, end)."""
+    """Rows of (draw, arc, start, end)."""
     np.random.seed(seed)  # noqa: NPY002 - this is Numba's own generator, one per thread
     found: list[int] = []
     for draw in range(len(nodes)):
@@ -69,7 +69,7 @@ def _roll(
                 length = np.searchsorted(table[:-1], share, side="right")
                 if share > table[-1] and decay[action] > 0:
                     length += np.random.geometric(1 - decay[action])  # noqa: NPY002
-                found.extend((draw, moves.step[node], time, time + length))
+                found.extend((draw, moves.arc[node], time, time + length))
                 time += length
             while move + 1 < moves.first[node + 1] and share >= moves.chance[move]:
                 share -= moves.chance[move]

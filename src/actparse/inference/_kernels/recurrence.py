@@ -1,6 +1,6 @@
 """The one recurrence: a memory and a block of frames in, node weights out.
 
-A step's exit is its past entries convolved with its duration. When a tile begins, all finished
+An arc's exit is its past entries convolved with its duration. When a tile begins, all finished
 tiles are convolved at once, as plain numbers, into `due`; each new entry then adds its share to
 the rest of the tile. A result too small to trust is computed again from logs. With `best`, sums
 become maxima, and `due` holds logs.
@@ -16,9 +16,15 @@ from typing import Any
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.inference import _lanes as lanes
-from actparse.inference._arrays import NARROW, Memory, Scores, Tables, Wiring
-from actparse.inference._lanes import LOG_FLUSH, WIDTH, Lanes, load, store
+from actparse.inference._kernels import _simd as simd
+from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH, Lanes, load, store
+from actparse.inference._kernels.arrays import (
+    NARROW,
+    DurationTables,
+    GraphArrays,
+    KernelScores,
+    PassState,
+)
 from actparse.jit import bare_kernel, inlined
 
 NEVER = -np.inf
@@ -51,29 +57,29 @@ def _absorb(
     peak: float, total: float, level: float, terms: Lanes, best: bool
 ) -> tuple[float, float]:
     """Add `exp(level + terms)` to the sum `total * exp(peak)`."""
-    largest = lanes.largest(terms)
+    largest = simd.largest(terms)
     top = level + largest
     if best or not top > peak - NEGLIGIBLE:
         return max(peak, top), total
-    part = lanes.total(lanes.exp(terms - largest))
+    part = simd.total(simd.exp(terms - largest))
     if top > peak:
         return top, total * math.exp(peak - top) + part
     return peak, total + part * math.exp(top - peak)
 
 
 @inlined
-def _ring_place(wiring: Wiring, step: int, tiles: int, tile: int, age: int) -> int:
-    return (wiring.first_level[step] + (tile - 1 - age) % tiles) * WIDTH
+def _ring_place(wiring: GraphArrays, arc: int, tiles: int, tile: int, age: int) -> int:
+    return (wiring.first_level[arc] + (tile - 1 - age) % tiles) * WIDTH
 
 
 @inlined
 def _finish_tile(
-    wiring: Wiring, tables: Tables, memory: Memory, step: int, tile: int, best: bool
+    wiring: GraphArrays, tables: DurationTables, memory: PassState, arc: int, tile: int, best: bool
 ) -> None:
     """Move the oldest tile into the tail, and the recent entries into its place."""
-    table, first = wiring.table[step], wiring.first_level[step]
-    tiles, levels, running = tables.tiles[table], memory.levels, memory.running[step]
-    place = _ring_place(wiring, step, tiles, tile, 0)
+    table, first = wiring.table[arc], wiring.first_level[arc]
+    tiles, levels, running = tables.tiles[table], memory.levels, memory.running[arc]
+    place = _ring_place(wiring, arc, tiles, tile, 0)
     tail = NEVER
     if tables.log_decay[table] > NEVER:
         at = tables.zero[table] + tiles * WIDTH + 2
@@ -85,20 +91,20 @@ def _finish_tile(
     for age in range(tiles - 1, 0, -1):
         levels[first + age] = levels[first + age - 1] + running
 
-    recent = load(memory.recent, step * WIDTH)
-    level = lanes.largest(recent)
+    recent = load(memory.recent, arc * WIDTH)
+    level = simd.largest(recent)
     levels[first] = level + running
     if level > NEVER:
         store(memory.entry_logs, place, recent - level)
         if not best:
-            store(memory.entry_weights, place, lanes.exp(recent - level))
-    store(memory.recent, step * WIDTH, NEVER)
-    memory.running[step] = 0.0
+            store(memory.entry_weights, place, simd.exp(recent - level))
+    store(memory.recent, arc * WIDTH, NEVER)
+    memory.running[arc] = 0.0
 
 
 @inlined
 def _convolve_tile(entries: Floats, place: int, count: int, table: Floats, at: int) -> Lanes:
-    sums = lanes.filled(0.0)
+    sums = simd.filled(0.0)
     for back in range(count):
         sums = sums + load(table, at + back) * entries[np.uint64(place + back)]
     return sums
@@ -106,20 +112,20 @@ def _convolve_tile(entries: Floats, place: int, count: int, table: Floats, at: i
 
 @inlined
 def _best_of_tile(entries: Floats, place: int, count: int, table: Floats, at: int) -> Lanes:
-    peaks = lanes.filled(NEVER)
+    peaks = simd.filled(NEVER)
     for back in range(count):
-        peaks = lanes.larger(load(table, at + back) + entries[np.uint64(place + back)], peaks)
+        peaks = simd.larger(load(table, at + back) + entries[np.uint64(place + back)], peaks)
     return peaks
 
 
 @inlined
 def _begin_tile(
-    wiring: Wiring, tables: Tables, memory: Memory, step: int, tile: int, best: bool
+    wiring: GraphArrays, tables: DurationTables, memory: PassState, arc: int, tile: int, best: bool
 ) -> None:
     """Set `due` from the finished tiles, leaving out those whose bound shows they cannot count."""
-    table = wiring.table[step]
+    table = wiring.table[arc]
     tiles, zero = tables.tiles[table], tables.zero[table]
-    first, bounds = np.int64(wiring.first_level[step]), zero // WIDTH
+    first, bounds = np.int64(wiring.first_level[arc]), zero // WIDTH
     levels = memory.levels[first : first + tiles + 1]
     upper, lower = tables.upper[bounds:], tables.lower[bounds:]
     floor = NEVER
@@ -130,35 +136,35 @@ def _begin_tile(
     for age in range(tiles + 1):
         if levels[age] + upper[age] > floor:
             scale, youngest, oldest = max(scale, levels[age]), min(youngest, age), age
-    memory.in_reach[step, 0], memory.in_reach[step, 1] = youngest, oldest + 1
-    memory.scale[step] = scale
+    memory.in_reach[arc, 0], memory.in_reach[arc, 1] = youngest, oldest + 1
+    memory.scale[arc] = scale
 
-    store(memory.due, step * WIDTH, NEVER if best else 0.0)
+    store(memory.due, arc * WIDTH, NEVER if best else 0.0)
     for age in range(youngest, oldest + 1):
         if not levels[age] + upper[age] > floor:
             continue
-        at, place = zero + age * WIDTH + 2, _ring_place(wiring, step, tiles, tile, age)
+        at, place = zero + age * WIDTH + 2, _ring_place(wiring, arc, tiles, tile, age)
         if best:
             part = load(tables.logs, at)
             if age < tiles:
                 part = _best_of_tile(memory.entry_logs, place, WIDTH, tables.logs, at)
-            due = lanes.larger(part + levels[age], load(memory.due, step * WIDTH))
-            floor = max(floor, lanes.smallest(due))
-            store(memory.due, step * WIDTH, due)
+            due = simd.larger(part + levels[age], load(memory.due, arc * WIDTH))
+            floor = max(floor, simd.smallest(due))
+            store(memory.due, arc * WIDTH, due)
         elif levels[age] - scale > LOG_FLUSH:
             part = load(tables.weights, at)
             if age < tiles:
                 part = _convolve_tile(memory.entry_weights, place, WIDTH, tables.weights, at)
             weight = math.exp(levels[age] - scale)
-            store(memory.due, step * WIDTH, load(memory.due, step * WIDTH) + part * weight)
+            store(memory.due, arc * WIDTH, load(memory.due, arc * WIDTH) + part * weight)
 
 
 @inlined
 def _exit_from_logs(
-    wiring: Wiring,
-    tables: Tables,
-    memory: Memory,
-    step: int,
+    wiring: GraphArrays,
+    tables: DurationTables,
+    memory: PassState,
+    arc: int,
     frame: int,
     ages: tuple[int, int],
     band: Floats,
@@ -166,10 +172,10 @@ def _exit_from_logs(
     best: bool,
 ) -> float:
     """The weight of leaving after `frame`, term by term. `band_zero` is -1 with no intervals."""
-    table, first = wiring.table[step], wiring.first_level[step]
+    table, first = wiring.table[arc], wiring.first_level[arc]
     tiles, zero = tables.tiles[table], tables.zero[table]
     tile, shortest = frame // WIDTH, frame % WIDTH + 2 - WIDTH
-    terms = load(memory.recent, step * WIDTH) + load(tables.logs, zero + shortest)
+    terms = load(memory.recent, arc * WIDTH) + load(tables.logs, zero + shortest)
     if band_zero >= 0:
         terms = terms + load(band, band_zero + shortest)
     peak, total = _absorb(NEVER, 1.0, 0.0, terms, best)
@@ -181,7 +187,7 @@ def _exit_from_logs(
         if age == tiles:
             tail = level + tables.logs[zero + length]
             return _combine(peak + math.log(total), tail, best)
-        place = _ring_place(wiring, step, tiles, tile, age)
+        place = _ring_place(wiring, arc, tiles, tile, age)
         terms = load(memory.entry_logs, place) + load(tables.logs, zero + length)
         if band_zero >= 0:
             terms = terms + load(band, band_zero + length)
@@ -190,17 +196,19 @@ def _exit_from_logs(
 
 
 @inlined
-def _enter(tables: Tables, memory: Memory, step: int, at: int, entry: float, best: bool) -> None:
+def _enter(
+    tables: DurationTables, memory: PassState, arc: int, at: int, entry: float, best: bool
+) -> None:
     """Add what a new entry gives the rest of this tile. The table's lengths begin at `at`."""
-    place, gap = step * WIDTH, entry - memory.scale[step]
+    place, gap = arc * WIDTH, entry - memory.scale[arc]
     if best:
         store(
-            memory.due, place, lanes.larger(load(tables.logs, at) + entry, load(memory.due, place))
+            memory.due, place, simd.larger(load(tables.logs, at) + entry, load(memory.due, place))
         )
     elif gap > HEADROOM:
         shrink = math.exp(-gap) if -gap > LOG_FLUSH else 0.0
         store(memory.due, place, load(memory.due, place) * shrink + load(tables.weights, at))
-        memory.scale[step] = entry
+        memory.scale[arc] = entry
     elif gap > LOG_FLUSH:
         weight = math.exp(gap)
         store(memory.due, place, load(memory.due, place) + load(tables.weights, at) * weight)
@@ -208,18 +216,18 @@ def _enter(tables: Tables, memory: Memory, step: int, at: int, entry: float, bes
 
 @inlined
 def _add_to_all_entries(
-    wiring: Wiring, memory: Memory, step: int, score: float, best: bool
+    wiring: GraphArrays, memory: PassState, arc: int, score: float, best: bool
 ) -> None:
-    for level in range(wiring.first_level[step], wiring.first_level[step + 1]):
+    for level in range(wiring.first_level[arc], wiring.first_level[arc + 1]):
         memory.levels[level] += score
-    store(memory.recent, step * WIDTH, load(memory.recent, step * WIDTH) + score)
-    memory.scale[step] += score
+    store(memory.recent, arc * WIDTH, load(memory.recent, arc * WIDTH) + score)
+    memory.scale[arc] += score
     if best:
-        store(memory.due, step * WIDTH, load(memory.due, step * WIDTH) + score)
+        store(memory.due, arc * WIDTH, load(memory.due, arc * WIDTH) + score)
 
 
 @inlined
-def _gather_logs(wiring: Wiring, nodes: Floats, first: Any, last: Any, best: bool) -> float:
+def _gather_logs(wiring: GraphArrays, nodes: Floats, first: Any, last: Any, best: bool) -> float:
     peak, winner = NEVER, first
     if best:
         for link in range(first, last):
@@ -238,22 +246,22 @@ def _gather_logs(wiring: Wiring, nodes: Floats, first: Any, last: Any, best: boo
 
 
 @inlined
-def _best_of_row(wiring: Wiring, nodes: Floats, index: int) -> float:
+def _best_of_row(wiring: GraphArrays, nodes: Floats, index: int) -> float:
     """Nodes in the run that are not sources may hold anything: NaN is never the larger."""
-    shift, peaks = wiring.dense[index, 0] - wiring.dense[index, 1], lanes.filled(NEVER)
+    shift, peaks = wiring.dense[index, 0] - wiring.dense[index, 1], simd.filled(NEVER)
     for at in range(wiring.dense[index, 1], wiring.dense[index, 2], WIDTH):
-        peaks = lanes.larger(load(nodes, at + shift) + load(wiring.dense_logs, at), peaks)
-    return lanes.largest(peaks)
+        peaks = simd.larger(load(nodes, at + shift) + load(wiring.dense_logs, at), peaks)
+    return simd.largest(peaks)
 
 
 @inlined
-def _gather(wiring: Wiring, weights: Floats, index: int) -> float:
+def _gather(wiring: GraphArrays, weights: Floats, index: int) -> float:
     """The links into a wide node, as plain numbers."""
     if wiring.dense[index, 2]:
-        shift, sums = wiring.dense[index, 0] - wiring.dense[index, 1], lanes.filled(0.0)
+        shift, sums = wiring.dense[index, 0] - wiring.dense[index, 1], simd.filled(0.0)
         for at in range(wiring.dense[index, 1], wiring.dense[index, 2], WIDTH):
             sums = sums + load(weights, at + shift) * load(wiring.dense_weights, at)
-        return lanes.total(sums)
+        return simd.total(sums)
     total = 0.0
     for link in range(wiring.first_link[index], wiring.first_link[index + 1]):
         total += weights[wiring.source[link]] * wiring.link_weights[link]
@@ -261,7 +269,7 @@ def _gather(wiring: Wiring, weights: Floats, index: int) -> float:
 
 
 @bare_kernel
-def follow_links(wiring: Wiring, nodes: Floats, weights: Floats, best: bool) -> None:
+def follow_links(wiring: GraphArrays, nodes: Floats, weights: Floats, best: bool) -> None:
     """Fill `nodes` from its start and exits. `weights` is scratch space, at first all 0."""
     scale = nodes[wiring.start]
     if not best:
@@ -294,10 +302,10 @@ def _relative(log: float, scale: float) -> float:
 
 @bare_kernel
 def advance(
-    wiring: Wiring,
-    tables: Tables,
-    memory: Memory,
-    scores: Scores,
+    wiring: GraphArrays,
+    tables: DurationTables,
+    memory: PassState,
+    scores: KernelScores,
     begins: Floats,
     rows: Floats,
     best: bool,
@@ -315,41 +323,41 @@ def advance(
         before, after = rows[index], rows[index + 1]
         frames, starts, ends = scores.frames[index], scores.starts[index], scores.ends[index]
         if position == 0:
-            for step in range(len(wiring.entry)):
-                _finish_tile(wiring, tables, memory, step, tile, best)
-                if scores.slot[wiring.table[step]] < 0:
-                    _begin_tile(wiring, tables, memory, step, tile, best)
+            for arc in range(len(wiring.entry)):
+                _finish_tile(wiring, tables, memory, arc, tile, best)
+                if scores.slot[wiring.table[arc]] < 0:
+                    _begin_tile(wiring, tables, memory, arc, tile, best)
 
-        for step in range(len(wiring.entry)):
-            table = wiring.table[step]
+        for arc in range(len(wiring.entry)):
+            table = wiring.table[arc]
             column = scores.column[table]
-            entry = before[wiring.entry[step]] + known(starts[column]) - memory.running[step]
+            entry = before[wiring.entry[arc]] + known(starts[column]) - memory.running[arc]
             if entry > NEVER:
-                memory.recent[step, WIDTH - 1 - position] = entry
-                _enter(tables, memory, step, tables.zero[table] + 1 - position, entry, best)
+                memory.recent[arc, WIDTH - 1 - position] = entry
+                _enter(tables, memory, arc, tables.zero[table] + 1 - position, entry, best)
             score = known(frames[column])
             if abs(score) < LARGE_SCORE:
-                memory.running[step] += score
+                memory.running[arc] += score
             else:
-                _add_to_all_entries(wiring, memory, step, score, best)
+                _add_to_all_entries(wiring, memory, arc, score, best)
 
-        for step in range(len(wiring.entry)):
-            table = wiring.table[step]
-            slot, due, scale = scores.slot[table], memory.due[step, position], memory.scale[step]
+        for arc in range(len(wiring.entry)):
+            table = wiring.table[arc]
+            slot, due, scale = scores.slot[table], memory.due[arc, position], memory.scale[arc]
             if slot < 0 and best:
                 leaving = due
             elif slot < 0 and (due > TRUSTED or scale == NEVER):
                 leaving = scale + math.log(due) if scale > NEVER else NEVER
             else:
-                ages, band_zero = (memory.in_reach[step, 0], memory.in_reach[step, 1]), -1
+                ages, band_zero = (memory.in_reach[arc, 0], memory.in_reach[arc, 1]), -1
                 if slot >= 0:
                     ages = (0, tables.tiles[table] + 1)
                     band_zero = (index * slots + slot) * band_width + WIDTH
                 leaving = _exit_from_logs(
-                    wiring, tables, memory, step, frame, ages, scores.band, band_zero, best
+                    wiring, tables, memory, arc, frame, ages, scores.band, band_zero, best
                 )
             ending = known(ends[scores.column[table]])
-            after[wiring.exit[step]] = leaving + memory.running[step] + ending
+            after[wiring.exit[arc]] = leaving + memory.running[arc] + ending
 
         after[wiring.start] = begins[index]
         follow_links(wiring, after, memory.nodes, best)
@@ -360,25 +368,32 @@ def advance(
 
 @bare_kernel
 def weigh_entries(
-    wiring: Wiring, by_length: Tables, memory: Memory, steps: Ints, out: Floats, best: bool
+    wiring: GraphArrays,
+    by_length: DurationTables,
+    memory: PassState,
+    arcs: Ints,
+    out: Floats,
+    best: bool,
 ) -> None:
-    """For each of `steps`, the log of its entries weighed by how long ago they were."""
+    """For each of `arcs`, the log of its entries weighed by how long ago they were."""
     last = memory.frame[0] - 1
-    for index, step in enumerate(steps):
-        ages = (0, by_length.tiles[wiring.table[step]] + 1)
-        weight = _exit_from_logs(wiring, by_length, memory, step, last, ages, out, -1, best)
-        out[index] = weight + memory.running[step]
+    for index, arc in enumerate(arcs):
+        ages = (0, by_length.tiles[wiring.table[arc]] + 1)
+        weight = _exit_from_logs(wiring, by_length, memory, arc, last, ages, out, -1, best)
+        out[index] = weight + memory.running[arc]
 
 
 @bare_kernel
-def list_entries(wiring: Wiring, tables: Tables, memory: Memory, step: int, out: Floats) -> None:
+def list_entries(
+    wiring: GraphArrays, tables: DurationTables, memory: PassState, arc: int, out: Floats
+) -> None:
     """`out[d]` gets the log weight of having entered d frames ago. Its last one is the tail."""
-    last, first = memory.frame[0] - 1, wiring.first_level[step]
-    tiles, running = tables.tiles[wiring.table[step]], memory.running[step]
+    last, first = memory.frame[0] - 1, wiring.first_level[arc]
+    tiles, running = tables.tiles[wiring.table[arc]], memory.running[arc]
     shortest = last % WIDTH + 2 - WIDTH
     for back in range(1 - shortest, WIDTH):
-        out[shortest + back] = memory.recent[step, back] + running
+        out[shortest + back] = memory.recent[arc, back] + running
     for age in range(tiles):
-        logs = load(memory.entry_logs, _ring_place(wiring, step, tiles, last // WIDTH, age))
+        logs = load(memory.entry_logs, _ring_place(wiring, arc, tiles, last // WIDTH, age))
         store(out, shortest + (age + 1) * WIDTH, logs + (memory.levels[first + age] + running))
     out[shortest + (tiles + 1) * WIDTH] = memory.levels[first + tiles] + running

@@ -14,18 +14,18 @@ from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.grammar.graph import Graph
-from actparse.inference._arrays import (
-    Tables,
-    Wiring,
+from actparse.inference._kernels._simd import WIDTH
+from actparse.inference._kernels.arrays import (
+    DurationTables,
+    GraphArrays,
     lay_out_graph,
     lay_out_tables,
     tiles_needed,
 )
-from actparse.inference._lanes import WIDTH
 from actparse.inference._weights import log_weights
 
 
-class Network:
+class TimedGraph:
     """`reach[a]` is the least number of frames for which action a's entries are told apart."""
 
     def __init__(
@@ -37,57 +37,57 @@ class Network:
         self.tiles = [tiles_needed(*pair) for pair in zip(durations, self.reach, strict=True)]
 
     @cached_property
-    def tables(self) -> Tables:
+    def tables(self) -> DurationTables:
         """Chances of lasting exactly so long."""
         return lay_out_tables(self.durations, self.tiles, Duration.log_probabilities)
 
     @cached_property
-    def survival(self) -> Tables:
+    def survival(self) -> DurationTables:
         """Chances of lasting longer, in the same layout."""
         return lay_out_tables(self.durations, self.tiles, Duration.log_survival)
 
     @cached_property
-    def forward(self) -> Wiring:
+    def forward(self) -> GraphArrays:
         """The graph for passes that go with time."""
         return lay_out_graph(self.graph, self.tables)
 
     @cached_property
-    def backward(self) -> Wiring:
+    def backward(self) -> GraphArrays:
         """The graph for passes that go against time."""
         return lay_out_graph(self.graph, self.tables, backward=True)
 
     @property
     def memory_bytes(self) -> int:
         """The size of one checkpoint."""
-        return (int(self.forward.first_level[-1]) + len(self.graph.step_entry)) * WIDTH * 16
+        return (int(self.forward.first_level[-1]) + len(self.graph.arc_entry)) * WIDTH * 16
 
     def entered_earlier(self, open_start: ArrayLike) -> Floats:
-        """Weights on beginning inside each step, as logs of entering at any one earlier frame."""
-        steps = self.graph.step_action
+        """Weights on beginning inside each arc, as logs of entering at any one earlier frame."""
+        arcs = self.graph.arc_action
         means = np.array([duration.mean for duration in self.durations])
-        return log_weights(open_start, "open_start", len(steps)) - np.log(means[steps])
+        return log_weights(open_start, "open_start", len(arcs)) - np.log(means[arcs])
 
-    def keeping(self, steps: Bools, links: Bools) -> Network:
-        """The same nodes with only some steps and links."""
+    def keeping(self, arcs: Bools, links: Bools) -> TimedGraph:
+        """The same nodes with only some arcs and links."""
         graph = self.graph
         part = replace(
             graph,
-            step_action=graph.step_action[steps],
-            step_entry=graph.step_entry[steps],
-            step_exit=graph.step_exit[steps],
-            step_rules=tuple(graph.step_rules[step] for step in np.flatnonzero(steps)),
+            arc_action=graph.arc_action[arcs],
+            arc_entry=graph.arc_entry[arcs],
+            arc_exit=graph.arc_exit[arcs],
+            arc_rules=tuple(graph.arc_rules[arc] for arc in np.flatnonzero(arcs)),
             link_source=graph.link_source[links],
             link_target=graph.link_target[links],
             link_weight=graph.link_weight[links],
         )
-        network = Network(part, self.durations, self.reach)
+        network = TimedGraph(part, self.durations, self.reach)
         network.tables, network.survival = self.tables, self.survival
         return network
 
-    def avoiding(self, nodes: Ints) -> Network:
+    def avoiding(self, nodes: Ints) -> TimedGraph:
         """The same network with no way on from `nodes`."""
         graph = self.graph
-        return self.keeping(~np.isin(graph.step_entry, nodes), ~np.isin(graph.link_source, nodes))
+        return self.keeping(~np.isin(graph.arc_entry, nodes), ~np.isin(graph.link_source, nodes))
 
     @cached_property
     def moves(self) -> list[list[tuple[int, int]]]:
@@ -97,8 +97,8 @@ class Network:
         shortest = [duration.shortest for duration in self.durations]
         for source, target in np.column_stack([graph.link_source, graph.link_target]).tolist():
             moves[source].append((target, 0))
-        steps = np.column_stack([graph.step_entry, graph.step_exit, graph.step_action])
-        for entry, exit_, action in steps.tolist():
+        arcs = np.column_stack([graph.arc_entry, graph.arc_exit, graph.arc_action])
+        for entry, exit_, action in arcs.tolist():
             moves[entry].append((exit_, shortest[action]))
         return moves
 

@@ -1,6 +1,6 @@
 """Sending probability through a graph with no evidence, one band of frequencies at a time.
 
-Without evidence a step only delays what enters it, which is a product of Fourier transforms.
+Without evidence an arc only delays what enters it, which is a product of Fourier transforms.
 Sequences are damped before the transform, so that what wraps around is far below rounding.
 """
 
@@ -14,8 +14,8 @@ import numpy as np
 from scipy import fft
 
 from actparse.arrays import Bools, Floats, Ints
-from actparse.inference import _lanes as lanes
-from actparse.inference._lanes import WIDTH, load, store
+from actparse.inference._kernels import _simd as simd
+from actparse.inference._kernels._simd import WIDTH, load, store
 from actparse.jit import bare_kernel, kernel
 
 _WRAPPED = 1e-11
@@ -24,18 +24,18 @@ _SPENT = 1e-34
 _NOISE = 2e-16
 
 
-class Moves(NamedTuple):
+class OutEdges(NamedTuple):
     """The ways out of each node, with the nodes in an order that most moves follow."""
 
     order: Ints
     first: Ints  # per node, then one more
     target: Ints
     chance: Floats
-    action: Ints  # per node: of the step that leaves it, or -1
-    step: Ints
+    action: Ints  # per node: of the arc that leaves it, or -1
+    arc: Ints
 
 
-class Watch(NamedTuple):
+class NodeReadout(NamedTuple):
     """Per node, the results that count what passes through it."""
 
     first: Ints
@@ -57,11 +57,11 @@ def transform(sequences: Floats) -> Floats:
 
 
 def send(
-    moves: Moves,
+    moves: OutEdges,
     delays: Floats,
     nodes: Ints,
     seeds: Floats,
-    watch: Watch,
+    watch: NodeReadout,
     stops: Bools,
     shape: tuple[int, int],
 ) -> Floats:
@@ -92,18 +92,18 @@ def _undamp(damped: Floats, damping: Floats) -> Floats:
 
 @bare_kernel
 def _send(
-    moves: Moves,
+    moves: OutEdges,
     delays: Floats,
     nodes: Ints,
     seeds: Floats,
-    watch: Watch,
+    watch: NodeReadout,
     stops: Bools,
     pending: Floats,
     waiting: Bools,
     sums: Floats,
     spectra: np.ndarray,
 ) -> None:
-    def add(array: Floats, index: int, real: lanes.Lanes, imaginary: lanes.Lanes) -> None:
+    def add(array: Floats, index: int, real: simd.Lanes, imaginary: simd.Lanes) -> None:
         at = 2 * WIDTH * index
         store(array, at, load(array, at) + real)
         store(array, at + WIDTH, load(array, at + WIDTH) + imaginary)
@@ -129,7 +129,7 @@ def _send(
                 for term in range(watch.first[node], watch.first[node + 1]):
                     factor = watch.factor[term]
                     add(sums, watch.column[term], real * factor, imaginary * factor)
-                if stops[node] or lanes.largest(real * real + imaginary * imaginary) < _SPENT:
+                if stops[node] or simd.largest(real * real + imaginary * imaginary) < _SPENT:
                     continue
                 if moves.action[node] >= 0:
                     delay = delays[band, moves.action[node]]

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.inference._arrays import Scores, Tables, Wiring
-from actparse.inference._lanes import WIDTH
-from actparse.inference._recurrence import known
+from actparse.inference._kernels._simd import WIDTH
+from actparse.inference._kernels.arrays import DurationTables, GraphArrays, KernelScores
+from actparse.inference._kernels.recurrence import known
 from actparse.jit import inlined, kernel
 
 AT_NODE, FINISHED = -1, -2
@@ -27,11 +27,11 @@ _AS_GOOD = 1e-6
 
 WALKER = np.dtype(
     [
-        ("step", np.int64),  # the step whose start is being sought, or AT_NODE or FINISHED
+        ("arc", np.int64),  # the arc whose start is being sought, or AT_NODE or FINISHED
         ("node", np.int64),
         ("time", np.int64),
         ("end", np.int64),
-        ("cut_off", np.bool_),  # the step outlasts the recording
+        ("cut_off", np.bool_),  # the arc outlasts the recording
         ("gap", np.float64),  # scores from `time` to `end`, less the weight to be explained
         ("need", np.float64),  # the share of that weight still to pass, or the best's tolerance
         ("fallback", np.int64),  # the likeliest start so far, should rounding leave a need
@@ -41,24 +41,26 @@ WALKER = np.dtype(
 )
 
 
-class Routes(NamedTuple):
-    """What a walker must know of each node and step."""
+class TracebackIndex(NamedTuple):
+    """What a walker must know of each node and arc."""
 
-    arriving_step: Ints  # per node, or -1
+    arriving_arc: Ints  # per node, or -1
     link_group: Ints  # per node, its place among the wiring's targets
     marked: Ints  # per node, 1 if a rule opens or closes there
-    earlier: Floats  # per step
+    earlier: Floats  # per arc
 
 
-def routes_through(wiring: Wiring, marked: Iterable[int], earlier: Floats | None) -> Routes:
+def routes_through(
+    wiring: GraphArrays, marked: Iterable[int], earlier: Floats | None
+) -> TracebackIndex:
     """`earlier` is as in `blank_memory`."""
-    arriving_step, link_group, marks = np.zeros((3, len(wiring.feeds_wide)), dtype=np.int64)
-    arriving_step[:] = -1
-    arriving_step[wiring.exit] = np.arange(len(wiring.exit))
+    arriving_arc, link_group, marks = np.zeros((3, len(wiring.feeds_wide)), dtype=np.int64)
+    arriving_arc[:] = -1
+    arriving_arc[wiring.exit] = np.arange(len(wiring.exit))
     link_group[wiring.targets] = np.arange(len(wiring.targets))
     marks[list(marked)] = 1
     earlier = np.full(len(wiring.exit), -np.inf) if earlier is None else earlier
-    return Routes(arriving_step, link_group, marks, earlier)
+    return TracebackIndex(arriving_arc, link_group, marks, earlier)
 
 
 @kernel
@@ -68,7 +70,7 @@ def tolerance(weight: float) -> float:
 
 
 @inlined
-def _log_duration(tables: Tables, table: int, length: int) -> float:
+def _log_duration(tables: DurationTables, table: int, length: int) -> float:
     last = tables.tiles[table] * WIDTH + 2
     if length <= last:
         return tables.logs[tables.zero[table] + length]
@@ -76,7 +78,7 @@ def _log_duration(tables: Tables, table: int, length: int) -> float:
 
 
 @kernel
-def _choose_link(wiring: Wiring, row: Floats, group: int, node: int, need: float) -> int:
+def _choose_link(wiring: GraphArrays, row: Floats, group: int, node: int, need: float) -> int:
     """The source of the link at which the shares pass `need`; at infinity, of the best link."""
     chosen, peak = 0, -np.inf
     for link in range(wiring.first_link[group], wiring.first_link[group + 1]):
@@ -91,11 +93,11 @@ def _choose_link(wiring: Wiring, row: Floats, group: int, node: int, need: float
 
 @kernel
 def walk_block(
-    wiring: Wiring,
-    routes: Routes,
-    tables: Tables,
-    survival: Tables,
-    scores: Scores,
+    wiring: GraphArrays,
+    routes: TracebackIndex,
+    tables: DurationTables,
+    survival: DurationTables,
+    scores: KernelScores,
     rows: Floats,
     begin: int,
     walkers: np.ndarray,
@@ -104,42 +106,42 @@ def walk_block(
 ) -> Ints:
     """Move walkers as far as the block from frame `begin` allows.
 
-    Returns rows of (walker, step or ~node, start, end), latest first.
+    Returns rows of (walker, arc or ~node, start, end), latest first.
     """
     if mode == DRAW:
         np.random.seed(seed)  # noqa: NPY002 - this is Numba's own generator, one per thread
     found = []
     for number in range(len(walkers)):
         walker = walkers[number]
-        while walker.step != FINISHED and walker.time < begin + len(rows):
-            at, step = walker.time - begin, walker.step
-            settled = mode == LIKELIEST and step >= 0 and walker.need < 0.5
+        while walker.arc != FINISHED and walker.time < begin + len(rows):
+            at, arc = walker.time - begin, walker.arc
+            settled = mode == LIKELIEST and arc >= 0 and walker.need < 0.5
             if at <= 0 and begin > 0 and not settled:
                 break
-            if step == AT_NODE:
+            if arc == AT_NODE:
                 node = walker.node
                 draw = np.random.random() if mode == DRAW else np.inf  # noqa: NPY002
                 if routes.marked[node]:
                     found.append((number, ~node, walker.time, walker.time))
                 if node == wiring.start:
-                    walker.step = FINISHED
-                elif routes.arriving_step[node] < 0:
+                    walker.arc = FINISHED
+                elif routes.arriving_arc[node] < 0:
                     walker.node = _choose_link(
                         wiring, rows[at], routes.link_group[node], node, draw
                     )
                 else:
-                    walker.step, walker.end = routes.arriving_step[node], walker.time
-                    column = scores.column[wiring.table[walker.step]]
+                    walker.arc, walker.end = routes.arriving_arc[node], walker.time
+                    column = scores.column[wiring.table[walker.arc]]
                     walker.gap = known(scores.ends[at - 1, column]) - rows[at, node]
                     walker.need = tolerance(rows[at, node]) if mode == BEST else min(draw, 1.0)
                     walker.cut_off, walker.fallback_gap = False, -np.inf
                 continue
 
-            table, length = wiring.table[step], walker.end - walker.time + 1
+            table, length = wiring.table[arc], walker.end - walker.time + 1
             explained = settled or (mode == BEST and walker.fallback_gap > -_AS_GOOD)
-            if at == 0 and routes.earlier[step] > -np.inf and not explained:
-                found.append((number, step, 0, walker.end))
-                walker.step = FINISHED
+            if at == 0 and routes.earlier[arc] > -np.inf and not explained:
+                found.append((number, arc, 0, walker.end))
+                walker.arc = FINISHED
                 continue
             beyond = length > tables.tiles[table] * WIDTH + 1 and tables.log_decay[table] == -np.inf
             chosen = False
@@ -147,7 +149,7 @@ def walk_block(
                 walker.time -= 1
                 column, slot = scores.column[table], scores.slot[table]
                 walker.gap += known(scores.frames[at - 1, column])
-                gap = walker.gap + rows[at - 1, wiring.entry[step]]
+                gap = walker.gap + rows[at - 1, wiring.entry[arc]]
                 gap += known(scores.starts[at - 1, column])
                 gap += _log_duration(survival if walker.cut_off else tables, table, length)
                 if slot >= 0 and not walker.cut_off and WIDTH + length < scores.band.shape[2]:
@@ -161,13 +163,13 @@ def walk_block(
                     if walker.need >= math.exp(walker.fallback_gap):
                         continue
                 else:
-                    # Rounding adds up over a long step.
+                    # Rounding adds up over a long arc.
                     slack = walker.need * (1 + length / WIDTH)
                     if not (chosen := gap >= -slack if mode == BEST else walker.need < 0):
                         continue
             start = walker.time if chosen else walker.fallback
-            found.append((number, step, start, walker.end))
-            walker.step, walker.node, walker.time = AT_NODE, wiring.entry[step], start
+            found.append((number, arc, start, walker.end))
+            walker.arc, walker.node, walker.time = AT_NODE, wiring.entry[arc], start
 
     visits = np.empty((len(found), 4), dtype=np.int64)
     for row, visit in enumerate(found):

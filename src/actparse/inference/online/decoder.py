@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,52 +12,54 @@ from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.segments import Segment
 from actparse.errors import UsageError
-from actparse.inference._filter import Filter, LiveNetwork
-from actparse.inference._future import Future
-from actparse.inference._network import Network
-from actparse.inference._present import Present, take_present
 from actparse.inference._weights import log_weights
-from actparse.inference.naming import Naming
-from actparse.inference.story import Belief
+from actparse.inference.arc_labels import ArcLabels
+from actparse.inference.forecast.chain import SemiMarkovChain
+from actparse.inference.forecast.origin import ForecastOrigin
+from actparse.inference.online.filter import FilterGraph, ForwardFilter
+from actparse.inference.online.history import FrameEstimate
+from actparse.inference.timed_graph import TimedGraph
 from actparse.jit import bare_kernel
 
 MAX_LAG = 100_000
-# The steps so far are traced when the likeliest step changes, and every this many frames.
+# The arcs so far are traced when the likeliest arc changes, and every this many frames.
 _TRACE_EVERY = 16
 
 
 @bare_kernel
-def _add_up(shares: Floats, steps: Ints, groups: Ints, out: Floats) -> None:
+def _add_up(shares: Floats, arcs: Ints, groups: Ints, out: Floats) -> None:
     out[:] = 0.0
-    for index in range(len(steps)):
-        out[groups[index]] = min(out[groups[index]] + shares[steps[index]], 1.0)
+    for index in range(len(arcs)):
+        out[groups[index]] = min(out[groups[index]] + shares[arcs[index]], 1.0)
 
 
-class LiveTask:
-    """What all trackers of one task share. Forecasts use `future`, which has the same steps."""
+class DecodingGraph:
+    """What all trackers of one task share. Forecasts use `future`, which has the same arcs."""
 
-    def __init__(self, network: Network, naming: Naming, future: Network | None = None) -> None:
+    def __init__(
+        self, network: TimedGraph, naming: ArcLabels, future: TimedGraph | None = None
+    ) -> None:
         self.network, self.naming = network, naming
-        self.live = LiveNetwork(network)
+        self.live = FilterGraph(network)
         self._future_network = future or network
-        self.steps = np.arange(len(naming.action))
-        self.action_steps = [self.steps[naming.action == n] for n in range(len(naming.actions) + 1)]
+        self.arcs = np.arange(len(naming.action))
+        self.action_arcs = [self.arcs[naming.action == n] for n in range(len(naming.actions) + 1)]
         members = [network.graph.members[rule] for rule in naming.rules]
-        self.rule_steps: Ints = np.concatenate([np.empty(0, dtype=np.int64), *members])
-        self.step_rule: Ints = np.repeat(np.arange(len(members)), [len(steps) for steps in members])
+        self.rule_arcs: Ints = np.concatenate([np.empty(0, dtype=np.int64), *members])
+        self.arc_rule: Ints = np.repeat(np.arange(len(members)), [len(arcs) for arcs in members])
 
     @cached_property
-    def future(self) -> Future:
+    def chain(self) -> SemiMarkovChain:
         """The task with no evidence."""
-        return Future(self._future_network, self.naming)
+        return SemiMarkovChain(self._future_network, self.naming)
 
 
-class Follower:
-    """One stream through a `LiveTask`."""
+class OnlineDecoder:
+    """One stream through a `DecodingGraph`."""
 
     def __init__(
         self,
-        task: LiveTask,
+        task: DecodingGraph,
         start_weights: ArrayLike | None = None,
         open_start: ArrayLike | None = None,
         lag: int = 1,
@@ -68,7 +71,7 @@ class Follower:
             raise UsageError("start_weights needs a weight above 0.")
         earlier = None if open_start is None else task.network.entered_earlier(open_start)
         self.task = task
-        self.filter = Filter(task.live, begins, earlier, max(int(lag), 1))
+        self.filter = ForwardFilter(task.live, begins, earlier, max(int(lag), 1))
         self._leader = -1
 
     def update(
@@ -77,26 +80,26 @@ class Follower:
         starts: Floats | None,
         ends: Floats | None,
         intervals: Floats | None = None,
-    ) -> Belief:
+    ) -> FrameEstimate:
         """Take (n, graph actions) scores, and give the belief after the last of them."""
         task, naming = self.task, self.task.naming
         self.filter.take(frames, starts, ends, intervals)
         shares, chances = self.filter.shares, np.empty(len(naming.actions) + 1)
         in_rules = np.empty(len(naming.rules))
-        _add_up(shares, task.steps, naming.action, chances)
-        _add_up(shares, task.rule_steps, task.step_rule, in_rules)
+        _add_up(shares, task.arcs, naming.action, chances)
+        _add_up(shares, task.rule_arcs, task.arc_rule, in_rules)
         rules = dict(zip(naming.rules, in_rules.tolist(), strict=True))
         action = int(chances.argmax())
         if shares[-2] + shares[-1] > chances[action]:
             self._leader = -1
-            return Belief(None, chances[:-1], 0.0, rules=rules)
+            return FrameEstimate(None, chances[:-1], 0.0, rules=rules)
 
-        steps, latest, continues = task.action_steps[action], None, False
-        progress, leader = self.filter.progress(steps, naming.done_before, naming.share)
+        arcs, latest, continues = task.action_arcs[action], None, False
+        progress, leader = self.filter.progress(arcs, naming.done_before, naming.share)
         if leader != self._leader or self.filter.frames % _TRACE_EVERY < len(frames):
             latest, continues = self._named(*self.filter.trace(leader))
         self._leader = leader
-        return Belief(naming.label(action), chances[:-1], progress, latest, continues, rules)
+        return FrameEstimate(naming.label(action), chances[:-1], progress, latest, continues, rules)
 
     def probabilities(self, frames: Floats, starts: Floats | None, ends: Floats | None) -> Floats:
         """Take (n, graph actions) scores, and give only each frame's action probabilities."""
@@ -105,7 +108,7 @@ class Follower:
         return self.filter.take(frames, starts, ends)[:, :-2] @ is_action.astype(float)
 
     def draw_latest(self, count: int) -> list[tuple[list[Segment], bool]]:
-        """Posterior draws of a belief's `steps` and `continues`."""
+        """Posterior draws of a belief's `arcs` and `continues`."""
         rng = np.random.default_rng(self.filter.frames)
         return [self._named(*drawn) for drawn in self.filter.draw(count, rng)]
 
@@ -113,9 +116,9 @@ class Follower:
         naming = self.task.naming
         return naming.segments(path.tolist()), cut or bool(naming.joins[path[0, 0]])
 
-    def present(self, least: float) -> Present:
-        """What a forecast starts from. Steps less probable than `least` are left out."""
-        return take_present(self.filter, least)
+    def origin(self, least: float) -> ForecastOrigin:
+        """What a forecast starts from. Arcs less probable than `least` are left out."""
+        return _origin(self.filter, least)
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of all that changes."""
@@ -125,3 +128,19 @@ class Follower:
         """Continue from `snapshot`."""
         self.filter.restore(snapshot["filter"])
         self._leader = int(snapshot["leader"])
+
+
+def _origin(live: ForwardFilter, least: float) -> ForecastOrigin:
+    """The arcs that are left out give their probability to the others."""
+    network, shares = live.live.network, live.shares
+    arcs = np.flatnonzero(shares[:-2] > least)
+    kept = shares[arcs].sum() + shares[-2:].sum()
+    return ForecastOrigin(
+        arcs=arcs,
+        durations=[network.durations[action] for action in network.graph.arc_action[arcs]],
+        entries=[live.entries(arc) - math.log(kept) for arc in arcs.tolist()],
+        just_ended=live.just_ended(arcs) / kept,
+        shares=shares[arcs] / kept,
+        coming_starts=live.coming_starts() / kept,
+        finished=float(shares[-2] / kept),
+    )

@@ -1,8 +1,7 @@
-"""The present as a forecast needs it: which steps may be running, and when each will end."""
+"""The present as a forecast needs it: which arcs may be running, and when each will end."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +9,11 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration, extended
-from actparse.inference._filter import Filter
 
 
 @dataclass(frozen=True)
-class Remaining:
-    """The probability that a step is running and ends `k` frames from now, then a tail."""
+class ResidualDuration:
+    """The probability that an arc is running and ends `k` frames from now, then a tail."""
 
     table: Floats
     decay: float
@@ -31,10 +29,10 @@ class Remaining:
 
 
 @dataclass(frozen=True, eq=False)
-class Present:
+class ForecastOrigin:
     """A copy, which later frames do not change."""
 
-    steps: Ints
+    arcs: Ints
     durations: list[Duration]
     entries: list[Floats]
     just_ended: Floats
@@ -43,29 +41,13 @@ class Present:
     finished: float
 
     @cached_property
-    def remaining(self) -> list[Remaining]:
-        """For each of `steps`."""
+    def remaining(self) -> list[ResidualDuration]:
+        """For each of `arcs`."""
         parts = zip(self.durations, self.entries, self.just_ended, strict=True)
         return [_remaining(*part) for part in parts]
 
 
-def take_present(live: Filter, least: float) -> Present:
-    """The steps that are left out give their probability to the others."""
-    network, shares = live.live.network, live.shares
-    steps = np.flatnonzero(shares[:-2] > least)
-    kept = shares[steps].sum() + shares[-2:].sum()
-    return Present(
-        steps=steps,
-        durations=[network.durations[action] for action in network.graph.step_action[steps]],
-        entries=[live.entries(step) - math.log(kept) for step in steps.tolist()],
-        just_ended=live.just_ended(steps) / kept,
-        shares=shares[steps] / kept,
-        coming_starts=live.coming_starts() / kept,
-        finished=float(shares[-2] / kept),
-    )
-
-
-def _remaining(duration: Duration, entries: Floats, just_ended: float) -> Remaining:
+def _remaining(duration: Duration, entries: Floats, just_ended: float) -> ResidualDuration:
     last = len(duration.table) - 1
     going = np.exp(entries + duration.log_survival(len(entries)))
     table = np.zeros(last + 1)
@@ -73,9 +55,9 @@ def _remaining(duration: Duration, entries: Floats, just_ended: float) -> Remain
         young, old = ages[0], ages[-1] + 1
         lengths = duration.probabilities(old + last)[young + 1 :]
         table[1:] = np.correlate(lengths, np.exp(entries[young:old].clip(max=700.0)))
-    # Past its table a step has no memory of its age.
+    # Past its table an arc has no memory of its age.
     table[1:] += extended(
         np.array([going[last:].sum() * (1 - duration.decay)]), duration.decay, last
     )
     table[0] = just_ended
-    return Remaining(table, duration.decay)
+    return ResidualDuration(table, duration.decay)

@@ -1,4 +1,4 @@
-"""The forward pass as a live filter: which step the latest frame belongs to."""
+"""The forward pass as a live filter: which arc the latest frame belongs to."""
 
 from __future__ import annotations
 
@@ -12,19 +12,32 @@ from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.errors import NoParseError
-from actparse.inference._arrays import (
-    Memory,
-    Scores,
-    Tables,
+from actparse.inference._kernels._simd import WIDTH
+from actparse.inference._kernels.arrays import (
+    DurationTables,
+    KernelScores,
+    PassState,
     blank_memory,
     lay_out_graph,
     lay_out_tables,
     table_size,
 )
-from actparse.inference._lanes import WIDTH
-from actparse.inference._network import Network
-from actparse.inference._recurrence import advance, follow_links, known, list_entries, weigh_entries
-from actparse.inference._walk import AT_NODE, DRAW, LIKELIEST, WALKER, routes_through, walk_block
+from actparse.inference._kernels.recurrence import (
+    advance,
+    follow_links,
+    known,
+    list_entries,
+    weigh_entries,
+)
+from actparse.inference._kernels.traceback import (
+    AT_NODE,
+    DRAW,
+    LIKELIEST,
+    WALKER,
+    routes_through,
+    walk_block,
+)
+from actparse.inference.timed_graph import TimedGraph
 from actparse.jit import bare_kernel
 from actparse.snapshots import restore_array
 
@@ -32,26 +45,26 @@ _LEAST_BLOCK = 128
 _NEVER = np.full((2, _LEAST_BLOCK), -np.inf)
 
 
-class LiveNetwork:
-    """Gives each step a twin that leads nowhere, whose exit weighs the step still going on."""
+class FilterGraph:
+    """Gives each arc a twin that leads nowhere, whose exit weighs the arc still going on."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: TimedGraph) -> None:
         self.network = network
         graph, durations = network.graph, network.durations
-        self.steps, self.actions = len(graph.step_entry), len(graph.actions)
+        self.arcs, self.actions = len(graph.arc_entry), len(graph.actions)
         kinds = Duration.log_probabilities, Duration.log_survival
         self.tables = lay_out_tables(durations, network.tiles, *kinds)
         doubled = replace(
             graph,
-            node_count=graph.node_count + self.steps,
-            step_action=np.append(graph.step_action, graph.step_action + self.actions),
-            step_entry=np.tile(graph.step_entry, 2),
-            step_exit=np.append(graph.step_exit, graph.node_count + np.arange(self.steps)),
+            node_count=graph.node_count + self.arcs,
+            arc_action=np.append(graph.arc_action, graph.arc_action + self.actions),
+            arc_entry=np.tile(graph.arc_entry, 2),
+            arc_exit=np.append(graph.arc_exit, graph.node_count + np.arange(self.arcs)),
         )
         self.wiring = lay_out_graph(doubled, self.tables)
 
     @cached_property
-    def progress(self) -> Tables:
+    def progress(self) -> DurationTables:
         """The chance of going on, times the expected share of the length that has passed."""
         return lay_out_tables(self.network.durations, self.network.tiles, _log_progress)
 
@@ -76,9 +89,9 @@ def _share_out(
 ) -> None:
     """`totals` holds two logs: of the task having finished, and of everything.
 
-    Each row of `shares` gets the steps, then "finished", then "not yet begun".
+    Each row of `shares` gets the arcs, then "finished", then "not yet begun".
     """
-    steps = len(exits) // 2
+    arcs = len(exits) // 2
     for frame in range(len(shares)):
         row, out = rows[frame + 1], shares[frame]
         # The first frame's scores were lowered by the total, which a finished task has missed.
@@ -86,21 +99,21 @@ def _share_out(
         peak = max(totals[0], waiting[frame])
         for node in exits:
             peak = max(peak, row[node])
-        out[steps], out[steps + 1] = math.exp(totals[0] - peak), math.exp(waiting[frame] - peak)
-        total = out[steps] + out[steps + 1]
-        for step in range(steps):
-            ending, going = row[exits[step]] - peak, row[exits[steps + step]] - peak
-            out[step] = math.exp(ending) if ending > -50 else 0.0
-            out[step] += math.exp(going) if going > -50 else 0.0
-            total += out[step]
-        for column in range(steps + 2):
+        out[arcs], out[arcs + 1] = math.exp(totals[0] - peak), math.exp(waiting[frame] - peak)
+        total = out[arcs] + out[arcs + 1]
+        for arc in range(arcs):
+            ending, going = row[exits[arc]] - peak, row[exits[arcs + arc]] - peak
+            out[arc] = math.exp(ending) if ending > -50 else 0.0
+            out[arc] += math.exp(going) if going > -50 else 0.0
+            total += out[arc]
+        for column in range(arcs + 2):
             out[column] /= total
         totals[1] = peak + math.log(total)
 
 
 @bare_kernel
 def _part_done(
-    steps: Ints,
+    arcs: Ints,
     before: Floats,
     share: Floats,
     going: Floats,
@@ -109,22 +122,22 @@ def _part_done(
     nodes: Floats,
     totals: Floats,
 ) -> tuple[float, int]:
-    done, chance, leader = 0.0, 0.0, steps[0]
-    for index, step in enumerate(steps):
-        within = math.exp(going[index] - totals[1]) + math.exp(nodes[exits[step]] - totals[1])
-        done += before[step] * chances[step] + share[step] * within
-        chance += chances[step]
-        leader = step if chances[step] > chances[leader] else leader
+    done, chance, leader = 0.0, 0.0, arcs[0]
+    for index, arc in enumerate(arcs):
+        within = math.exp(going[index] - totals[1]) + math.exp(nodes[exits[arc]] - totals[1])
+        done += before[arc] * chances[arc] + share[arc] * within
+        chance += chances[arc]
+        leader = arc if chances[arc] > chances[leader] else leader
     return min(done / chance, 1.0), leader
 
 
-class Filter:
+class ForwardFilter:
     """Weights are kept near 1, so a shift of any length costs no digits.
 
     `begins` are log weights on the task's start; the last `lag` frames can be walked back through.
     """
 
-    def __init__(self, live: LiveNetwork, begins: Floats, earlier: Floats | None, lag: int) -> None:
+    def __init__(self, live: FilterGraph, begins: Floats, earlier: Floats | None, lag: int) -> None:
         self.live, self.lag, self._begins = live, lag, begins
         self._waiting = np.logaddexp.accumulate(begins[::-1])[::-1]
         twice = None if earlier is None else np.tile(earlier, 2)
@@ -132,7 +145,7 @@ class Filter:
         self.memory = memory = blank_memory(live.wiring, live.tables, twice)
         memory.nodes[0] = begins[0]
         follow_links(live.wiring, memory.nodes, np.zeros_like(memory.nodes), False)
-        self.shares = np.append(np.zeros(live.steps + 1), 1.0)
+        self.shares = np.append(np.zeros(live.arcs + 1), 1.0)
         self._totals = np.array([-np.inf, self._waiting[0]])
         self._removed = 0.0  # the log weight divided out so far
         self._held = 0  # frames in the window
@@ -155,11 +168,11 @@ class Filter:
         ends: Floats | None,
         intervals: Floats | None = None,
     ) -> Floats:
-        """(n, actions) scores in; (n, steps + 2) probabilities out, as `_share_out` lists them.
+        """(n, actions) scores in; (n, arcs + 2) probabilities out, as `_share_out` lists them.
 
         `intervals` is (actions, lengths), and goes with a single frame.
         """
-        live, shares = self.live, np.empty((len(frames), self.live.steps + 2))
+        live, shares = self.live, np.empty((len(frames), self.live.arcs + 2))
         for begin in range(0, len(frames), _LEAST_BLOCK):
             part = slice(begin, begin + _LEAST_BLOCK)
             count = len(shares[part])
@@ -193,9 +206,9 @@ class Filter:
                 "infinity or a length of probability 0. Use finite scores, then reset()."
             )
 
-    def _window(self, frames: slice) -> Scores:
+    def _window(self, frames: slice) -> KernelScores:
         inside, starts, ends = self._scores[:, frames]
-        return Scores(inside, starts, ends, self._column, self._band[frames], self._slot)
+        return KernelScores(inside, starts, ends, self._column, self._band[frames], self._slot)
 
     def _make_room(self, count: int) -> None:
         if self._held + count > len(self._band):
@@ -219,22 +232,22 @@ class Filter:
         self._band = np.zeros((len(self._band), actions, width))
         self._slot[:actions] = np.arange(actions)
 
-    def progress(self, steps: Ints, before: Floats, share: Floats) -> tuple[float, int]:
-        """The expected part done of a whole made of `steps`, and the likeliest of them.
+    def progress(self, arcs: Ints, before: Floats, share: Floats) -> tuple[float, int]:
+        """The expected part done of a whole made of `arcs`, and the likeliest of them.
 
-        Step j is `share[j]` of the whole, and comes after `before[j]` of it.
+        Arc j is `share[j]` of the whole, and comes after `before[j]` of it.
         """
-        wiring, going = self.live.wiring, np.empty(len(steps))
-        weigh_entries(wiring, self.live.progress, self.memory, steps, going, False)
+        wiring, going = self.live.wiring, np.empty(len(arcs))
+        weigh_entries(wiring, self.live.progress, self.memory, arcs, going, False)
         present = self.shares, self.memory.nodes, self._totals
-        return _part_done(steps, before, share, going, wiring.exit, *present)
+        return _part_done(arcs, before, share, going, wiring.exit, *present)
 
-    def trace(self, step: int) -> tuple[Ints, bool]:
-        """The likeliest way into `step` within the lag, as rows of (step, start, end).
+    def trace(self, arc: int) -> tuple[Ints, bool]:
+        """The likeliest way into `arc` within the lag, as rows of (arc, start, end).
 
-        The flag says that its first step began before the lag, where it is cut off.
+        The flag says that its first arc began before the lag, where it is cut off.
         """
-        twins = self.live.wiring.exit[[step, self.live.steps + step]]
+        twins = self.live.wiring.exit[[arc, self.live.arcs + arc]]
         return self._walk_back(twins[self.memory.nodes[twins].argmax()], LIKELIEST, 0)
 
     def draw(self, count: int, rng: np.random.Generator) -> list[tuple[Ints, bool]]:
@@ -248,28 +261,28 @@ class Filter:
         live, now, span = self.live, self.frames, min(self.lag, self._held)
         walkers = np.zeros(1, dtype=WALKER)
         walker = walkers[0]
-        walker["step"], walker["node"], walker["time"] = AT_NODE, node, now
+        walker["arc"], walker["node"], walker["time"] = AT_NODE, node, now
         frames = slice(self._held - span, self._held)
         rows = self._rows[frames.start : frames.stop + 1]
         scores, tables = self._window(frames), live.tables
         path = walk_block(
             live.wiring, self._routes, tables, tables, scores, rows, now - span, walkers, seed, mode
         )[::-1, 1:]
-        if cut := bool(walker["step"] >= 0):
-            path = np.vstack([[walker["step"], now - span, walker["end"]], path])
-        path[:, 0] %= live.steps
+        if cut := bool(walker["arc"] >= 0):
+            path = np.vstack([[walker["arc"], now - span, walker["end"]], path])
+        path[:, 0] %= live.arcs
         return path, cut
 
-    def entries(self, step: int) -> Floats:
-        """Logs of the weight of having entered `step` d frames ago, as a share of the total."""
+    def entries(self, arc: int) -> Floats:
+        """Logs of the weight of having entered `arc` d frames ago, as a share of the total."""
         live = self.live
-        logs = np.full(table_size(live.tables.tiles[live.wiring.table[step]]), -np.inf)
-        list_entries(live.wiring, live.tables, self.memory, step, logs)
+        logs = np.full(table_size(live.tables.tiles[live.wiring.table[arc]]), -np.inf)
+        list_entries(live.wiring, live.tables, self.memory, arc, logs)
         return logs - self._totals[1]
 
-    def just_ended(self, steps: Ints) -> Floats:
-        """The probability that the latest frame was the last of each of `steps`."""
-        return np.exp(self.memory.nodes[self.live.wiring.exit[steps]] - self._totals[1])
+    def just_ended(self, arcs: Ints) -> Floats:
+        """The probability that the latest frame was the last of each of `arcs`."""
+        return np.exp(self.memory.nodes[self.live.wiring.exit[arcs]] - self._totals[1])
 
     def coming_starts(self) -> Floats:
         """The probability that the task begins 0, 1, ... frames from now."""
@@ -289,7 +302,7 @@ class Filter:
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from a snapshot of a filter with the same network and settings."""
-        for name in Memory._fields:
+        for name in PassState._fields:
             restore_array(getattr(self.memory, name), snapshot["memory"][name])
         # Kernels trust these indices.
         ages = self.live.tables.tiles[self.live.wiring.table, None] + 1

@@ -1,0 +1,1 @@
+"""The Numba kernels, and the plain arrays that they take."""
