@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from actparse.arrays import Floats
+from actparse.data.evidence import IntervalScorer
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,12 @@ class StepScores:
     start_delay : int
         For a detector that needs a few frames to recognise a boundary: `starts[t]` and `ends[t]`
         are about frame `t - start_delay`.
+    intervals : sequence of A callables, optional
+        The scores of whole steps, on demand, as in `Evidence`: `intervals[a](starts, ends)` is the
+        (len(starts), len(ends)) array for action `a` between those boundaries. Only SIN reads them.
+    intervals_by_length : (T, A, lengths) array, optional
+        The form in which a stream gives those: `[t, a, d]` is the score of action `a` on the `d`
+        frames that end with frame `t`.
     """
 
     frames: Floats
@@ -33,6 +41,8 @@ class StepScores:
     pause: Floats | None = None
     unknown: Floats | None = None
     start_delay: int = 0
+    intervals: Sequence[IntervalScorer] | None = None
+    intervals_by_length: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.frames)
