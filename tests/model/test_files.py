@@ -8,7 +8,9 @@ import pytest
 
 import actparse as ap
 from actparse.io.archive import read_archive, write_archive
-from tests.model.fixtures.make_version1 import EXPECTED, MODEL, SIGNAL
+from tests.pinned.cases import FOLDER
+
+MODEL, SIGNAL = FOLDER / "default_induced.actparse", FOLDER / "signal.csv"
 
 
 @pytest.fixture
@@ -34,12 +36,6 @@ def places(stored):
         yield stored, key
         if isinstance(stored[key], (dict, list)):
             yield from places(stored[key])
-
-
-def test_a_version_1_file_gives_its_expected_parse():
-    found = ap.load(MODEL).parse(SIGNAL).to_json()["segments"]
-    expected = json.loads(EXPECTED.read_text(encoding="utf-8"))["segments"]
-    assert found == [pytest.approx(segment, abs=1e-4) for segment in expected]
 
 
 def test_loading_and_parsing_need_no_scikit_learn():
