@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from actparse import display
 from actparse.caching import cached_property
 from actparse.errors import GrammarError, LimitError
 from actparse.grammar.analysis import Analysis
@@ -149,9 +150,7 @@ class Grammar:
         return f"<Grammar {next(iter(self.tree))}: {len(self.actions)} actions>"
 
     def _repr_html_(self) -> str:
-        from actparse.plots import notebook
-
-        return notebook.grammar_html(self)
+        return display.html("grammar", self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Grammar) and [*self.tree.items()] == [*other.tree.items()]

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from actparse import display
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.segments import BACKGROUND, Segment
@@ -141,9 +142,7 @@ class Parse:
         return likeliest(groups, self.arc_activity(list(groups.values())), BACKGROUND)
 
     def _repr_html_(self) -> str:
-        from actparse.plots import notebook
-
-        return notebook.parse_html(self)
+        return display.html("parse", self)
 
     def _members(self, name: str) -> Ints:
         """An action that has scores but is not in the grammar has no arcs."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from actparse import display
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.recording import Recording
@@ -86,9 +87,7 @@ class Model(ABC):
         save(self, path)
 
     def _repr_html_(self) -> str:
-        from actparse.plots import notebook
-
-        return notebook.model_html(self)
+        return display.html("model", self)
 
     @classmethod
     @abstractmethod

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from actparse import display
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
@@ -77,9 +78,7 @@ class Segmentation(ABC):
         return pd.DataFrame([segment.to_json() for segment in self.segments])
 
     def _repr_html_(self) -> str:
-        from actparse.plots import notebook
-
-        return notebook.parse_html(self)
+        return display.html("parse", self)
 
 
 class Rescaled(Segmentation):

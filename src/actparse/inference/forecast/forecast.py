@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from actparse import display
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
@@ -124,9 +125,7 @@ class Forecast:
         }
 
     def _repr_html_(self) -> str:
-        from actparse.plots import notebook
-
-        return notebook.forecast_html(self)
+        return display.html("forecast", self)
 
     def _has_arcs(self, name: str) -> bool:
         graph = self._future.graph
