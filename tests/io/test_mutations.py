@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from actparse import ActparseError, Recording, io, read_recording
-from actparse.io.signals.stream import open_frames
+from actparse.io.datasets.signal_files import open_frames
 from tests.io import samples
 from tests.io.mutation import mutated
 

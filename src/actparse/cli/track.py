@@ -38,7 +38,7 @@ def track(
 ) -> None:
     """Follow a task live: rows in, one JSON line out for each."""
     from actparse.io.atomic import check_output
-    from actparse.io.signals.stream import open_frames
+    from actparse.io.datasets.signal_files import open_frames
     from actparse.model.files import load
 
     if save is not None:

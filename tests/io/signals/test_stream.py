@@ -7,7 +7,8 @@ from numpy.testing import assert_array_equal
 
 from actparse import DataError
 from actparse.io import limits
-from actparse.io.signals.stream import open_frames, read_frames
+from actparse.io.datasets.signal_files import open_frames
+from actparse.io.signals.stream import read_frames
 from tests.io import samples
 
 

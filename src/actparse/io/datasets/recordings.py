@@ -22,13 +22,13 @@ from actparse.io.datasets.folders import (
     is_folder,
     recording_name,
 )
+from actparse.io.datasets.signal_files import read_signal
 from actparse.io.labels import reading as label_files
 from actparse.io.labels.labelling import Labelling
 from actparse.io.labels.placing import FrameGrid, Placed, place, rows_to_frames
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, mention_look_alikes, notice
 from actparse.io.signals.formats import arrays
-from actparse.io.signals.formats.files import read_table
 from actparse.io.signals.recordings import Signal, to_signal
 from actparse.io.text import as_data_errors
 
@@ -106,9 +106,7 @@ class Reader:
 
     def signal(self, path: Path) -> Signal:
         """One signal."""
-        if is_folder(path):
-            raise DataError(f"{path} is a folder, where one recording was expected.")
-        return to_signal(read_table(path, self.options), recording_name(path), self.options)
+        return read_signal(path, self.options)
 
     def labelled(self, signal: Signal, path: Path | None) -> Recording:
         """The signal's recording with its labels."""
@@ -197,7 +195,8 @@ def signal_grid(signal: Signal, path: Path | None) -> FrameGrid:
     """The frames of a signal, for labels to go on."""
     recording = signal.recording
     name = str(path or recording.name)
-    return FrameGrid(name, recording.clock, len(recording), signal.frames, signal.ticks)
+    counter = signal.first_frame, signal.frame_step
+    return FrameGrid(name, recording.clock, len(recording), signal.frames, signal.ticks, *counter)
 
 
 def _memory_signal(given: Any, options: ReadOptions) -> Signal:

@@ -28,7 +28,7 @@ class FrameGrid:
     """The frames that labels go on.
 
     `rows` holds the frame of each row in the signal's file, and `ticks` the units per second of
-    its time column.
+    its time column. That file's counter numbers frame `k` as `first_frame + k * frame_step`.
     """
 
     name: str
@@ -36,6 +36,8 @@ class FrameGrid:
     length: int
     rows: Ints | None = None
     ticks: float | None = None
+    first_frame: int = 0
+    frame_step: int = 1
 
 
 @dataclass
@@ -185,8 +187,13 @@ def _spans(
     if labelling.unit == "frames" and clock and rate:
         scale = rate * clock.period
         slack = max(scale, 1.0)
+        zero = grid.first_frame / grid.frame_step / scale
+        zero *= not _counts_from_start(intervals, zero, scale, grid)
     elif labelling.unit == "frames" or counts_rows:
         slack = 0.0
+        if not counts_rows:
+            zero, scale = grid.first_frame, 1 / grid.frame_step
+            zero *= not _counts_from_start(intervals, zero, scale, grid)
         _mention_dropouts(labelling, grid)
     elif rate or clock:
         used = grid.clock if rate else clock or grid.clock
@@ -263,6 +270,14 @@ def _counted(
     segments = [Segment(one.label, int(one.start), int(one.end)) for one in labelling.intervals]
     if grid.rows is not None and count == len(grid.rows) != length:
         return rows_to_frames(segments, grid.rows)
+    first, step = grid.first_frame, grid.frame_step
+    if abs(count - length) > 1 and count > first + (length - 1) * step and (first or step > 1):
+        # The labels are those of the whole video, of which the signal has a part.
+        edges = [
+            (label, -((first - s) // step), -((first - e) // step)) for label, s, e in segments
+        ]
+        inside = [Segment(label, max(s, 0), min(e, length)) for label, s, e in edges]
+        return [segment for segment in inside if segment.end > segment.start]
     mismatch = f"{grid.name} has {length} frames, but {labelling.source} has {count} labels"
     if abs(count - length) == 1 and length >= _LONG_ENOUGH:
         notice("%s; the last frame of the longer is left out.", mismatch)

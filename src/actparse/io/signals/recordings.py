@@ -27,7 +27,8 @@ class Signal:
     """A recording without labels, and what is needed to put labels on it.
 
     `frames` holds the frame of each row in the file, and `ticks` the time column's units per
-    second. `labels` are those of a label column, in rows.
+    second. `labels` are those of a label column, in rows. The file's own counter gives frame `k`
+    of the recording the number `first_frame + k * frame_step`.
     """
 
     recording: Recording
@@ -36,6 +37,8 @@ class Signal:
     ticks: float | None
     labels: Sequence[Segment] | None
     ignored: Sequence[str]
+    first_frame: int = 0
+    frame_step: int = 1
 
 
 def to_signal(table: Table, name: str, options: ReadOptions) -> Signal:

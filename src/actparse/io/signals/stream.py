@@ -18,7 +18,7 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.errors import DataError
 from actparse.io import cells, limits, roles, times
-from actparse.io.conform import conform, match_channels
+from actparse.io.conform import match_channels
 from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions
 from actparse.io.signals.formats.files import BINARY_SUFFIXES
@@ -59,18 +59,11 @@ def read_frames(source: IO[str], channels: Sequence[str], **options: Any) -> Ite
     rows.finish()
 
 
-def open_frames(
+def open_lines(
     path: str | PathLike[str], channels: Sequence[str], **options: Any
 ) -> Iterator[Frame]:
-    """The frames of standard input (`-`), a pipe, or a signal file of any format."""
+    """The frames of standard input (`-`), a pipe, or a plain text file."""
     file = Path(path)
-    if str(path) != "-" and not _is_plain(file):
-        from actparse.io.datasets.recordings import read_recording
-
-        recording = conform(read_recording(file, **options | {"labels": False}), channels, None)
-        for index, values in enumerate(recording.values):
-            yield Frame(values, recording.clock.seconds(index) if recording.rate else None)
-        return
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else file.open("rb") as raw:
         # Bytes that are no text spoil their own row, and the stream goes on.
         text = TextIOWrapper(raw, encoding="utf-8", errors="replace")
@@ -80,7 +73,7 @@ def open_frames(
             text.detach()
 
 
-def _is_plain(path: Path) -> bool:
+def is_plain(path: Path) -> bool:
     """Whether a file can be read line by line."""
     if path.is_fifo() or path.is_char_device():
         return True

@@ -13,7 +13,6 @@ import numpy as np
 
 from actparse.errors import DataError, LimitError
 from actparse.io import limits, roles
-from actparse.io.datasets import mstcn
 from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions
 from actparse.io.signals.table import Column, Table, Words, from_arrow
@@ -26,7 +25,7 @@ _NAME_KEYS = ("channels", "columns", "names", "channel_names", "classes")
 def read_numpy(path: Path, options: ReadOptions) -> Table:
     """A `.npy` array, or the arrays of a `.npz` file."""
     limits.check_file(path, limits.SIGNAL_BYTES)
-    transpose = options.transpose or mstcn.is_features(path)
+    transpose = options.transpose
     with as_data_errors(path, "NumPy data"):
         if path.suffix.lower() == ".npy":
             return from_arrays(str(path), {"": read_array(path)}, transpose=transpose)

@@ -6,16 +6,12 @@ import math
 import re
 from collections.abc import Sequence
 from itertools import islice, zip_longest
-from pathlib import Path
 
 from actparse.data.recording import numbered_channels
-from actparse.errors import DataError
 from actparse.io import cells, roles, times
-from actparse.io.labels.formats import per_frame
-from actparse.io.labels.formats.layout import find_layout
 from actparse.io.options import ReadOptions, notice
 from actparse.io.signals.formats.body import read_body
-from actparse.io.signals.table import Table, Words
+from actparse.io.signals.table import Table
 from actparse.io.text import Row, Sheet, filled
 
 _SAMPLE_ROWS = 12
@@ -26,18 +22,8 @@ _UNIT = re.compile(
 
 def read_delimited(sheet: Sheet, options: ReadOptions) -> Table:
     """A table with one row per frame."""
-    if per_frame.is_plain_list(sheet):
-        return read_label_list(sheet.path)
-    if find_layout(sheet):
-        raise DataError(f"{sheet.path} is a label file, where a signal was expected.")
     names, units, last_line = _header(sheet)
     return read_body(sheet, "CSV", names, last_line, units=units, tier=options.tier)
-
-
-def read_label_list(path: Path) -> Table:
-    """Another model's labels, one per frame."""
-    column = Words.of(per_frame.read_list(path))
-    return Table(str(path), "one label per frame", ["label"], [column])
 
 
 def carried_right(row: Sequence[str]) -> list[str]:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from actparse.errors import DataError
-from actparse.io import limits
-from actparse.io.labels.formats import per_frame
-from actparse.io.options import ReadOptions
+from actparse.io.names import listed
+from actparse.io.options import ReadOptions, notice
 from actparse.io.signals.formats import arrays, c3d, delimited, mocap, ros, vicon
 from actparse.io.signals.table import Table
 from actparse.io.text import Sheet
@@ -15,7 +14,6 @@ from actparse.io.text import Sheet
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", "")
 BINARY_SUFFIXES = (".parquet", ".pq", ".npy", ".npz", ".c3d", ".bag", ".mcap", ".db3")
 _OTHER_FILES = {
-    "a spreadsheet. Save it as CSV": (".xlsx", ".xls", ".ods"),
     "a video. Make a recording of it with `actparse features`": (".mp4", ".avi", ".mov", ".mkv"),
     "in a format that actparse does not read. Export it as CSV or .npz": (".h5", ".mat", ".pkl"),
     "compressed. Unpack it": (".gz", ".zip", ".xz"),
@@ -29,6 +27,24 @@ def is_bag_folder(path: Path) -> bool:
     return (path / "metadata.yaml").is_file() and any(
         file.suffix in (".db3", ".mcap", ".zstd") for file in path.iterdir()
     )
+
+
+def is_sheet(path: Path) -> bool:
+    """Whether a file is read as delimited text or as a worksheet, as any unknown kind is."""
+    suffix = path.suffix.lower()
+    is_other = any(suffix in suffixes for suffixes in _OTHER_FILES.values())
+    return not (suffix in BINARY_SUFFIXES or is_other or path.is_dir())
+
+
+def open_sheet(path: Path, options: ReadOptions) -> Sheet:
+    """The beginning of a text file, or of the worksheet that `--block` names."""
+    sheet = Sheet.open(path, name=options.block)
+    if sheet.worksheet and sheet.worksheet.others:
+        notice(
+            "%s: the sheet %r is read. --block chooses another: %s.",
+            *(path, sheet.worksheet.name, listed(sheet.worksheet.others)),
+        )
+    return sheet
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
@@ -45,10 +61,11 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     for what, suffixes in _OTHER_FILES.items():
         if suffix in suffixes and path.is_file():
             raise DataError(f"{path} is {what}.")
-    limits.check_file(path, limits.SIGNAL_BYTES)
-    if per_frame.is_prediction(path):
-        return delimited.read_label_list(path)
-    sheet = Sheet.open(path)
+    return read_sheet(open_sheet(path, options), options)
+
+
+def read_sheet(sheet: Sheet, options: ReadOptions) -> Table:
+    """The columns of delimited text or of a worksheet."""
     if vicon.is_nexus(sheet):
         return vicon.read_nexus(sheet, options.block)
     return mocap.read_export(sheet) or delimited.read_delimited(sheet, options)

@@ -1,0 +1,62 @@
+"""Signal files among label files, and in the layout of a data set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from actparse.errors import DataError
+from actparse.io import limits
+from actparse.io.conform import conform
+from actparse.io.datasets import mstcn
+from actparse.io.datasets.folders import is_folder, recording_name
+from actparse.io.labels.formats import per_frame
+from actparse.io.labels.formats.layout import find_layout
+from actparse.io.options import ReadOptions
+from actparse.io.signals import stream
+from actparse.io.signals.formats import files
+from actparse.io.signals.recordings import Signal, to_signal
+from actparse.io.signals.table import Table, Words
+
+
+def read_signal(path: Path, options: ReadOptions) -> Signal:
+    """A signal file of any format, or another model's list with one label per frame."""
+    if is_folder(path):
+        raise DataError(f"{path} is a folder, where one recording was expected.")
+    return to_signal(_table(path, options), recording_name(path), options)
+
+
+def open_frames(
+    path: str | PathLike[str], channels: Sequence[str], **options: Any
+) -> Iterator[stream.Frame]:
+    """The frames of standard input (`-`), a pipe, or a signal file of any format."""
+    if str(path) == "-" or stream.is_plain(Path(path)):
+        yield from stream.open_lines(path, channels, **options)
+        return
+    reading = ReadOptions.of(options | {"labels": False})
+    recording = conform(read_signal(Path(path), reading).recording, channels, None)
+    for index, values in enumerate(recording.values):
+        yield stream.Frame(values, recording.clock.seconds(index) if recording.rate else None)
+
+
+def _table(path: Path, options: ReadOptions) -> Table:
+    if not files.is_sheet(path):
+        transpose = options.transpose or mstcn.is_features(path)
+        return files.read_table(path, replace(options, transpose=transpose))
+    limits.check_file(path, limits.SIGNAL_BYTES)
+    if per_frame.is_prediction(path):
+        return _label_list(path)
+    sheet = files.open_sheet(path, options)
+    if not sheet.worksheet and per_frame.is_plain_list(sheet):
+        return _label_list(path)
+    if find_layout(sheet):
+        raise DataError(f"{path} is a label file, where a signal was expected.")
+    return files.read_sheet(sheet, options)
+
+
+def _label_list(path: Path) -> Table:
+    column = Words.of(per_frame.read_list(path))
+    return Table(str(path), "one label per frame", ["label"], [column])
