@@ -32,7 +32,7 @@ def cases(recording, usual, rng):
 
 def measure(model, case):
     """Whether it was found, also under another step's name; other reports; frame accuracy."""
-    parse, slack = model.parse(case.recording), model.task.timetable.usual
+    parse, slack = model.parse(case.recording), model.task.timing.usual
     named = [each for each in parse.deviations if case.is_met_by(each, slack)]
     anyone = case._replace(labels=model.actions + case.labels)
     placed = [each for each in parse.deviations if anyone.is_met_by(each, 2 * slack)]
@@ -49,7 +49,7 @@ def main():
     for model, _, test in fitted.folds(options.name, with_grammar=options.grammar):
         for recording in test:
             results["intact"].append(measure(model, splicing.Case(recording)))
-            for edit, case in cases(recording, model.task.timetable.usual, rng).items():
+            for edit, case in cases(recording, model.task.timing.usual, rng).items():
                 results[edit].append(measure(model, case))
             for place in rng.choice(splicing.step_places(recording), CUTS, replace=False):
                 results["cut"].append(measure(model, splicing.cut(recording, place)))

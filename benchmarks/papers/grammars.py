@@ -16,7 +16,7 @@ import actparse as ap
 from actparse.grammar.induction import from_parts
 from actparse.methods.signals import step_sequences
 from actparse.methods.sin import SinModel
-from actparse.model.base import Schema
+from actparse.model.schema import Schema
 from benchmarks import datasets
 from benchmarks.papers.common import arguments, one_out, pooled, show
 from benchmarks.shared import SHARED

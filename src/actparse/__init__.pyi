@@ -33,10 +33,10 @@ from .inference.parse import Parse as Parse
 from .inference.parser import Parser as Parser
 from .io import read_recording as read_recording
 from .io import read_recordings as read_recordings
+from .methods.fitting import fit as fit
+from .methods.fitting import load as load
 from .model.base import Model as Model
-from .model.cleaning import from_grammar as from_grammar
-from .model.cleaning import from_labels as from_labels
-from .model.files import load as load
-from .model.fitting import fit as fit
+from .training.task.cleaning import from_grammar as from_grammar
+from .training.task.cleaning import from_labels as from_labels
 
 __version__: str

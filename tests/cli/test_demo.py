@@ -27,7 +27,7 @@ def test_written_files_read_back_and_replace_nothing(tmp_path):
 
 def test_the_live_demo_serves_a_simulated_worker(lamp_model):
     with (
-        patch("actparse.model.fitting.fit", return_value=lamp_model),
+        patch("actparse.methods.fitting.fit", return_value=lamp_model),
         patch("actparse.server.Server") as server,
         patch("actparse.cli.serve.run") as serve,
     ):

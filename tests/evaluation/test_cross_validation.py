@@ -5,7 +5,7 @@ import pytest
 
 import actparse as ap
 from actparse.evaluation.online import FirstGiven
-from actparse.model import fitting
+from actparse.methods import fitting
 from tests import easy_task
 
 

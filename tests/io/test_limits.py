@@ -22,7 +22,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 for path in sys.argv[1:]:
     read = read_labels if ".labels." in path else ap.read_recording
     try:
-        result = (archive.read_archive if path.endswith(".actparse") else read)(path)
+        result = archive.read_archive(path, 2) if path.endswith(".actparse") else read(path)
         getattr(result, "segments", list)()
     except ap.ActparseError as error:
         print(json.dumps(str(error)))

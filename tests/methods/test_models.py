@@ -10,6 +10,7 @@ import pytest
 
 import actparse as ap
 from actparse.io.archive import read_archive, write_archive
+from actparse.model.migrations import VERSION
 from tests.methods.conftest import accuracy, perform, takes
 
 METHODS = ("sin", "fosapt", "cpd", "tsc")
@@ -61,9 +62,9 @@ def test_file_and_worker_copies_parse_alike(model, tmp_path):
 
 def test_a_file_for_other_channels_is_damaged(model, tmp_path):
     model.save(path := tmp_path / "m.actparse")
-    stored = read_archive(path)
+    stored = read_archive(path, VERSION)[0]
     stored["schema"]["channels"] = list("abcde")
-    write_archive(path, stored)
+    write_archive(path, stored, VERSION)
     with pytest.raises(ap.ModelFileError):
         ap.load(path)
 
@@ -80,10 +81,10 @@ def test_a_file_for_other_channels_is_damaged(model, tmp_path):
 )
 def test_a_file_with_a_row_missing_is_damaged(fitted, tmp_path, method, keys):
     fitted(method).save(path := tmp_path / "m.actparse")
-    stored = read_archive(path)
+    stored = read_archive(path, VERSION)[0]
     holder = stored["model"] if len(keys) == 1 else stored["model"][keys[0]]
     holder[keys[-1]] = holder[keys[-1]][:-1]
-    write_archive(path, stored)
+    write_archive(path, stored, VERSION)
     with pytest.raises(ap.ModelFileError):
         ap.load(path)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from actparse import Grammar, Recording, Segment, StepScores
-from actparse.model.task import Task
+from actparse.training.task.learning import learn_task
 
 GRAMMAR = Grammar.from_text("Task -> Start (c & d) e? f\nStart -> a b")
 ACTIONS = ("a", "b", "c", "d", "e", "f", "background")
@@ -48,7 +48,7 @@ def scores_of(text, actions=ACTIONS, phases=2, strength=1.5):
 def learned(texts=("- a b c d e f -", "- a b d c f -") * 5, grammar=GRAMMAR, phases=2, **options):
     rng = np.random.default_rng(0)
     labels = [performance(text, rng)[0] for text in texts]
-    return Task.learn(labels, options.pop("actions", ACTIONS), grammar, phases=phases, **options)
+    return learn_task(labels, options.pop("actions", ACTIONS), grammar, phases=phases, **options)
 
 
 def network_outputs(count, seed, form="probabilities", named=True):

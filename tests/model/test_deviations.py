@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from actparse.model.deviations import Finding, shares_with
+from actparse.model.parse import parse_scores
+from actparse.model.task.deviations import DeviationSpan, shares_with
 from tests.model.performances import learned, performance, scores_of
 
 
@@ -37,7 +38,7 @@ def task():
     ],
 )
 def test_performances_are_parsed_as_what_they_are(task, text, expected):
-    parse = task.parse(scores_of(text))
+    parse = parse_scores(task, scores_of(text))
     assert parse.spans == performance(text)[0]
     found = [(d.kind, d.label, d.start, d.end) for d in parse.deviations]
     assert found == expected
@@ -47,7 +48,7 @@ def test_performances_are_parsed_as_what_they_are(task, text, expected):
 @pytest.mark.parametrize("at", [2, 6, 17])
 def test_a_pause_anywhere_in_a_step_resumes_it(at):
     text = f"- a b:{at}+400+{20 - at} c d f -"
-    parse = learned(phases=1).parse(scores_of(text, phases=1))
+    parse = parse_scores(learned(phases=1), scores_of(text, phases=1))
     assert parse.spans == performance(text)[0]
     assert [(d.kind, d.start, d.end) for d in parse.deviations] == [("pause", 40 + at, 440 + at)]
 
@@ -57,7 +58,7 @@ def test_weak_evidence_of_a_deviation_gives_a_lower_probability(task):
     chances = []
     for allowed in (-np.inf, *np.linspace(0, 6, 31)):
         scores.frames[36:44, 1] = allowed
-        skips = [d for d in task.parse(scores).deviations if d.kind == "skipped"]
+        skips = [d for d in parse_scores(task, scores).deviations if d.kind == "skipped"]
         chances.append(skips[0].probability if skips else 0.0)
     assert chances[0] == 1 and chances[-1] == 0
     assert any(0.05 < chance < 0.95 for chance in chances)
@@ -68,7 +69,7 @@ def test_a_likely_repeat_is_not_merged_into_one_long_step():
     scores = scores_of(text.replace("b:200", "b:200 b:200"), strength=0.04)
     scores.frames[220:620, 1] = 0.04
     scores.starts[410:430, 1] = 5.0
-    parse = learned([text] * 2).parse(scores)
+    parse = parse_scores(learned([text] * 2), scores)
     assert 1.5 < parse.expected_count("b") < 1.999
     assert [(each.kind, each.label) for each in parse.deviations] == [("repeated", "b")]
 
@@ -78,11 +79,11 @@ def test_steps_to_come_are_not_missed_while_a_recording_goes_on(task):
     assert task.deviations(steps, ongoing=True) == []
     assert {finding.label for finding in task.deviations(steps)} == {"c", "d", "f"}
     steps = performance("- a c")[0]
-    assert task.deviations(steps, ongoing=True) == [Finding("skipped", "b", 40, 40)]
+    assert task.deviations(steps, ongoing=True) == [DeviationSpan("skipped", "b", 40, 40)]
 
 
 def test_only_findings_of_the_same_kind_label_and_time_agree():
-    skip = Finding("skipped", "b", 100, 100)
+    skip = DeviationSpan("skipped", "b", 100, 100)
     others = [
         [skip._replace(start=0, end=0), skip._replace(start=108, end=108)],
         [skip._replace(start=120, end=120)],

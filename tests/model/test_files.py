@@ -8,6 +8,7 @@ import pytest
 
 import actparse as ap
 from actparse.io.archive import read_archive, write_archive
+from actparse.model.migrations import VERSION
 from tests.pinned.cases import FOLDER
 
 MODEL, SIGNAL = FOLDER / "default_induced.actparse", FOLDER / "signal.csv"
@@ -53,8 +54,8 @@ def test_saving_again_gives_the_same_bytes(path, tmp_path):
 def test_any_stored_value_comes_back(path):
     array = np.arange(6, dtype=">i2").reshape(2, 3).T
     plain = {"$array": "=1+1", "$$": [None, True, -np.inf, 0.1], "é": {"$float": 3}}
-    write_archive(path, {"plain": plain, "arrays": [array, np.empty((0, 2)), np.array(True)]})
-    stored = read_archive(path)
+    write_archive(path, {"plain": plain, "arrays": [array, np.empty((0, 2)), np.array(True)]}, 1)
+    stored = read_archive(path, VERSION)[0]
     assert stored["plain"] == plain
     assert [one.shape for one in stored["arrays"]] == [(3, 2), (0, 2), ()]
     assert stored["arrays"][0].tolist() == array.tolist()
@@ -93,18 +94,18 @@ def test_an_edited_member_fails_its_checksum(path):
 
 
 def test_a_newer_version_asks_for_an_upgrade(path):
-    manifest = json.dumps({"format": "actparse model", "version": 2})
-    with pytest.raises(ap.ModelFileError, match=r"version 2.*Upgrade"):
+    manifest = json.dumps({"format": "actparse model", "version": 3})
+    with pytest.raises(ap.ModelFileError, match=r"version 3.*Upgrade"):
         ap.load(repack(path, {"actparse.json": manifest}))
 
 
 def test_other_files_are_named_for_what_they_are(path):
     with pytest.raises(ap.ModelFileError, match="no model file"):
         ap.load(path)
-    write_archive(path, {}, kind="snapshot")
+    write_archive(path, {}, 1, kind="snapshot")
     with pytest.raises(ap.ModelFileError, match="snapshot"):
         ap.load(path)
-    write_archive(path, read_archive(MODEL) | {"method": "future"})
+    write_archive(path, read_archive(MODEL, VERSION)[0] | {"method": "future"}, 1)
     with pytest.raises(ap.ModelFileError, match="'future'"):
         ap.load(path)
 
@@ -122,11 +123,11 @@ def wrong(value, rng):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_wrong_content_with_right_checksums_raises_only_our_errors(path, seed):
-    stored, rng = read_archive(MODEL), np.random.default_rng(seed)
+    stored, rng = read_archive(MODEL, VERSION)[0], np.random.default_rng(seed)
     found = [(c, k) for c, k in places(stored) if isinstance(c, dict) or k == 0]
     container, key = found[rng.integers(len(found))]
     container[key] = wrong(container[key], rng)
-    write_archive(path, stored)
+    write_archive(path, stored, 1)
     try:
         parse = ap.load(path).parse(SIGNAL)
     except ap.ActparseError:

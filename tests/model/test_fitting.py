@@ -8,7 +8,7 @@ import pytest
 
 import actparse as ap
 from actparse import parallel, progress, simulate
-from actparse.model.standard import StandardModel
+from actparse.model.default import DefaultModel
 
 LEVELS = {"cut": (2, 0), "mix": (0, 2), "pour": (-2, -2), "background": (0, 0)}
 
@@ -88,7 +88,7 @@ def test_an_index_out_of_range_is_refused_on_load(model, path):
         part = part[key]
     part.flat[0] = 2**30
     with pytest.raises(ValueError, match="unsound"):
-        StandardModel.from_stored(stored, model.schema)
+        DefaultModel.from_stored(stored, model.schema)
 
 
 def test_the_summary_has_the_grammar_lengths_accuracy_and_rare_actions():

@@ -6,8 +6,8 @@ import pytest
 
 import actparse as ap
 from actparse import simulate
-from actparse.model.live_clock import LiveClock
-from actparse.model.live_task import filter_probabilities
+from actparse.model.live.clock import LiveClock
+from actparse.model.live.forecasting import filter_probabilities
 
 STEPS = ["plate", "stem", "cable", "switch", "reflector", "lens", "screws", "sticker"]
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import actparse as ap
+from actparse.model.parse import parse_scores
 from tests.model.performances import learned, performance, scores_of
 
 TEXT = "- a b -:10 c d f - a c d f -"
@@ -13,7 +14,7 @@ def task():
 
 
 def test_rules_cover_their_steps_but_not_the_background_around_them(task):
-    parse = task.parse(scores_of(TEXT))
+    parse = parse_scores(task, scores_of(TEXT))
     assert parse.levels == [
         [("Task", 20, 130), ("Task", 150, 230)],
         [("Start", 20, 60), ("Start", 150, 170)],
@@ -27,7 +28,7 @@ def test_rules_cover_their_steps_but_not_the_background_around_them(task):
 
 
 def test_queries_name_whole_steps(task):
-    parse = task.parse(scores_of(TEXT))
+    parse = parse_scores(task, scores_of(TEXT))
     assert parse.happens("b") > 0.99 > 0.01 > parse.happens("e")
     assert (parse.start("b").argmax(), parse.end("b").argmax()) == (40, 60)
     assert parse.joint("b")[40, 60] > 0.95
@@ -39,7 +40,7 @@ def test_queries_name_whole_steps(task):
 @pytest.mark.parametrize("factor", [0.5, 3])
 def test_results_are_in_the_recordings_own_frames_and_seconds(task, factor):
     length, clock = int(250 * factor), ap.Clock(10 * factor, origin=100)
-    parse = task.parse(scores_of(TEXT), clock, length)
+    parse = parse_scores(task, scores_of(TEXT), clock, length)
     scaled = [(label, start * factor, end * factor) for label, start, end in performance(TEXT)[0]]
     assert parse.spans == scaled
     assert parse.frame_probabilities.shape == (length, len(task.actions))

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import actparse as ap
-from actparse.model.task import Task
-from actparse.model.task_timing import Length
+from actparse.model.expansion.graph import expand
+from actparse.model.parse import parse_scores
+from actparse.model.task.task import Task
+from actparse.model.task.timing import StepLength
 from tests.model.performances import learned, performance, scores_of
 
 ABC = ("a", "b", "c", "background")
@@ -15,7 +17,7 @@ ABC = ("a", "b", "c", "background")
 def test_a_step_missing_from_the_labels_is_named_with_its_recording():
     task = learned(["a b"], ap.Grammar.from_text("T -> a b c"), actions=ABC, names=["monday"])
     assert any("monday" in note and "'c'" in note for note in task.notes)
-    parse = task.parse(scores_of("a b c", ABC))
+    parse = parse_scores(task, scores_of("a b c", ABC))
     assert parse.spans == performance("a b c")[0]
     assert np.isfinite(parse.frame_probabilities).all()
 
@@ -24,7 +26,7 @@ def test_a_label_that_the_grammar_lacks_is_named_and_still_recognised():
     grammar = ap.Grammar.from_text("T -> a b")
     task = learned(["a b", "a c b"], grammar, actions=ABC, names=["monday", "tuesday"])
     assert ["tuesday" in note and "'c'" in note for note in task.notes] == [True]
-    parse = task.parse(scores_of("a c b", ABC))
+    parse = parse_scores(task, scores_of("a c b", ABC))
     assert parse.spans == performance("a c b")[0]
     assert [(each.kind, each.label) for each in parse.deviations] == [("unknown", "c")]
 
@@ -52,15 +54,15 @@ def test_a_step_that_always_opens_the_recording_still_has_its_length():
 
 
 def test_background_is_learned_where_it_comes():
-    timetable = learned(["a b -:60 c d f"] * 8).timetable
-    assert timetable.gap_rates["c"] > 0.8 > 0.1 > timetable.gap_rates["b"]
-    assert timetable.gaps["c"].median == pytest.approx(60)
-    assert timetable.idle_rate < 0.1
+    timing = learned(["a b -:60 c d f"] * 8).timing
+    assert timing.gap_rates["c"] > 0.8 > 0.1 > timing.gap_rates["b"]
+    assert timing.gaps["c"].median == pytest.approx(60)
+    assert timing.idle_rate < 0.1
 
 
 @pytest.mark.parametrize(("spread", "parts"), [(0.1, 2), (0.3, 3), (0.5, 4)])
 def test_phases_add_up_to_the_whole_step(spread, parts):
-    length, shares = Length(300, spread), [0.1, 0.5, 0.9]
+    length, shares = StepLength(300, spread), [0.1, 0.5, 0.9]
     drawn = length.duration(parts).sample(20_000 * parts, np.random.default_rng(0))
     whole = [length.duration().quantile(share) for share in shares]
     assert np.quantile(drawn.reshape(-1, parts).sum(axis=1), shares) == pytest.approx(
@@ -71,12 +73,13 @@ def test_phases_add_up_to_the_whole_step(spread, parts):
 def test_steps_shorter_than_their_phases_can_be_parsed():
     text = "- a b:1 c d f -"
     assert (
-        learned([text] * 4, phases=3).parse(scores_of(text, phases=3)).spans == performance(text)[0]
+        parse_scores(learned([text] * 4, phases=3), scores_of(text, phases=3)).spans
+        == performance(text)[0]
     )
 
 
 def test_the_order_is_induced_when_no_grammar_is_given():
-    parse = learned(grammar=None).parse(scores_of("- a c d f -"))
+    parse = parse_scores(learned(grammar=None), scores_of("- a c d f -"))
     assert [(each.kind, each.label) for each in parse.deviations] == [("skipped", "b")]
 
 
@@ -89,7 +92,7 @@ def test_a_stored_task_parses_alike_without_its_grammar_text():
     task, scores = learned(["- a b -:9 c d f -"] * 3), scores_of("- a c d f -", strength=0.2)
     loaded = Task.from_stored(task.to_stored() | {"grammar": "no longer -> ("})
     for copy in (loaded, pickle.loads(pickle.dumps(task))):
-        assert copy.parse(scores).to_json() == task.parse(scores).to_json()
+        assert parse_scores(copy, scores).to_json() == parse_scores(task, scores).to_json()
 
 
 @pytest.mark.parametrize(
@@ -117,19 +120,19 @@ def test_a_damaged_task_is_refused(part, key, damage):
 @pytest.mark.parametrize("length", [1, 2, 5, 11])
 def test_very_short_recordings_get_a_label_for_each_frame(length):
     scores = ap.StepScores(scores_of("d", strength=8).frames[:length])
-    assert learned().parse(scores).spans == [("d", 0, length)]
+    assert parse_scores(learned(), scores).spans == [("d", 0, length)]
 
 
 def test_unobserved_frames_are_bridged():
     scores = scores_of("- a b c d f -")
     scores.frames[45:55] = scores.starts[45:55] = np.nan
-    assert learned().parse(scores).spans == performance("- a b c d f -")[0]
+    assert parse_scores(learned(), scores).spans == performance("- a b c d f -")[0]
 
 
 def test_delayed_start_scores_count_at_the_start():
     scores = scores_of("- a:26 b:15 c d f -", strength=3)
     late = np.roll(scores.starts, 4, axis=0)
-    parse = learned().parse(ap.StepScores(0 * scores.frames, late, start_delay=4))
+    parse = parse_scores(learned(), ap.StepScores(0 * scores.frames, late, start_delay=4))
     assert parse.spans == performance("- a:26 b:15 c d f -")[0]
 
 
@@ -137,8 +140,8 @@ def test_weak_evidence_keeps_the_steps_that_the_posterior_has():
     text = "-:200 a:200 b:200 c:200 d:200 f:200 -:200"
     task = learned([text] * 3, phases=4)
     scores = replace(scores_of(text, phases=4, strength=0.008), starts=None, pause=None)
-    layout = task.layout(pauses=False)
+    layout = expand(task, pauses=False)
     assert len(layout.segments(layout.parse(scores).best)) < 7
-    assert [span.label for span in task.parse(scores).spans] == [
+    assert [span.label for span in parse_scores(task, scores).spans] == [
         "background", *"abcdf", "background"
     ]  # fmt: skip

@@ -10,8 +10,9 @@ import numpy as np
 from websockets.sync.client import connect
 
 from actparse.data.segments import Segment
-from actparse.model.base import Model, Schema
-from actparse.model.live import FrameEstimate, LiveTracker
+from actparse.model.base import Model
+from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.schema import Schema
 from actparse.server import Server
 
 
@@ -19,7 +20,7 @@ class Echo(Model):
     """A method with no grammar or forecasts. A frame's one value is the number of its action."""
 
     method = "echo"
-    train = _parse = to_stored = from_stored = None
+    _parse = to_stored = from_stored = None
 
     def __init__(self, actions=("a", "b")):
         super().__init__(Schema(("background", *actions), ("number",), 10.0))
@@ -29,7 +30,7 @@ class Echo(Model):
         return _EchoTracker(self)
 
 
-class _EchoTracker(LiveTracker):
+class _EchoTracker(ModelTracker):
     def _restart(self):
         self._running = Segment("background", 0, 0)
 

@@ -15,7 +15,7 @@ from actparse.assist.scheduler import Scheduler
 from actparse.assist.waiting import NOTICE_SECONDS
 from actparse.data.segments import UNKNOWN
 from actparse.errors import UsageError
-from actparse.model.standard import StandardModel
+from actparse.model.default import DefaultModel
 
 if TYPE_CHECKING:
     from actparse.data.records import State
@@ -34,7 +34,7 @@ class Assistant:
     """
 
     def __init__(self, cell: Cell, model: Model) -> None:
-        if not isinstance(model, StandardModel) or model.rate is None:
+        if not isinstance(model, DefaultModel) or model.rate is None:
             raise UsageError("An assistant needs the default method, and recordings with a rate.")
         if strangers := sorted(set(cell.bins) - set(model.actions)):
             raise UsageError(f"The cell has bins for {strangers}, which the model does not know.")

@@ -72,7 +72,7 @@ def demo(
 
 def _fit(recordings: Sequence[Recording]) -> Model:
     from actparse import simulate
-    from actparse.model.fitting import fit
+    from actparse.methods.fitting import fit
 
     console.say(f"Learning from {len(recordings)} simulated recordings of building a desk lamp.")
     with progress_bars():

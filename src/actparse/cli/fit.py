@@ -49,7 +49,7 @@ def fit(
 ) -> None:
     """Learn a task from labelled recordings."""
     from actparse import io, parallel
-    from actparse.model import fitting
+    from actparse.methods import fitting
 
     data = data or []
     inputs = [*io.input_files(data), *filter(None, [grammar]), *(durations or ())]
@@ -81,7 +81,7 @@ def _without_labels(
     """A model for another model's output. An example of that gives the channels and the rate."""
     from actparse import io
     from actparse.cli.durations import read_durations
-    from actparse.model.cleaning import from_grammar
+    from actparse.training.task.cleaning import from_grammar
 
     channels, rate = None, reading.get("rate")
     if examples:

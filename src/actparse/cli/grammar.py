@@ -159,7 +159,7 @@ def _read_grammar(source: Path) -> Grammar:
 
     if not zipfile.is_zipfile(source):
         return Grammar.read(source)
-    from actparse.model.files import load
+    from actparse.methods.fitting import load
 
     grammar = getattr(load(source), "grammar", None)
     if not isinstance(grammar, Grammar):

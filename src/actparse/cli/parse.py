@@ -44,7 +44,7 @@ def parse(
     from actparse import io, parallel
     from actparse.cli.batch import Outputs, Parsing
     from actparse.cli.step_tables import say_deviations, show_steps
-    from actparse.model.files import load
+    from actparse.methods.fitting import load
 
     signals = io.find_signals(recordings, **reading)
     several = len(signals) > 1 or any(path.is_dir() for path in recordings)

@@ -46,7 +46,7 @@ def serve(
 ) -> None:
     """Track streams of frames over WebSocket, with a live page."""
     from actparse import io
-    from actparse.model.files import load
+    from actparse.methods.fitting import load
     from actparse.server import Access, Server
 
     access = Access(token, allow_host or ())

@@ -39,7 +39,7 @@ def track(
     """Follow a task live: rows in, one JSON line out for each."""
     from actparse.io.atomic import check_output
     from actparse.io.datasets.signal_files import open_frames
-    from actparse.model.files import load
+    from actparse.methods.fitting import load
 
     if save is not None:
         check_output(save, inputs=[model_file, source], force=force)

@@ -104,7 +104,7 @@ class _Trial:
     keep: Keep | None
 
     def __call__(self, fold: Sequence[Sequence[Recording]]) -> list[Outcome]:
-        from actparse.model.fitting import fit
+        from actparse.methods.fitting import fit
 
         train, test = fold
         model = fit(train, **self.fitting)

@@ -25,13 +25,12 @@ from actparse.errors import (
 from actparse.io import limits
 from actparse.io.atomic import ARCHIVE_MANIFEST, atomic_write
 
-VERSION = 1
 _CONTENT = "content.json"
 _ARRAY_KINDS = "biuf"
 
 
 def write_archive(
-    path: str | PathLike[str], stored: Mapping[str, Any], kind: str = "model"
+    path: str | PathLike[str], stored: Mapping[str, Any], version: int, kind: str = "model"
 ) -> None:
     """Write `stored` atomically. Equal content gives equal bytes."""
     members: dict[str, bytes] = {}
@@ -39,7 +38,7 @@ def write_archive(
     members = {_CONTENT: content, **members}
     manifest = {
         "format": f"actparse {kind}",
-        "version": VERSION,
+        "version": version,
         "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in members.items()},
     }
     members = {ARCHIVE_MANIFEST: _json_bytes(manifest), **members}
@@ -52,18 +51,24 @@ def write_archive(
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def read_archive(path: str | PathLike[str], kind: str = "model") -> dict[str, Any]:
-    """What `write_archive` wrote. Tuples come back as lists."""
+def read_archive(
+    path: str | PathLike[str], newest: int, kind: str = "model"
+) -> tuple[dict[str, Any], int]:
+    """What `write_archive` wrote, and its format version, which may be at most `newest`.
+
+    Tuples come back as lists.
+    """
     if not Path(path).is_file():
         raise ModelFileError(f"There is no {kind} file at {path}.")
     with restoring(path, kind):
         if Path(path).stat().st_size > limits.MODEL_BYTES:
             raise ModelFileError(f"{path} is past the limit of {limits.MODEL_BYTES:,} bytes.")
         with zipfile.ZipFile(path) as archive:
-            members = _checked_members(archive, path, kind)
+            manifest = _checked_manifest(archive, path, kind, newest)
+            members = _checked_members(archive, manifest["sha256"])
         content = json.loads(members.pop(_CONTENT))
         arrays = {name: _array(members.pop(name)) for name in list(members)}
-        return dict(_decode(content, arrays))
+        return dict(_decode(content, arrays)), manifest["version"]
 
 
 @contextmanager
@@ -83,22 +88,26 @@ def restoring(path: str | PathLike[str], kind: str = "model") -> Iterator[None]:
         ) from error
 
 
-def _checked_members(archive: zipfile.ZipFile, path: object, kind: str) -> dict[str, bytes]:
+def _checked_manifest(archive: zipfile.ZipFile, path: object, kind: str, newest: int) -> Any:
     if excess := _excess({entry.filename: entry.file_size for entry in archive.infolist()}):
         raise ModelFileError(f"{path} is too large: {excess}.")
     manifest = json.loads(_member(archive, ARCHIVE_MANIFEST))
     if manifest["format"] != f"actparse {kind}":
         raise ModelFileError(f"{path} is a file of kind {manifest['format']!r}, not a {kind}.")
-    if manifest["version"] > VERSION:
+    if manifest["version"] > newest:
         raise ModelFileError(
             f"{path} has format version {manifest['version']}, from a newer actparse; "
-            f"this one reads version {VERSION}. Upgrade actparse."
+            f"this one reads up to version {newest}. Upgrade actparse."
         )
-    if manifest["version"] != VERSION:
+    if not isinstance(manifest["version"], int) or manifest["version"] < 1:
         raise ValueError("unknown format version")
-    members = {name: _member(archive, name) for name in manifest["sha256"]}
+    return manifest
+
+
+def _checked_members(archive: zipfile.ZipFile, checksums: Mapping[str, str]) -> dict[str, bytes]:
+    members = {name: _member(archive, name) for name in checksums}
     for name, data in members.items():
-        if hashlib.sha256(data).hexdigest() != manifest["sha256"][name]:
+        if hashlib.sha256(data).hexdigest() != checksums[name]:
             raise ValueError(f"wrong checksum for {name}")
     return members
 

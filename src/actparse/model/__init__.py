@@ -1,1 +1,1 @@
-"""Learned tasks: fitting, parsing, tracking and the model file."""
+"""What a saved model needs to run: its task, its parse, its tracker and its file."""

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -12,23 +11,14 @@ from actparse import display
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.recording import Recording
+from actparse.model.files import write_model_file
+from actparse.model.schema import Schema
 from actparse.model.segmentation import Segmentation
+from actparse.storage import Stored
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
-    from actparse.model.live import LiveTracker
-
-# Nested dicts and lists of JSON values and NumPy arrays: all that a model file can hold.
-Stored = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Schema:
-    """What a model takes in and gives out. Background is always among the actions."""
-
-    actions: tuple[str, ...]
-    channels: tuple[str, ...]
-    rate: float | None
+    from actparse.model.live.tracker import ModelTracker
 
 
 class Model(ABC):
@@ -77,28 +67,15 @@ class Model(ABC):
         return self._parse(conform(given, self.channels, self.rate), given.clock, len(given))
 
     @abstractmethod
-    def track(self) -> LiveTracker:
+    def track(self) -> ModelTracker:
         """A tracker that takes one frame at a time."""
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, atomically."""
-        from actparse.model.files import save
-
-        save(self, path)
+        write_model_file(path, self.method, self.schema, self.to_stored())
 
     def _repr_html_(self) -> str:
         return display.html("model", self)
-
-    @classmethod
-    @abstractmethod
-    def train(
-        cls,
-        recordings: Sequence[Recording],
-        schema: Schema,
-        grammar: Grammar | None,
-        **options: Any,
-    ) -> Self:
-        """Learn from labelled recordings that already have the schema's channels and rate."""
 
     @abstractmethod
     def _parse(self, recording: Recording, clock: Clock, length: int) -> Segmentation:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,13 +15,11 @@ from actparse.data.step_scores import StepScores
 from actparse.errors import UsageError
 from actparse.inference.levels import arcs_at_depth, likeliest
 from actparse.inference.paths import Path
-from actparse.model.deviations import Finding, shares_with
-from actparse.model.layout import Layout
-from actparse.model.layout_plan import Kind
+from actparse.model.expansion.graph import ExpandedGraph, expand
+from actparse.model.expansion.plan import ArcKind
 from actparse.model.segmentation import Rescaled
-
-if TYPE_CHECKING:
-    from actparse.model.task import Task
+from actparse.model.task.deviations import DeviationSpan, shares_with
+from actparse.model.task.task import Task
 
 _SAMPLES = 50
 _LEAST_SHARE = 1 / 3
@@ -36,7 +33,7 @@ class ModelParse(Rescaled):
     """
 
     def __init__(
-        self, task: Task, layout: Layout, scores: StepScores, clock: Clock, length: int
+        self, task: Task, layout: ExpandedGraph, scores: StepScores, clock: Clock, length: int
     ) -> None:
         super().__init__(task.actions, clock, length, len(scores))
         self.task = task
@@ -62,7 +59,7 @@ class ModelParse(Rescaled):
         if not found:
             return []
         drawn = map(self._findings, self._parse.sample_paths(_SAMPLES, 0))
-        shares = shares_with(found, [found, *drawn], slack=self.task.timetable.usual)
+        shares = shares_with(found, [found, *drawn], slack=self.task.timing.usual)
         deviations = []
         for (kind, label, *frames), share in zip(found, shares, strict=True):
             if share < _LEAST_SHARE:
@@ -148,8 +145,8 @@ class ModelParse(Rescaled):
     def _path(self) -> Path:
         return self._layout.decode(self._scores, self._occupancy)
 
-    def _findings(self, path: Path) -> list[Finding]:
-        paused = self._layout.arc_kind[path.arcs] == Kind.PAUSE
+    def _findings(self, path: Path) -> list[DeviationSpan]:
+        paused = self._layout.arc_kind[path.arcs] == ArcKind.PAUSE
         pauses = np.column_stack([path.starts, path.ends])[paused].tolist()
         return self.task.deviations(self._layout.segments(path), pauses)
 
@@ -160,3 +157,11 @@ class ModelParse(Rescaled):
                 f"It has {', '.join((*self.actions, *self.rules))}."
             )
         return name
+
+
+def parse_scores(
+    task: Task, scores: StepScores, clock: Clock | None = None, length: int | None = None
+) -> ModelParse:
+    """Parse a recording's scores, and report on `length` frames of `clock`."""
+    expanded = expand(task, pauses=scores.pause is not None)
+    return ModelParse(task, expanded, scores, clock or Clock(), length or len(scores))

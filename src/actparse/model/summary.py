@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from actparse.model.base import Schema
-from actparse.model.task import Task
+from actparse.model.schema import Schema
+from actparse.model.task.task import Task
 
 _ENOUGH_EXAMPLES = 3
 
 
-class HeldOut(NamedTuple):
+class HeldOutAccuracy(NamedTuple):
     """Frame accuracy in percent on held-out training frames, or None if too few could be tested."""
 
     offline: float | None = None
     live: float | None = None
 
 
-def summarise(schema: Schema, task: Task, held_out: HeldOut) -> str:
+def summarise(schema: Schema, task: Task, held_out: HeldOutAccuracy) -> str:
     """The grammar, each step's length, held-out accuracy, and what needs more examples."""
     rate = f" at {schema.rate:g} Hz" if schema.rate else ""
     parts = [
@@ -46,7 +46,7 @@ def _lengths(task: Task, rate: float | None) -> str:
     return "\n".join(lines)
 
 
-def _accuracy(held_out: HeldOut) -> str:
+def _accuracy(held_out: HeldOutAccuracy) -> str:
     if held_out.offline is None or held_out.live is None:
         return "Held-out frame accuracy: not measured, since most steps have a single example."
     return (

@@ -19,9 +19,12 @@ from actparse.arrays import Floats, Ints
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.data.step_scores import StepScores
 from actparse.detectors.base import Learned, Weights, frame_actions
-from actparse.model.layout_plan import Rates
-from actparse.model.live_task import filter_probabilities
-from actparse.model.task import Task
+from actparse.model.expansion.graph import expand
+from actparse.model.live.forecasting import filter_probabilities
+from actparse.model.parse import parse_scores
+from actparse.model.task.order import DeviationRates
+from actparse.model.task.task import Task
+from actparse.training.task.learning import learn_task
 
 # Budgets count frames x steps of the graph, never seconds, so that fitting is reproducible.
 _WORK_PER_FRAME = 30
@@ -59,7 +62,7 @@ class Setting(NamedTuple):
             first.step + 1.5 * self.step,
         )
 
-    def rates(self, first: Rates) -> Rates:
+    def rates(self, first: DeviationRates) -> DeviationRates:
         """Jumps made rarer, for when a detector's errors keep passing for them."""
         factor = _STRICTER**self.strictness
         return first._replace(jump=first.jump * factor)
@@ -75,7 +78,7 @@ class Tuned(NamedTuple):
     """`accuracy` is that of held-out frames in percent, if there were enough to measure it."""
 
     detector: Any
-    rates: Rates
+    rates: DeviationRates
     accuracy: float | None
 
 
@@ -94,7 +97,7 @@ class Tuner:
     """
 
     task: Task
-    rates: Rates
+    rates: DeviationRates
     pieces: Sequence[_Piece]
     swapped: Sequence[_Piece]
 
@@ -103,7 +106,7 @@ class Tuner:
         """For held-out scores of every `stride`th frame."""
         coarse, strided = task, [_strided(each, stride) for each in labels]
         if stride > 1:
-            coarse = Task.learn(strided, task.actions, task.grammar, phases=task.phases)
+            coarse = learn_task(strided, task.actions, task.grammar, phases=task.phases)
         work = _WORK_PER_FRAME * sum(each[-1].end for each in labels)
         pieces = _pieces(coarse, strided, min(max(work, _LEAST_WORK), _MOST_WORK))
         rng = np.random.default_rng(0)
@@ -116,13 +119,18 @@ class Tuner:
         knobs = ("rival", "frames", "starts", "background", "strictness", "step")
         return self._search(learned, self.rates, _posterior, knobs, "Weighing the evidence")
 
-    def live(self, learned: Learned, rates: Rates) -> Tuned:
+    def live(self, learned: Learned, rates: DeviationRates) -> Tuned:
         """The best weights for tracking."""
         knobs = ("rival", "frames", "starts", "background", "step")
         return self._search(learned, rates, filter_probabilities, knobs, "Weighing live evidence")
 
     def _search(
-        self, learned: Learned, rates: Rates, infer: Inference, knobs: Sequence[str], stage: str
+        self,
+        learned: Learned,
+        rates: DeviationRates,
+        infer: Inference,
+        knobs: Sequence[str],
+        stage: str,
     ) -> Tuned:
         rivals = (learned, *learned.rivals)
         scored = sum(int((piece.truth >= 0).sum()) for piece in self.pieces)
@@ -166,7 +174,7 @@ def _pieces(task: Task, labels: Sequence[Sequence[Segment]], work: int) -> list[
     # An action with one example was never both learned and held out.
     testable = np.array([task.examples.get(action, 2) > 1 for action in task.actions])
     pieces, background = [], task.actions.index(BACKGROUND)
-    allowed = work / len(task.layout(pauses=False).roles)
+    allowed = work / len(expand(task, pauses=False).roles)
     longest = min(max(allowed / 4, _SHORTEST_PIECE), _LONGEST_PIECE)
     for recording, segments in enumerate(labels):
         truth = frame_actions(segments, task.actions)
@@ -199,7 +207,7 @@ def _cut(held_out: Sequence[StepScores], piece: _Piece) -> tuple[StepScores, Int
 
 
 def _posterior(task: Task, scores: StepScores) -> Floats:
-    return task.parse(scores).frame_probabilities
+    return parse_scores(task, scores).frame_probabilities
 
 
 def _trial(

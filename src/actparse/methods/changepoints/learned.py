@@ -24,7 +24,8 @@ from actparse.methods.changepoints.classifiers import (
     running_totals,
 )
 from actparse.methods.changepoints.features import Features
-from actparse.model.base import Schema, Stored
+from actparse.model.schema import Schema
+from actparse.storage import Stored
 
 _LAGS_PER_STEP = 15
 _REFUSED_SHARE = 0.02

@@ -26,8 +26,10 @@ from actparse.methods.changepoints.search import Path, Search
 from actparse.methods.options import check_grammar, read_options
 from actparse.methods.results import Found
 from actparse.methods.signals import Idleness
-from actparse.model.base import Model, Schema, Stored
-from actparse.model.live import FrameEstimate, LiveTracker
+from actparse.model.base import Model
+from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.schema import Schema
+from actparse.storage import Stored
 
 _REPORT_EVERY = 1024
 
@@ -76,7 +78,7 @@ class ChangepointModel(Model):
     def search(self) -> Search:
         """A search that has seen nothing yet."""
 
-    def track(self) -> LiveTracker:
+    def track(self) -> ModelTracker:
         """A tracker whose `segments` are the backtracked, refined steps."""
         return _Tracker(self)
 
@@ -153,7 +155,7 @@ def _splice(whole: list[tuple[int, int]], latest: Path) -> None:
     whole.extend(latest[1:] if whole and whole[-1][0] == latest[0][0] else latest)
 
 
-class _Tracker(LiveTracker):
+class _Tracker(ModelTracker):
     model: ChangepointModel
 
     def _restart(self) -> None:

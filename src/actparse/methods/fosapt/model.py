@@ -11,7 +11,8 @@ from actparse.methods.changepoints.model import ChangepointModel
 from actparse.methods.fosapt.search import FosaptSearch
 from actparse.methods.fosapt.timings import learn_timings
 from actparse.methods.mixture import Mixture
-from actparse.model.base import Schema, Stored
+from actparse.model.schema import Schema
+from actparse.storage import Stored
 
 
 class FosaptModel(ChangepointModel):

@@ -28,8 +28,10 @@ from actparse.methods.sin.detector import Detector
 from actparse.methods.sin.dummies import with_background
 from actparse.methods.sin.parse import SinParse
 from actparse.methods.sin.words import Words
-from actparse.model.base import Model, Schema, Stored
-from actparse.model.live import FrameEstimate, LiveTracker
+from actparse.model.base import Model
+from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.schema import Schema
+from actparse.storage import Stored
 
 _MOST_HELD_OUT = 4
 _FAVOUR_INDUCED = 1.03  # it forecasts and reads better than transitions, so it wins a near tie
@@ -166,7 +168,7 @@ def _hits(parser: Parser, evidence: Evidence, recording: Recording) -> int:
         return 0
 
 
-class SinTracker(LiveTracker):
+class SinTracker(ModelTracker):
     """The state is that of `detector.delay` frames ago, since later scores are not known yet."""
 
     model: SinModel

@@ -18,8 +18,10 @@ from actparse.methods import signals
 from actparse.methods.options import read_options
 from actparse.methods.results import Found
 from actparse.methods.tsc.transitions import Transitions, TscOptions, hold
-from actparse.model.base import Model, Schema, Stored
-from actparse.model.live import FrameEstimate, LiveTracker
+from actparse.model.base import Model
+from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.schema import Schema
+from actparse.storage import Stored
 
 
 class TscModel(Model):
@@ -43,7 +45,7 @@ class TscModel(Model):
         names = ", ".join(self.actions[action] for action in self.overlaps.argmax(axis=1))
         return f"{super().summary()}\nSegment clusters after pruning: {names}."
 
-    def track(self) -> LiveTracker:
+    def track(self) -> ModelTracker:
         """A tracker. Clustering a frame needs no later one, so it agrees with `parse`."""
         return _Tracker(self)
 
@@ -94,7 +96,7 @@ class TscModel(Model):
         return Found(self.actions, clock, length, spans, probabilities)
 
 
-class _Tracker(LiveTracker):
+class _Tracker(ModelTracker):
     model: TscModel
 
     def _restart(self) -> None:

@@ -18,7 +18,7 @@ NO_COLUMN = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class ScoreColumns:
     """One entry per action of the engine, in the order of `names`.
 
     `frames` indexes a frame's flattened (actions x phases) scores, followed by pause and unknown.
@@ -55,7 +55,7 @@ class Columns:
 class ColumnSource:
     """A whole recording's scores for the engine, widened one block at a time to save memory."""
 
-    columns: Columns
+    columns: ScoreColumns
     scores: StepScores
     intervals: ClassVar[Mapping[str, IntervalScorer]] = {}
 

@@ -16,9 +16,10 @@ from actparse.detectors.scores import ScoreDetector
 from actparse.detectors.scores_matching import classes_by_name
 from actparse.errors import DataError, DurationError, UsageError
 from actparse.grammar import Grammar
-from actparse.model.base import Schema
-from actparse.model.standard import StandardModel
-from actparse.model.task import Task
+from actparse.model.default import DefaultModel
+from actparse.model.schema import Schema
+from actparse.model.task.task import Task
+from actparse.training.task.learning import learn_task, task_from_durations
 
 
 def from_grammar(
@@ -27,7 +28,7 @@ def from_grammar(
     *,
     rate: float | None = None,
     channels: Sequence[str] | None = None,
-) -> StandardModel:
+) -> DefaultModel:
     """A model whose signal is another model's probabilities, logits or hard labels.
 
     `durations` has each action's rough length: in seconds given a `rate`, else in frames.
@@ -45,7 +46,7 @@ def from_grammar(
         if not _is_positive(length):
             raise DurationError(f"The duration of {action!r} must be above 0, not {length!r}.")
     frames = {action: length * (rate or 1) for action, length in durations.items()}
-    task = Task.from_durations(grammar, frames)
+    task = task_from_durations(grammar, frames)
     return _trusting(task, tuple(grammar.actions if channels is None else channels), rate)
 
 
@@ -55,7 +56,7 @@ def from_labels(
     *,
     rate: float | None = None,
     channels: Sequence[str] | None = None,
-) -> StandardModel:
+) -> DefaultModel:
     """Like `from_grammar`, with the order and lengths learned from recordings' true segments.
 
     Each recording has segments in frames at `rate`, with gaps for background, or one label a frame.
@@ -64,7 +65,7 @@ def from_labels(
     covered = [_covering(given) for given in labels]
     named = {segment.label for segments in covered for segment in segments}
     steps = sorted(named.union(grammar.actions if grammar else ()) - {BACKGROUND, UNKNOWN})
-    task = Task.learn(covered, (*steps, BACKGROUND), grammar)
+    task = learn_task(covered, (*steps, BACKGROUND), grammar)
     for note in task.notes:
         logging.getLogger("actparse").warning("%s", note)
     return _trusting(task, tuple(steps if channels is None else channels), rate)
@@ -83,7 +84,7 @@ def _covering(given: Any) -> Sequence[Segment]:
     return Recording(signal, labels=given).labels or ()
 
 
-def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> StandardModel:
+def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> DefaultModel:
     classes = classes_by_name(channels, task.actions)
     for action, place in zip(task.actions, classes, strict=True):
         if place < 0 and action != BACKGROUND:
@@ -92,8 +93,8 @@ def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> Stan
                 f"{', '.join(channels)}. Rename one, or learn the pairing from labels with fit."
             )
     background = task.actions.index(BACKGROUND)
-    detector = ScoreDetector.trusting(classes, len(channels), background, task.timetable.usual)
-    return StandardModel(Schema(task.actions, channels, rate), task, detector, detector)
+    detector = ScoreDetector.trusting(classes, len(channels), background, task.timing.usual)
+    return DefaultModel(Schema(task.actions, channels, rate), task, detector, detector)
 
 
 def _check_rate(rate: float | None) -> None:

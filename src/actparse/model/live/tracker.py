@@ -15,15 +15,15 @@ from actparse.errors import DataError
 from actparse.inference.online.history import FrameEstimate, SegmentHistory
 from actparse.io.conform import match_channels
 from actparse.io.names import listed
-from actparse.model.live_clock import LiveClock
+from actparse.model.live.clock import LiveClock
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
 
-__all__ = ["FrameEstimate", "LiveTracker"]
+__all__ = ["FrameEstimate", "ModelTracker"]
 
 
-class LiveTracker(ABC):
+class ModelTracker(ABC):
     """One frame in, the present out. Get one from `Model.track`."""
 
     def __init__(self, model: Model) -> None:

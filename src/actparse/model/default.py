@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from actparse.data.clock import Clock
@@ -13,16 +11,18 @@ from actparse.data.recording import Recording
 from actparse.detectors import kinds
 from actparse.detectors.base import Detector, LiveDetector
 from actparse.grammar import Grammar
-from actparse.model.base import Model, Schema, Stored
-from actparse.model.parse import ModelParse
-from actparse.model.summary import HeldOut, summarise
-from actparse.model.task import Task
+from actparse.model.base import Model
+from actparse.model.parse import ModelParse, parse_scores
+from actparse.model.schema import Schema
+from actparse.model.summary import HeldOutAccuracy, summarise
+from actparse.model.task.task import Task
+from actparse.storage import Stored
 
 if TYPE_CHECKING:
-    from actparse.model.live_task import TaskTracker
+    from actparse.model.live.forecasting import TaskTracker
 
 
-class StandardModel(Model):
+class DefaultModel(Model):
     """`held_out` has the accuracies that `fit` measured while it weighed the evidence."""
 
     method = "default"
@@ -33,13 +33,13 @@ class StandardModel(Model):
         task: Task,
         detector: Detector,
         live_detector: LiveDetector,
-        held_out: HeldOut | None = None,
+        held_out: HeldOutAccuracy | None = None,
     ) -> None:
         super().__init__(schema)
         self.task = task
         self.detector = detector
         self.live_detector = live_detector
-        self.held_out = held_out or HeldOut()
+        self.held_out = held_out or HeldOutAccuracy()
 
     @property
     def grammar(self) -> Grammar:
@@ -57,41 +57,12 @@ class StandardModel(Model):
 
     def track(self, **options: Any) -> TaskTracker:
         """A tracker that takes one frame at a time. `lag` and `pace` are as in `TaskTracker`."""
-        from actparse.model.live_task import TaskTracker
+        from actparse.model.live.forecasting import TaskTracker
 
         return TaskTracker(self, **options)
 
-    @classmethod
-    def train(  # type: ignore[override]
-        cls,
-        recordings: Sequence[Recording],
-        schema: Schema,
-        grammar: Grammar | None,
-        *,
-        detector: Any = None,
-    ) -> Self:
-        """Learn the task from the labels, then the detectors, then how far to believe them."""
-        from actparse.training.tuning import Tuner
-
-        learn = kinds.learner(detector, recordings, schema.actions)
-        labels = [recording.labels or () for recording in recordings]
-        names = [recording.name for recording in recordings]
-        task = Task.learn(labels, schema.actions, grammar, names=names)
-        for note in task.notes:
-            logging.getLogger("actparse").warning("%s", note)
-        offline, live = learn(recordings, schema.actions)
-        task = task.with_phases(live.held_out[0].frames.shape[2])
-        tuner = Tuner.of(task, labels, offline.stride)
-        parsing = tuner.offline(offline)
-        task = replace(task, rates=parsing.rates)
-        if live.stride != offline.stride:
-            tuner = Tuner.of(task, labels, live.stride)
-        tracking = tuner.live(live, task.rates)
-        held_out = HeldOut(parsing.accuracy, tracking.accuracy)
-        return cls(schema, task, parsing.detector, tracking.detector, held_out)
-
     def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
-        return self.task.parse(self.detector.scores(recording.values), clock, length)
+        return parse_scores(self.task, self.detector.scores(recording.values), clock, length)
 
     def to_stored(self) -> Stored:
         """Everything learned, apart from the schema and a user's own detector."""
@@ -114,5 +85,7 @@ class StandardModel(Model):
             task,
             kinds.from_stored(stored["detector"], *shape, detector),
             kinds.from_stored(stored["live_detector"], *shape, None),
-            HeldOut(*(None if share is None else float(share) for share in stored["held_out"])),
+            HeldOutAccuracy(
+                *(None if share is None else float(share) for share in stored["held_out"])
+            ),
         )

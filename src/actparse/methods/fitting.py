@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import importlib
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -12,20 +11,15 @@ import numpy as np
 
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
-from actparse.errors import DataError, UsageError
-from actparse.model.base import Model, Schema
+from actparse.errors import DataError, ModelFileError, UsageError
+from actparse.io.archive import restoring
+from actparse.methods.registry import METHODS, find_method
+from actparse.model.base import Model
+from actparse.model.files import read_model_file
+from actparse.model.schema import Schema
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
-
-# Each method's module and class, which are imported only when used.
-METHODS = {
-    "default": ("actparse.model.standard", "StandardModel"),
-    "sin": ("actparse.methods.sin", "SinModel"),
-    "fosapt": ("actparse.methods.fosapt", "FosaptModel"),
-    "cpd": ("actparse.methods.cpd", "CpdModel"),
-    "tsc": ("actparse.methods.tsc", "TscModel"),
-}
 
 
 def fit(
@@ -50,10 +44,10 @@ def fit(
     from actparse.grammar import Grammar
     from actparse.io.conform import common_channels, common_rate, conform
 
-    model = model_class(method)
+    train = find_method(method).train
     if detector is not None:
         options["detector"] = detector
-    _check_options(model, options)
+    _check_options(method, train, options)
     if not (grammar is None or isinstance(grammar, Grammar)):
         raise UsageError(
             f"The grammar is a {type(grammar).__name__}. "
@@ -68,25 +62,27 @@ def fit(
         raise DataError("There are no labelled steps to learn from, only background or `?`.")
     named.update(grammar.actions if grammar is not None else ())
     actions = (*sorted(named - {BACKGROUND, UNKNOWN}), BACKGROUND)
-    return model.train(conformed, Schema(actions, channels, rate), grammar, **options)
+    return train(conformed, Schema(actions, channels, rate), grammar, **options)
 
 
-def model_class(method: str) -> type[Model]:
-    """The class that a method's name stands for."""
-    if not isinstance(method, str) or method.lower() not in METHODS:
-        raise UsageError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    module, name = METHODS[method.lower()]
-    found: type[Model] = getattr(importlib.import_module(module), name)
-    return found
+def load(path: str | PathLike[str], detector: Any = None) -> Model:
+    """Read a model file. `detector` gives back a user's own detector, which files do not hold."""
+    method, schema, stored = read_model_file(path)
+    if method not in METHODS:
+        raise ModelFileError(
+            f"{path} uses the method {method!r}, which this actparse lacks. Upgrade actparse."
+        )
+    with restoring(path):
+        return METHODS[method].model_class.from_stored(stored, schema, detector)
 
 
-def _check_options(model: type[Model], options: Iterable[str]) -> None:
-    parameters = list(inspect.signature(model.train).parameters.values())[3:]
+def _check_options(method: str, train: Callable[..., Model], options: Iterable[str]) -> None:
+    parameters = list(inspect.signature(train).parameters.values())[3:]
     known = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
     # A method whose options are all in `**options` checks them itself.
     if len(known) == len(parameters) and (unknown := sorted(set(options) - set(known))):
         raise UsageError(
-            f"The method {model.method} has no option {unknown[0]!r}. "
+            f"The method {method.lower()} has no option {unknown[0]!r}. "
             f"Its options are: {', '.join(known) or 'none'}."
         )
 

@@ -9,8 +9,8 @@ from actparse.data.records import Deviation
 from actparse.data.segments import Segment
 from actparse.inference.online.decoder import OnlineDecoder
 from actparse.inference.online.history import SURE, SegmentHistory
-from actparse.model.deviations import Finding, shares_with
-from actparse.model.task import Task
+from actparse.model.task.deviations import DeviationSpan, shares_with
+from actparse.model.task.task import Task
 
 # Steps that a check looks back over, posterior draws that weigh a finding, and the share of them
 # that must agree.
@@ -19,12 +19,12 @@ _DRAWS = 20
 _CONVINCING = 0.8
 
 
-class DeviationWatch:
+class DeviationMonitor:
     """Checks the latest steps when one starts or ends, and about once per usual step length."""
 
     def __init__(self, task: Task, lag: int) -> None:
         self._task, self._lag = task, lag
-        self._told: list[Finding] = []
+        self._told: list[DeviationSpan] = []
         self._pause = [0, 0]  # the latest stretch in which a pause was likely
         self._checked = 0
 
@@ -32,7 +32,7 @@ class DeviationWatch:
         self, story: SegmentHistory, follower: OnlineDecoder, eventful: bool, paused: float
     ) -> list[Deviation]:
         """Call once per frame. `paused` is the probability of a pause now."""
-        seen, usual = follower.filter.frames, self._task.timetable.usual
+        seen, usual = follower.filter.frames, self._task.timing.usual
         if paused > SURE:
             self._pause = [self._pause[0] if self._pause[1] == seen - 1 else seen - 1, seen]
         if not (eventful or seen - self._checked > usual) or not story.segments:
@@ -55,7 +55,7 @@ class DeviationWatch:
                 deviations.append(Deviation(*each, *seconds, share))
         return deviations
 
-    def _find(self, steps: Sequence[Segment]) -> list[Finding]:
+    def _find(self, steps: Sequence[Segment]) -> list[DeviationSpan]:
         pauses = [self._pause] if self._pause[1] > steps[-_STEPS:][0].start else []
         return self._task.deviations(steps[-_STEPS:], pauses, ongoing=True)
 
@@ -69,5 +69,5 @@ class DeviationWatch:
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from `snapshot`."""
-        self._told = [Finding(*each) for each in snapshot["told"]]
+        self._told = [DeviationSpan(*each) for each in snapshot["told"]]
         self._pause, self._checked = list(map(int, snapshot["pause"])), int(snapshot["checked"])

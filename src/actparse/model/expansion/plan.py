@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from actparse.data.segments import BACKGROUND
 from actparse.grammar.graph import Graph
+from actparse.model.task.order import DeviationRates
 
 
-class Kind(IntEnum):
+class ArcKind(IntEnum):
     """A gap is background between steps; idle is background before and after the task."""
 
     PHASE = 0
@@ -20,13 +21,13 @@ class Kind(IntEnum):
     UNKNOWN = 4
 
 
-class Role(NamedTuple):
+class ArcRole(NamedTuple):
     """Steps of the engine with the same role share their scores and duration.
 
     A phase is `part` of the `parts` of `action`. A pause interrupts `action`; a gap precedes it.
     """
 
-    kind: Kind
+    kind: ArcKind
     action: str = BACKGROUND
     part: int = 0
     parts: int = 1
@@ -34,29 +35,17 @@ class Role(NamedTuple):
     @property
     def label(self) -> str:
         """What its frames are called in a result."""
-        return BACKGROUND if self.kind is Kind.GAP else self.action
+        return BACKGROUND if self.kind is ArcKind.GAP else self.action
 
     @property
     def name(self) -> str:
         """Its action in the engine, which cannot be mistaken for a user's."""
-        if self.kind is Kind.PAUSE:
+        if self.kind is ArcKind.PAUSE:
             return "\npause"
         return f"{self.action}\n{self.kind.name.lower()} {self.part + 1}"
 
 
-class Rates(NamedTuple):
-    """The chances of leaving a step out, doing it again or going elsewhere after it.
-
-    `pause` is the chance of standing still after a phase.
-    """
-
-    skip: float = 0.0
-    repeat: float = 0.0
-    jump: float = 0.0
-    pause: float = 0.0
-
-
-class Ending(Enum):
+class CycleEnding(Enum):
     """What follows the task's last step."""
 
     MAY_RESTART = auto()
@@ -64,13 +53,13 @@ class Ending(Enum):
     ENDS = auto()
 
 
-class Plan(NamedTuple):
+class ExpansionPlan(NamedTuple):
     """`parts` counts the phases of every action but background, in the grammar or not."""
 
     graph: Graph
     parts: Mapping[str, int]
     gap_rates: Mapping[str, float]
     idle_rate: float
-    rates: Rates
+    rates: DeviationRates
     pauses: bool
-    ending: Ending
+    ending: CycleEnding

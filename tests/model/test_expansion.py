@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from actparse import Grammar, StepScores
-from actparse.model.layout_plan import Kind
-from actparse.model.task import Task
+from actparse.model.expansion.graph import expand
+from actparse.model.expansion.plan import ArcKind
+from actparse.model.parse import parse_scores
+from actparse.training.task.learning import task_from_durations
 
 GRAMMARS = [
     "T -> a",
@@ -19,7 +21,7 @@ GRAMMARS = [
 
 def task_of(text, phases=2):
     grammar = Grammar.from_text(text)
-    return Task.from_durations(grammar, dict.fromkeys(grammar.actions, 6)).with_phases(phases)
+    return task_from_durations(grammar, dict.fromkeys(grammar.actions, 6)).with_phases(phases)
 
 
 def noise(task, length, seed):
@@ -50,11 +52,11 @@ def sentences(graph, roles, longest):
 @pytest.mark.parametrize("text", GRAMMARS[:-1])
 def test_the_nominal_graph_says_what_the_grammar_says(text):
     task = task_of(text)
-    layout, grammar = task.layout(live=True), task.graph
+    layout, grammar = expand(task, live=True), task.graph
 
     def first_phase(step):
         role = layout.roles[step]
-        return (role.action,) if role.kind is Kind.PHASE and role.part == 0 else ()
+        return (role.action,) if role.kind is ArcKind.PHASE and role.part == 0 else ()
 
     expected = sentences(grammar, lambda step: (grammar.actions[grammar.arc_action[step]],), 4)
     expected.pop((), None)
@@ -67,7 +69,7 @@ def test_the_nominal_graph_says_what_the_grammar_says(text):
 @pytest.mark.parametrize("text", GRAMMARS)
 def test_jumps_and_skips_keep_every_rule_balanced(text):
     task = task_of(text)
-    parse = task.parse(noise(task, 60, seed=1))
+    parse = parse_scores(task, noise(task, 60, seed=1))
     for name in (*task.actions, *parse.rules, "?"):
         running = np.cumsum(parse.start(name) - parse.end(name))
         assert running[:-1] == pytest.approx(parse.active(name), abs=1e-7), name
@@ -75,22 +77,22 @@ def test_jumps_and_skips_keep_every_rule_balanced(text):
 
 
 def test_a_live_layout_never_ends():
-    graph = task_of("T -> a b").layout(live=True).parser.graph
+    graph = expand(task_of("T -> a b"), live=True).parser.graph
     assert graph.final not in graph.link_target
 
 
 def test_columns_pick_each_roles_scores():
     task = task_of("T -> a b", phases=3)
-    layout, scores = task.layout(), noise(task, 5, seed=0)
+    layout, scores = expand(task), noise(task, 5, seed=0)
     block, roles = layout.columns.block(scores), {role.name: role for role in layout.roles}
     for column, role in enumerate(roles[name] for name in layout.parser.actions):
         frames, starts, ends = scores.pause, 0, 0
-        if role.kind is Kind.UNKNOWN:
+        if role.kind is ArcKind.UNKNOWN:
             frames = scores.unknown
-        elif role.kind is not Kind.PAUSE:
+        elif role.kind is not ArcKind.PAUSE:
             action = task.actions.index(role.label)
             frames = scores.frames[:, action, role.part]
-            frames = frames if role.kind is Kind.PHASE else np.maximum(frames, scores.pause)
+            frames = frames if role.kind is ArcKind.PHASE else np.maximum(frames, scores.pause)
             starts = scores.starts[:, action] * (role.part == 0)
             ends = scores.ends[:, action] * (role.part == role.parts - 1)
         for found, expected in zip(block, (frames, starts, ends), strict=True):
@@ -100,6 +102,6 @@ def test_columns_pick_each_roles_scores():
 def test_links_grow_in_step_with_the_grammar():
     def links(count):
         text = "T -> " + " ".join(f"s{number}?" for number in range(count))
-        return len(task_of(text).layout().parser.graph.link_source)
+        return len(expand(task_of(text)).parser.graph.link_source)
 
     assert links(100) < 11 * links(10)

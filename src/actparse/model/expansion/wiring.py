@@ -19,7 +19,7 @@ from actparse.arrays import Ints
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
-from actparse.model.layout_plan import Ending, Kind, Plan, Role
+from actparse.model.expansion.plan import ArcKind, ArcRole, CycleEnding, ExpansionPlan
 
 Context = tuple[str, ...]
 
@@ -27,11 +27,11 @@ _RESTART_RATE = 0.001
 _OUTSIDE_SHARE = 0.5
 
 
-class Wiring(NamedTuple):
+class WiredGraph(NamedTuple):
     """The engine's graph, with each of its steps' role."""
 
     graph: Graph
-    roles: tuple[Role, ...]
+    roles: tuple[ArcRole, ...]
 
 
 class _Stage(Enum):
@@ -49,17 +49,17 @@ class _Place(NamedTuple):
     fresh: bool = False
 
 
-def wire(plan: Plan) -> Wiring:
+def wire(plan: ExpansionPlan) -> WiredGraph:
     """The engine's graph. Steps are numbered alike whatever the plan's rates and ending are."""
     return _Wirer(plan).wire()
 
 
 class _Wirer:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ExpansionPlan) -> None:
         self.plan = plan
         self.grammar = graph = plan.graph
         self.builder = GraphBuilder(rules=(*graph.rules, *plan.parts, BACKGROUND, UNKNOWN))
-        self.roles: list[Role] = []
+        self.roles: list[ArcRole] = []
         self.step_from = {int(node): step for step, node in enumerate(graph.arc_entry)}
         self.links_from = np.searchsorted(graph.link_source, np.arange(graph.node_count + 1))
         self.opened, self.closed = _by_node(graph.opens), _by_node(graph.closes)
@@ -72,14 +72,14 @@ class _Wirer:
         self.waiting: deque[tuple[_Place, Context]] = deque()
         self.entries: list[int] = []
 
-    def wire(self) -> Wiring:
+    def wire(self) -> WiredGraph:
         for step in range(len(self.grammar.arc_action)):
             self._grammar_step(step)
         self._hub()
         self._cycle()
         while self.waiting:
             self._leave(*self.waiting.popleft())
-        return Wiring(self.builder.build(), tuple(self.roles))
+        return WiredGraph(self.builder.build(), tuple(self.roles))
 
     def _grammar_step(self, step: int) -> None:
         link, rates = self.builder.link, self.plan.rates
@@ -98,16 +98,16 @@ class _Wirer:
         link, parts = self.builder.link, self.plan.parts.get(action, 1)
         inside = (*context, action)
         first, last = self.builder.opening(action), self.builder.closing(action)
-        roles = [Role(Kind.PHASE, action, part, parts) for part in range(parts)]
+        roles = [ArcRole(ArcKind.PHASE, action, part, parts) for part in range(parts)]
         if action == BACKGROUND:
-            roles = [Role(Kind.GAP)]
+            roles = [ArcRole(ArcKind.GAP)]
         phases = [self._step(role, inside) for role in roles]
         link(first, phases[0][0])
         link(phases[-1][1], last)
         pausing = 0.0
         if self.plan.pauses and parts > 1:
             pausing = self.plan.rates.pause
-            stop, resume = self._step(Role(Kind.PAUSE, action), inside)
+            stop, resume = self._step(ArcRole(ArcKind.PAUSE, action), inside)
             for (_, done), (following, _) in pairwise(phases):
                 link(done, stop, pausing)
                 link(resume, following, 1 / (parts - 1))
@@ -115,18 +115,18 @@ class _Wirer:
             link(done, following, 1 - pausing)
         return first, last
 
-    def _step(self, role: Role, rules: Context) -> tuple[int, int]:
+    def _step(self, role: ArcRole, rules: Context) -> tuple[int, int]:
         self.roles.append(role)
         return self.builder.arc(role.name, rules)
 
-    def _wrapped(self, role: Role, rule: str, context: Context) -> tuple[int, int]:
+    def _wrapped(self, role: ArcRole, rule: str, context: Context) -> tuple[int, int]:
         first, last = self.builder.opening(rule), self.builder.closing(rule)
         entry, exit_ = self._step(role, (*context, rule))
         self.builder.link(first, entry)
         self.builder.link(exit_, last)
         return first, last
 
-    def _maybe_background(self, node: int, role: Role, rate: float, context: Context) -> int:
+    def _maybe_background(self, node: int, role: ArcRole, rate: float, context: Context) -> int:
         """The node reached from `node` after optional background."""
         first, last = self._wrapped(role, BACKGROUND, context)
         after = self.builder.node()
@@ -166,14 +166,14 @@ class _Wirer:
     def _gap(self, here: int, node: int, context: Context) -> int:
         if not self.gap_rates[node]:
             return here
-        role = Role(Kind.GAP, self.next_actions[node])
+        role = ArcRole(ArcKind.GAP, self.next_actions[node])
         return self._maybe_background(here, role, self.gap_rates[node], context)
 
     def _hub(self) -> None:
         """Between two steps that the grammar does not join: background, and steps it lacks."""
         link, top = self.builder.link, self.top
         gap_rate = max(float(np.mean(list(self.plan.gap_rates.values()))), 0.05)
-        choice = self._maybe_background(self.leaving[top], Role(Kind.GAP), gap_rate, top)
+        choice = self._maybe_background(self.leaving[top], ArcRole(ArcKind.GAP), gap_rate, top)
         onward, stopping, starting = (self.builder.node() for _ in range(3))
         giving_up = 1 / (len(self.entries) + 1)
         link(choice, onward, 1 - giving_up)
@@ -184,7 +184,7 @@ class _Wirer:
         link(onward, self.entering[top], 1 - _OUTSIDE_SHARE)
         lacking = [action for action in self.plan.parts if action not in self.grammar.actions]
         outsiders = [self._action(action, top) for action in lacking]
-        outsiders.append(self._wrapped(Role(Kind.UNKNOWN, UNKNOWN), UNKNOWN, top))
+        outsiders.append(self._wrapped(ArcRole(ArcKind.UNKNOWN, UNKNOWN), UNKNOWN, top))
         for first, last in outsiders:
             link(onward, first, _OUTSIDE_SHARE / len(outsiders))
             link(last, self.leaving[top])
@@ -192,16 +192,16 @@ class _Wirer:
     def _cycle(self) -> None:
         """Idle time, the task, and idle time again before the end or the next cycle."""
         link, builder, idle_rate = self.builder.link, self.builder, self.plan.idle_rate
-        first, last = self._wrapped(Role(Kind.IDLE), BACKGROUND, ())
+        first, last = self._wrapped(ArcRole(ArcKind.IDLE), BACKGROUND, ())
         link(builder.start, first, idle_rate)
         link(builder.start, self.beginning, 1 - idle_rate)
         start = self._place(_Place(0, _Stage.AFTER_GAP, fresh=True))
         link(self.beginning, start, 1 - self.plan.rates.jump)
-        if self.plan.ending is Ending.ENDS:
+        if self.plan.ending is CycleEnding.ENDS:
             link(last, self.beginning)
             link(self.finished, builder.final)
             return
-        restart = 1.0 if self.plan.ending is Ending.RESTARTS else _RESTART_RATE
+        restart = 1.0 if self.plan.ending is CycleEnding.RESTARTS else _RESTART_RATE
         link(self.finished, first, idle_rate)
         for node, share in ((self.finished, 1 - idle_rate), (last, 1.0)):
             link(node, self.beginning, share * restart)

@@ -17,7 +17,7 @@ _BACKWARD_SECONDS = 1.0
 _JITTER = 0.75
 
 
-class Placement(NamedTuple):
+class FramePlacement(NamedTuple):
     """What to do with a frame. `before` of the model's frames pass before it."""
 
     used: bool = True
@@ -36,9 +36,9 @@ class LiveClock:
         self._suspect: float | None = None
         self._intervals: deque[float] = deque(maxlen=9)
 
-    def place(self, time: float | None) -> Placement:
+    def place(self, time: float | None) -> FramePlacement:
         """Account for one frame of the source."""
-        placement = Placement() if time is None else self._stamped(time)
+        placement = FramePlacement() if time is None else self._stamped(time)
         if time is None and self._latest is not None:
             placement = self._stamped(self._latest + self._usual_interval())
         self.frames += placement.before + placement.used
@@ -47,21 +47,21 @@ class LiveClock:
     def _usual_interval(self) -> float:
         return median_low(self._intervals) if self._intervals else self.clock.period
 
-    def _stamped(self, time: float) -> Placement:
+    def _stamped(self, time: float) -> FramePlacement:
         rate, period = self.clock.rate, self.clock.period
         if rate is None:
-            return Placement()
+            return FramePlacement()
         if self._latest is None:
             self.clock, self._latest = Clock(rate, time - self.frames * period), time
-            return Placement()
+            return FramePlacement()
         longest = max(BREAK_SECONDS, 10 * period)
         if not -_BACKWARD_SECONDS < time - self._latest < longest:
             if self._suspect is None or not 0 <= time - self._suspect < longest:
                 self._suspect = time
-                return Placement(used=False)
+                return FramePlacement(used=False)
             self.clock, self.frames = Clock(rate, time), 0
             self._latest, self._suspect = time, None
-            return Placement(afresh=True)
+            return FramePlacement(afresh=True)
 
         interval, self._suspect = time - self._latest, None
         if interval > 0:
@@ -70,12 +70,12 @@ class LiveClock:
         usual = self._usual_interval() * rate
         ahead = (time - self.clock.origin) * rate - self.frames
         if abs(usual - 1) < 0.3 and abs(ahead) < _JITTER:
-            return Placement()
+            return FramePlacement()
         before = math.floor(ahead + min(usual, 1.0) / 2)
         if before < 0:
-            return Placement(used=False)
+            return FramePlacement(used=False)
         slower_source = usual > 1.1 and interval * rate < 1.5 * usual
-        return Placement(before=before, dropped=not slower_source)
+        return FramePlacement(before=before, dropped=not slower_source)
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of all that changes."""

@@ -1,4 +1,4 @@
-"""A task's graph and timetable as plain values, checked on the way back in."""
+"""A task's graph and timing as plain values, checked on the way back in."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from actparse.arrays import Ints
 from actparse.data.durations import MAX_TABLE
 from actparse.errors import ModelFileError
 from actparse.grammar.graph import Graph
-from actparse.model.task_timing import Length, Timetable
+from actparse.model.task.timing import StepLength, TaskTiming
 
 _ARC_ARRAYS = {"step_action": "arc_action", "step_entry": "arc_entry", "step_exit": "arc_exit"}
 _LINK_ARRAYS = ("link_source", "link_target", "link_weight")
@@ -78,28 +78,28 @@ def graph_from_stored(stored: Mapping[str, Any]) -> Graph:
     )
 
 
-def timetable_to_stored(timetable: Timetable) -> dict[str, Any]:
+def timetable_to_stored(timing: TaskTiming) -> dict[str, Any]:
     """One record per action, since names make poor keys."""
     return {
         "actions": [
             {
                 "name": action,
                 "length": list(length),
-                "gap_rate": timetable.gap_rates[action],
-                "gap": list(timetable.gaps[action]) if action in timetable.gaps else None,
+                "gap_rate": timing.gap_rates[action],
+                "gap": list(timing.gaps[action]) if action in timing.gaps else None,
             }
-            for action, length in timetable.lengths.items()
+            for action, length in timing.lengths.items()
         ],
-        "idle_rate": timetable.idle_rate,
-        "idle_mean": timetable.idle_mean,
-        "recording_mean": timetable.recording_mean,
+        "idle_rate": timing.idle_rate,
+        "idle_mean": timing.idle_mean,
+        "recording_mean": timing.recording_mean,
     }
 
 
-def timetable_from_stored(stored: Mapping[str, Any]) -> Timetable:
+def timetable_from_stored(stored: Mapping[str, Any]) -> TaskTiming:
     """The inverse of `timetable_to_stored`."""
     rows = {row["name"]: row for row in stored["actions"]}
-    return Timetable(
+    return TaskTiming(
         {action: _length(row["length"]) for action, row in rows.items()},
         {action: chance(row["gap_rate"]) for action, row in rows.items()},
         {action: _length(row["gap"]) for action, row in rows.items() if row["gap"] is not None},
@@ -119,9 +119,9 @@ def _positive(stored: Any, limit: float) -> float:
     return float(stored)
 
 
-def _length(stored: Any) -> Length:
+def _length(stored: Any) -> StepLength:
     median, spread = stored
-    return Length(_positive(median, MAX_TABLE), _positive(spread, 20.0))
+    return StepLength(_positive(median, MAX_TABLE), _positive(spread, 20.0))
 
 
 def _indices(stored: Any, count: int) -> Ints:

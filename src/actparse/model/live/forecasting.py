@@ -21,15 +21,16 @@ from actparse.inference.online.decoder import DecodingGraph, OnlineDecoder
 from actparse.inference.online.pace import PaceEstimator
 from actparse.inference.parser import Parser
 from actparse.io import archive
-from actparse.model.layout import Layout
-from actparse.model.layout_plan import Kind
-from actparse.model.live import FrameEstimate, LiveTracker
-from actparse.model.live_deviations import DeviationWatch
-from actparse.model.task import Task
+from actparse.model.expansion.graph import ExpandedGraph, expand
+from actparse.model.expansion.plan import ArcKind
+from actparse.model.live.deviations import DeviationMonitor
+from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.migrations import VERSION
+from actparse.model.task.task import Task
 from actparse.snapshots import restoring
 
 if TYPE_CHECKING:
-    from actparse.model.standard import StandardModel
+    from actparse.model.default import DefaultModel
 
 # The default lag is this many usual steps, within these frames.
 _LAG_STEPS, _LEAST_LAG, _MOST_LAG = 6, 64, 1200
@@ -38,23 +39,23 @@ _LAG_STEPS, _LEAST_LAG, _MOST_LAG = 6, 64, 1200
 _LEAST_STEP = 1e-4
 _BEYOND_HORIZON = 1e-2
 
-_live_tasks: WeakKeyDictionary[Layout, DecodingGraph] = WeakKeyDictionary()
+_live_tasks: WeakKeyDictionary[ExpandedGraph, DecodingGraph] = WeakKeyDictionary()
 
 
-class TaskTracker(LiveTracker):
+class TaskTracker(ModelTracker):
     """Follows cycle after cycle, from any point of the task, and forecasts the current cycle.
 
     The steps so far are revised for `lag` frames, by default six usual steps. With `pace`,
     forecasts follow how slow the latest steps were.
     """
 
-    def __init__(self, model: StandardModel, *, lag: int | None = None, pace: bool = True) -> None:
+    def __init__(self, model: DefaultModel, *, lag: int | None = None, pace: bool = True) -> None:
         if lag is None:
-            lag = int(np.clip(_LAG_STEPS * model.task.timetable.usual, _LEAST_LAG, _MOST_LAG))
+            lag = int(np.clip(_LAG_STEPS * model.task.timing.usual, _LEAST_LAG, _MOST_LAG))
         self._task, self._detector, self._lag = model.task, model.live_detector, lag
-        self._layout = model.task.layout(live=True)
+        self._layout = expand(model.task, live=True)
         self._pace = PaceEstimator(model.task.durations) if pace else None
-        self._pauses = np.flatnonzero(self._layout.arc_kind == Kind.PAUSE)
+        self._pauses = np.flatnonzero(self._layout.arc_kind == ArcKind.PAUSE)
         super().__init__(model)
 
     def forecast(self, horizon: int | None = None) -> Forecast:
@@ -97,12 +98,12 @@ class TaskTracker(LiveTracker):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the snapshot to a file, atomically."""
-        archive.write_archive(path, self.snapshot(), kind="snapshot")
+        archive.write_archive(path, self.snapshot(), VERSION, kind="snapshot")
 
     def resume(self, path: str | PathLike[str]) -> Self:
         """Continue from a file that `save` wrote."""
         with archive.restoring(path, "snapshot"):
-            return self.restore(archive.read_archive(path, kind="snapshot"))
+            return self.restore(archive.read_archive(path, VERSION, kind="snapshot")[0])
 
     def _restore(self, snapshot: dict[str, Any]) -> None:
         if snapshot["model"] != self._fingerprint():
@@ -128,7 +129,7 @@ class TaskTracker(LiveTracker):
     def _restart(self) -> None:
         self._follower = _follower(self._task, self._lag)
         self._stream = self._detector.stream()
-        self._watch = DeviationWatch(self._task, self._lag)
+        self._watch = DeviationMonitor(self._task, self._lag)
 
     def _step(self, values: Floats) -> FrameEstimate:
         return self._follower.update(*_columns(self._layout, self._stream.update(values)))
@@ -140,23 +141,23 @@ class TaskTracker(LiveTracker):
 
 def filter_probabilities(task: Task, scores: StepScores) -> Floats:
     """(T, actions): a tracker's probabilities after each frame of live scores, in one call."""
-    layout, follower, size = task.layout(live=True), _follower(task, 1), 4096
+    layout, follower, size = expand(task, live=True), _follower(task, 1), 4096
     blocks = (_columns(layout, scores, at, at + size) for at in range(0, len(scores), size))
     return np.concatenate([follower.probabilities(*block) for block in blocks])
 
 
 def _columns(
-    layout: Layout, scores: StepScores, begin: int = 0, end: int | None = None
+    layout: ExpandedGraph, scores: StepScores, begin: int = 0, end: int | None = None
 ) -> tuple[Floats, Floats | None, Floats | None]:
     frames, starts, ends = layout.columns.block(scores, begin, end)
     return cast(Floats, frames), starts, ends
 
 
 def _follower(task: Task, lag: int) -> OnlineDecoder:
-    layout = task.layout(live=True)
+    layout = expand(task, live=True)
     if layout not in _live_tasks:
-        phase = layout.arc_kind == Kind.PHASE
-        pause = layout.arc_kind == Kind.PAUSE
+        phase = layout.arc_kind == ArcKind.PHASE
+        pause = layout.arc_kind == ArcKind.PAUSE
         naming = ArcLabels(
             actions=layout.actions,
             rules=task.graph.rules,

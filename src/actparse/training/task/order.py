@@ -11,12 +11,12 @@ from actparse.grammar import Grammar
 from actparse.grammar.alignment import Edit
 from actparse.grammar.graph import Graph
 from actparse.grammar.weights import learn_weights
-from actparse.model.deviations import explain
-from actparse.model.layout_plan import Rates
-from actparse.model.task_timing import Timetable
+from actparse.model.task.deviations import explain
+from actparse.model.task.order import DeviationRates
+from actparse.model.task.timing import TaskTiming
 
 # People are more careful in a demonstration than at work, so learned rates never go below these.
-PRIOR_RATES = Rates(skip=0.02, repeat=0.02, jump=0.003, pause=0.03)
+PRIOR_RATES = DeviationRates(skip=0.02, repeat=0.02, jump=0.003, pause=0.03)
 
 _PRIOR_STEPS = 50
 _HIGHEST_RATE = 0.3
@@ -24,21 +24,21 @@ _MOST_NOTES = 10
 _VERBS = {"skipped": "lacks", "repeated": "repeats", "swapped": "has out of turn", "extra": "adds"}
 
 
-class Order(NamedTuple):
+class LearnedOrder(NamedTuple):
     """A grammar, its graph with learned weights, and what the labels did otherwise."""
 
     grammar: Grammar
     graph: Graph
-    rates: Rates
+    rates: DeviationRates
     notes: list[str]
 
 
 def learn_order(
     labels: Sequence[Sequence[Segment]],
     names: Sequence[str],
-    timetable: Timetable,
+    timing: TaskTiming,
     given: Grammar | None,
-) -> Order:
+) -> LearnedOrder:
     """Weigh the given grammar, or one induced from the labels."""
     labels = [_bridged(segments) for segments in labels]
     ignored = {UNKNOWN} if given and BACKGROUND in given.actions else {UNKNOWN, BACKGROUND}
@@ -50,7 +50,7 @@ def learn_order(
     else:
         grammar = given
     graph = learn_weights(grammar, sequences)
-    edits = [_edits(graph, timetable, segments) for segments in labels]
+    edits = [_edits(graph, timing, segments) for segments in labels]
     counts = Counter(edit.kind for each in edits for edit in each)
     steps = sum(map(len, sequences)) + counts["skipped"]
 
@@ -63,7 +63,7 @@ def learn_order(
         jump=rate(counts["swapped"] + counts["extra"], PRIOR_RATES.jump),
     )
     notes = [] if given is None else list(_notes(given, sequences, names, edits))
-    return Order(grammar, graph, rates, notes)
+    return LearnedOrder(grammar, graph, rates, notes)
 
 
 def _bridged(segments: Sequence[Segment]) -> list[Segment]:
@@ -77,11 +77,11 @@ def _bridged(segments: Sequence[Segment]) -> list[Segment]:
     return joined
 
 
-def _edits(graph: Graph, timetable: Timetable, segments: Sequence[Segment]) -> list[Edit]:
+def _edits(graph: Graph, timing: TaskTiming, segments: Sequence[Segment]) -> list[Edit]:
     """A step that is missing next to unknown time may have been done in it."""
     if all(segment.label in (BACKGROUND, UNKNOWN) for segment in segments):
         return []
-    steps, alignment = explain(graph, timetable, segments)
+    steps, alignment = explain(graph, timing, segments)
     return [
         edit
         for edit in alignment.edits

@@ -1,0 +1,1 @@
+"""A grammar expanded for the engine, with phases, pauses, background and deviations."""

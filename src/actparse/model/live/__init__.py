@@ -1,0 +1,1 @@
+"""Tracking a stream of frames with a model."""

@@ -1,0 +1,40 @@
+"""Bringing the content of an older model file up to the current format version.
+
+A migration speaks only of stored values, never of today's classes or defaults, so that it keeps
+its meaning when they change.
+"""
+
+from __future__ import annotations
+
+from actparse.storage import Stored
+
+VERSION = 2
+
+
+def migrate(content: Stored, version: int) -> Stored:
+    """`content` of a file with format `version`, as the current version would hold it."""
+    for upgrade in _UPGRADES[version - 1 :]:
+        content = upgrade(content)
+    return content
+
+
+def _version_1_to_2(content: Stored) -> Stored:
+    upgrade = _MODELS.get(content["method"])
+    return content if upgrade is None else content | {"model": upgrade(content["model"])}
+
+
+def _default_model(stored: Stored) -> Stored:
+    return stored | {
+        "detector": _detector(stored["detector"]),
+        "live_detector": _detector(stored["live_detector"]),
+    }
+
+
+def _detector(stored: Stored) -> Stored:
+    """Either of the default model's detectors."""
+    return stored
+
+
+# The methods whose stored form changed with version 2.
+_MODELS = {"default": _default_model}
+_UPGRADES = (_version_1_to_2,)

@@ -1,0 +1,1 @@
+"""What the default model knows of a task: its order, its timing and departures from both."""

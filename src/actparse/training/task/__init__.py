@@ -1,0 +1,1 @@
+"""Learning a task's order and timing from labels alone."""
