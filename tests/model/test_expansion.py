@@ -95,7 +95,8 @@ def test_columns_pick_each_roles_scores():
             frames = frames if role.kind is ArcKind.PHASE else np.maximum(frames, scores.pause)
             starts = scores.starts[:, action] * (role.part == 0)
             ends = scores.ends[:, action] * (role.part == role.parts - 1)
-        for found, expected in zip(block, (frames, starts, ends), strict=True):
+        given = (block.frames, block.starts, block.ends)
+        for found, expected in zip(given, (frames, starts, ends), strict=True):
             assert (found[:, column] == expected).all()
 
 

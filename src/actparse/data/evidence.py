@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from actparse.arrays import Floats, Ints
+from actparse.data.step_scores import IntervalScorer, StepScores
 from actparse.errors import EvidenceError
-
-# Takes boundaries `starts` and `ends`, and returns their (len(starts), len(ends)) log scores.
-# Cells whose end is not after their start are ignored.
-IntervalScorer = Callable[[Ints, Ints], Floats]
-
-
-class ScoreBlock(NamedTuple):
-    """Log scores for some frames, each (frames, actions). None counts as all 0."""
-
-    frames: Floats | None
-    starts: Floats | None
-    ends: Floats | None
 
 
 class ScoreSource(Protocol):
@@ -38,8 +27,8 @@ class ScoreSource(Protocol):
 
     def __len__(self) -> int: ...
 
-    def block(self, begin: int, end: int) -> ScoreBlock:
-        """The scores of frames `[begin, end)`."""
+    def block(self, begin: int, end: int) -> StepScores:
+        """The (frames, actions) `frames`, `starts` and `ends` of the frames `[begin, end)`."""
 
 
 class Evidence:
@@ -83,10 +72,15 @@ class Evidence:
     def __len__(self) -> int:
         return next(iter(self._lengths.values()))
 
-    def block(self, begin: int, end: int) -> ScoreBlock:
+    def block(self, begin: int, end: int) -> StepScores:
         """The scores of frames `[begin, end)`."""
-        kinds = (self.frames, self.starts, self.ends)
-        return ScoreBlock(*(None if scores is None else scores[begin:end] for scores in kinds))
+        rows = slice(begin, end)
+        shape = (len(range(len(self))[rows]), len(self.actions))
+        return StepScores(
+            np.zeros(shape) if self.frames is None else self.frames[rows],
+            None if self.starts is None else self.starts[rows],
+            None if self.ends is None else self.ends[rows],
+        )
 
     def _columns(self, kind: str, given: ArrayLike | None) -> Floats | None:
         if given is None:
@@ -114,7 +108,7 @@ class Evidence:
         return lambda starts, ends: table[starts[0] : starts[-1] + 1, ends[0] : ends[-1] + 1]
 
 
-class Padded:
+class PaddedEvidence:
     """Evidence followed by `extra` frames of which nothing is known."""
 
     def __init__(self, seen: ScoreSource, extra: int) -> None:
@@ -127,14 +121,18 @@ class Padded:
     def __len__(self) -> int:
         return len(self._seen) + self._extra
 
-    def block(self, begin: int, end: int) -> ScoreBlock:
+    def block(self, begin: int, end: int) -> StepScores:
         """The scores of frames `[begin, end)`."""
         last = len(self._seen)
         if begin >= last:
-            return ScoreBlock(None, None, None)
+            return StepScores(np.zeros((end - begin, len(self.actions))))
         padding = ((0, max(end - last, 0)), (0, 0))
-        known = self._seen.block(begin, min(end, last))
-        return ScoreBlock(*(None if part is None else np.pad(part, padding) for part in known))
+        seen = self._seen.block(begin, min(end, last))
+        return StepScores(
+            np.pad(seen.frames, padding),
+            None if seen.starts is None else np.pad(seen.starts, padding),
+            None if seen.ends is None else np.pad(seen.ends, padding),
+        )
 
     def _intervals(self, action: str, starts: Ints, ends: Ints) -> Floats:
         scores = np.zeros((len(starts), len(ends)))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from actparse.arrays import Floats
-from actparse.data.evidence import IntervalScorer
+from actparse.arrays import Floats, Ints
+
+# Takes boundaries `starts` and `ends`, and returns their (len(starts), len(ends)) log scores.
+# Cells whose end is not after their start are ignored.
+IntervalScorer = Callable[[Ints, Ints], Floats]
 
 
 @dataclass(frozen=True, eq=False)

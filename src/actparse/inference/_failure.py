@@ -9,7 +9,7 @@ import numpy as np
 
 from actparse.errors import NoParseError
 from actparse.inference._passes import ParseProblem
-from actparse.inference.timed_graph import TimedGraph
+from actparse.inference.network import IntervalNetwork
 
 
 def check_long_enough(problem: ParseProblem) -> None:
@@ -35,7 +35,7 @@ def no_parse_error(problem: ParseProblem) -> NoParseError:
         )
     for begin, end in problem.blocks:
         frames = problem.evidence.block(begin, end).frames
-        if frames is not None and (barred := np.isneginf(frames[:, problem.column]).all(1)).any():
+        if (barred := np.isneginf(frames[:, problem.column]).all(1)).any():
             return NoParseError(
                 f"Every action scores minus infinity at frame {begin + barred.argmax()}. "
                 "Use NaN for a frame that was not observed."
@@ -47,7 +47,7 @@ def no_parse_error(problem: ParseProblem) -> NoParseError:
     )
 
 
-def _longest_task(network: TimedGraph) -> float:
+def _longest_task(network: IntervalNetwork) -> float:
     graph = network.graph
     ways_in: dict[int, dict[int, float]] = {node: {} for node in range(graph.node_count)}
     for source, target in zip(graph.link_source, graph.link_target, strict=True):

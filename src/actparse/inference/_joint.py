@@ -11,7 +11,7 @@ from actparse.errors import LimitError
 from actparse.inference._kernels.arrays import KernelScores, blank_memory
 from actparse.inference._kernels.recurrence import advance, follow_links
 from actparse.inference._posterior import Posterior
-from actparse.inference.timed_graph import TimedGraph
+from actparse.inference.network import IntervalNetwork
 
 MAX_FRAMES = 30_000
 _CHUNK = 128
@@ -65,7 +65,7 @@ def _part(scores: KernelScores, begin: int, end: int) -> KernelScores:
     )
 
 
-def _inside(network: TimedGraph, name: str) -> tuple[TimedGraph, Ints]:
+def _inside(network: IntervalNetwork, name: str) -> tuple[IntervalNetwork, Ints]:
     """The part of the graph within `name`, and its own numbers for the last nodes.
 
     Its first links lead from its start to each of the first nodes, in their order.

@@ -16,7 +16,7 @@ from actparse.inference._bands import fill_band
 from actparse.inference._kernels._simd import WIDTH
 from actparse.inference._kernels.arrays import KernelScores, PassState, blank_memory, table_size
 from actparse.inference._kernels.recurrence import advance, follow_links, weigh_entries
-from actparse.inference.timed_graph import TimedGraph
+from actparse.inference.network import IntervalNetwork
 
 # A pass keeps its boundaries x nodes table up to this size; beyond it, only checkpoints.
 KEPT_BYTES = 512 << 20
@@ -29,7 +29,7 @@ MAX_BYTES = 8 << 30
 class ParseProblem:
     """A network with one recording's evidence. All weights are logs."""
 
-    network: TimedGraph
+    network: IntervalNetwork
     evidence: ScoreSource
     column: Ints  # of each of the graph's actions in the evidence
     begins: Floats  # (T + 1,)
@@ -74,10 +74,10 @@ class ParseProblem:
 
     def scores(self, begin: int, end: int, *, by_start: bool = False) -> KernelScores:
         """Frames `[begin, end)`, with intervals filed under their last frame or their first."""
-        shape = (end - begin, len(self.evidence.actions))
+        block = self.evidence.block(begin, end)
         frames, starts, ends = (
-            np.zeros(shape) if given is None else np.require(given, float, ["C", "W"])
-            for given in self.evidence.block(begin, end)
+            np.zeros(block.frames.shape) if given is None else np.require(given, float, ["C", "W"])
+            for given in (block.frames, block.starts, block.ends)
         )
         slot = np.full(len(self.column), -1, dtype=np.int64)
         band = np.zeros((end - begin, len(self.banded), self._band_width))

@@ -17,6 +17,7 @@ from actparse.inference._failure import no_parse_error
 from actparse.inference._joint import joint
 from actparse.inference._passes import ParseProblem, Pass, log_sum
 from actparse.inference._posterior import Posterior
+from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.levels import arcs_at_depth, likeliest
 from actparse.inference.paths import Path, trace_paths
 
@@ -35,7 +36,7 @@ class Parse:
         self.actions = tuple(problem.evidence.actions)
         self.graph = problem.network.graph
         self.length = len(problem.evidence)
-        self._problem = problem
+        self._problem, self._labels = problem, ArcLabels.plain(self.graph)
         self._posterior = Posterior(problem)
         self._timings: dict[str, Floats] = {}
 
@@ -55,7 +56,7 @@ class Parse:
     @cached_property
     def segments(self) -> list[Segment]:
         """The actions of the best parse."""
-        return self.best.segments(self.graph)
+        return self.best.segments(self._labels)
 
     @cached_property
     def frame_probabilities(self) -> Floats:
@@ -117,7 +118,7 @@ class Parse:
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> list[list[Segment]]:
         """`n` parses drawn from the posterior."""
-        return [path.segments(self.graph) for path in self.sample_paths(n, rng)]
+        return [path.segments(self._labels) for path in self.sample_paths(n, rng)]
 
     def sample_paths(self, n: int, rng: np.random.Generator | int | None = None) -> list[Path]:
         """`n` draws from the posterior, with their graph arcs and rules."""

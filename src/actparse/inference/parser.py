@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
-from actparse.data.evidence import Padded, ScoreSource
+from actparse.data.evidence import PaddedEvidence, ScoreSource
 from actparse.errors import ActparseError, DurationError, EvidenceError
 from actparse.grammar.graph import Graph
 from actparse.inference._failure import check_long_enough
 from actparse.inference._passes import ParseProblem
 from actparse.inference._weights import log_weights
 from actparse.inference.arc_labels import ArcLabels
+from actparse.inference.network import IntervalNetwork
 from actparse.inference.parse import Parse
-from actparse.inference.timed_graph import TimedGraph
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
@@ -48,7 +48,7 @@ class Parser:
                 "grammar a SciPy distribution or a table; a name with no rule is an action."
             )
         self.durations = {action: _duration(action, durations[action]) for action in self.actions}
-        self.network = TimedGraph(self.graph, list(self.durations.values()))
+        self.network = IntervalNetwork(self.graph, list(self.durations.values()))
 
     def parse(
         self,
@@ -82,7 +82,7 @@ class Parser:
         if evidence.intervals:
             # An interval score can single out any start, so a tail may not lump them together.
             reach = [length if action in evidence.intervals else 0 for action in self.actions]
-            network = TimedGraph(self.graph, network.durations, reach)
+            network = IntervalNetwork(self.graph, network.durations, reach)
         problem = ParseProblem(
             network,
             evidence,
@@ -103,7 +103,7 @@ class Parser:
         The result covers the frames seen and `horizon` unobserved ones, and assumes that the task
         ends somewhere within them. `start_weights` may be shorter than that.
         """
-        padded = Padded(evidence, horizon)
+        padded = PaddedEvidence(evidence, horizon)
         boundaries = len(padded) + 1
         if start_weights is not None:
             given = np.ravel(start_weights)[:boundaries]

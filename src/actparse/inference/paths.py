@@ -21,6 +21,7 @@ from actparse.inference._kernels.traceback import (
     walk_block,
 )
 from actparse.inference._passes import Pass
+from actparse.inference.arc_labels import ArcLabels
 
 
 class Path(NamedTuple):
@@ -31,10 +32,9 @@ class Path(NamedTuple):
     ends: Ints
     rules: list[Segment]
 
-    def segments(self, graph: Graph) -> list[Segment]:
-        """The arcs under their actions' names."""
-        rows = np.column_stack([graph.arc_action[self.arcs], self.starts, self.ends]).tolist()
-        return [Segment(graph.actions[action], start, end) for action, start, end in rows]
+    def segments(self, labels: ArcLabels) -> list[Segment]:
+        """The arcs joined into steps."""
+        return labels.segments(np.column_stack([self.arcs, self.starts, self.ends]))
 
 
 def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Path]:

@@ -12,22 +12,22 @@ from actparse.caching import cached_property
 from actparse.data.segments import BACKGROUND
 from actparse.inference._kernels.spectra import NodeReadout, OutEdges, transform
 from actparse.inference.arc_labels import ArcLabels
-from actparse.inference.timed_graph import TimedGraph
+from actparse.inference.network import IntervalNetwork
 
 
 class SemiMarkovChain:
     """What forecasts of one task share. Everything is worked out on first use."""
 
-    def __init__(self, network: TimedGraph, naming: ArcLabels) -> None:
+    def __init__(self, network: IntervalNetwork, naming: ArcLabels) -> None:
         self.network, self.naming = network, naming
         self.graph = network.graph.normalised()
         self.delays: Callable[[int], Floats] = lru_cache(maxsize=6)(self._delays)
         self._reach: dict[str, Floats] = {}
 
-    def __getstate__(self) -> tuple[TimedGraph, ArcLabels]:
+    def __getstate__(self) -> tuple[IntervalNetwork, ArcLabels]:
         return self.network, self.naming
 
-    def __setstate__(self, state: tuple[TimedGraph, ArcLabels]) -> None:
+    def __setstate__(self, state: tuple[IntervalNetwork, ArcLabels]) -> None:
         SemiMarkovChain.__init__(self, *state)
 
     @cached_property

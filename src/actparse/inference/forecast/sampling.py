@@ -42,7 +42,7 @@ def draw_futures(
     visits = np.vstack([now, visits])
     visits = visits[np.argsort(visits[:, 0], kind="stable")]
     visits[:, 2:] = np.round(visits[:, 2:] * pace)
-    cuts, rows = np.searchsorted(visits[:, 0], np.arange(count + 1)), visits[:, 1:].tolist()
+    cuts, rows = np.searchsorted(visits[:, 0], np.arange(count + 1)), visits[:, 1:]
     return [future.naming.segments(rows[cuts[n] : cuts[n + 1]]) for n in range(count)]
 
 

@@ -16,9 +16,9 @@ from actparse.inference._weights import log_weights
 from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.forecast.chain import SemiMarkovChain
 from actparse.inference.forecast.origin import ForecastOrigin
-from actparse.inference.online.filter import FilterGraph, ForwardFilter
+from actparse.inference.network import IntervalNetwork
+from actparse.inference.online.filter import FilterNetwork, ForwardFilter
 from actparse.inference.online.history import FrameEstimate
-from actparse.inference.timed_graph import TimedGraph
 from actparse.jit import bare_kernel
 
 MAX_LAG = 100_000
@@ -37,10 +37,10 @@ class DecodingGraph:
     """What all trackers of one task share. Forecasts use `future`, which has the same arcs."""
 
     def __init__(
-        self, network: TimedGraph, naming: ArcLabels, future: TimedGraph | None = None
+        self, network: IntervalNetwork, naming: ArcLabels, future: IntervalNetwork | None = None
     ) -> None:
         self.network, self.naming = network, naming
-        self.live = FilterGraph(network)
+        self.live = FilterNetwork(network)
         self._future_network = future or network
         self.arcs = np.arange(len(naming.action))
         self.action_arcs = [self.arcs[naming.action == n] for n in range(len(naming.actions) + 1)]
@@ -114,7 +114,7 @@ class OnlineDecoder:
 
     def _named(self, path: Ints, cut: bool) -> tuple[list[Segment], bool]:
         naming = self.task.naming
-        return naming.segments(path.tolist()), cut or bool(naming.joins[path[0, 0]])
+        return naming.segments(path), cut or bool(naming.joins[path[0, 0]])
 
     def origin(self, least: float) -> ForecastOrigin:
         """What a forecast starts from. Arcs less probable than `least` are left out."""

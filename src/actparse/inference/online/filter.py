@@ -37,7 +37,7 @@ from actparse.inference._kernels.traceback import (
     routes_through,
     walk_block,
 )
-from actparse.inference.timed_graph import TimedGraph
+from actparse.inference.network import IntervalNetwork
 from actparse.jit import bare_kernel
 from actparse.snapshots import restore_array
 
@@ -45,10 +45,10 @@ _LEAST_BLOCK = 128
 _NEVER = np.full((2, _LEAST_BLOCK), -np.inf)
 
 
-class FilterGraph:
+class FilterNetwork:
     """Gives each arc a twin that leads nowhere, whose exit weighs the arc still going on."""
 
-    def __init__(self, network: TimedGraph) -> None:
+    def __init__(self, network: IntervalNetwork) -> None:
         self.network = network
         graph, durations = network.graph, network.durations
         self.arcs, self.actions = len(graph.arc_entry), len(graph.actions)
@@ -137,7 +137,9 @@ class ForwardFilter:
     `begins` are log weights on the task's start; the last `lag` frames can be walked back through.
     """
 
-    def __init__(self, live: FilterGraph, begins: Floats, earlier: Floats | None, lag: int) -> None:
+    def __init__(
+        self, live: FilterNetwork, begins: Floats, earlier: Floats | None, lag: int
+    ) -> None:
         self.live, self.lag, self._begins = live, lag, begins
         self._waiting = np.logaddexp.accumulate(begins[::-1])[::-1]
         twice = None if earlier is None else np.tile(earlier, 2)

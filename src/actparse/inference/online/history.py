@@ -9,15 +9,10 @@ from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.records import Deviation, Event, EventKind, State
 from actparse.data.segments import BACKGROUND, Segment, TimedSegment
+from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
 
 # How many steps are remembered, so that a shift of any length takes the same memory.
 KEPT_STEPS = 256
-# The probability that the present action needs before events are sent.
-SURE = 0.8
-# That probability cannot tell a step from its repeat, which must last this many frames instead.
-_REPEAT_FRAMES = 8
-# Announced steps further back than this many are never corrected.
-_OPEN_STEPS = 16
 
 
 class FrameEstimate(NamedTuple):
@@ -52,8 +47,10 @@ class FrameEstimate(NamedTuple):
 class SegmentHistory:
     """A step's confidence is the highest probability that its action had while it ran."""
 
-    def __init__(self, actions: Sequence[str], clock: Clock) -> None:
-        self.clock = clock
+    def __init__(
+        self, actions: Sequence[str], clock: Clock, settings: TrackingSettings = DEFAULT_TRACKING
+    ) -> None:
+        self.clock, self.settings = clock, settings
         self.segments: tuple[TimedSegment, ...] = ()
         # Announced steps that can still be corrected. One whose end is yet to be told has -1.
         self.told: list[Segment] = []
@@ -65,7 +62,7 @@ class SegmentHistory:
         """Take the belief after `frames` frames, and return the events that it makes sure."""
         if belief.steps:
             before, self.segments = self.segments, self.revised(belief.steps, belief.continues)
-            self._stale |= _outline(before) != _outline(self.segments)
+            self._stale |= self._outline(before) != self._outline(self.segments)
         if not self.segments:
             return []
         running = self.segments[-1]
@@ -78,9 +75,9 @@ class SegmentHistory:
             self.segments = (*self.segments[:-1], longer)
         over = belief.action is None
         repeats = len(self.segments) > 1 and self.segments[-2].label == running.label
-        young = repeats and frames - running.start < _REPEAT_FRAMES
+        young = repeats and frames - running.start < self.settings.repeat_frames
         untold_end = over and bool(self.told) and self.told[-1].end < 0
-        if certainty < SURE or young or not (self._stale or untold_end):
+        if certainty < self.settings.event_probability or young or not (self._stale or untold_end):
             return []
         self._stale = False
         return self._announce(min(certainty, 1.0), over)
@@ -122,9 +119,13 @@ class SegmentHistory:
             return Event(kind, label, frame, self.clock.seconds(frame), certainty)
 
         now = self.segments[-1].end
-        held = [step for step in self.segments[-2 * _OPEN_STEPS :] if step.label != BACKGROUND]
+        held = [
+            step
+            for step in self.segments[-2 * self.settings.correctable_steps :]
+            if step.label != BACKGROUND
+        ]
         held = [step for step in held if step.start + step.end > 2 * self._closed]
-        horizon = self.segments[-2 * _OPEN_STEPS :][0].start
+        horizon = self.segments[-2 * self.settings.correctable_steps :][0].start
         corrections: list[Event] = []
         matches: dict[int, Segment] = {}
         for told in self.told:
@@ -151,10 +152,15 @@ class SegmentHistory:
                 known = Segment(step.label, known.start, step.end)
                 events.append(event("end", step.label, step.end))
             self.told.append(known)
-        if len(self.told) > _OPEN_STEPS:
-            self._closed = held[-_OPEN_STEPS - 1].end
-            self.told = self.told[-_OPEN_STEPS:]
+        if len(self.told) > self.settings.correctable_steps:
+            self._closed = held[-self.settings.correctable_steps - 1].end
+            self.told = self.told[-self.settings.correctable_steps :]
         return events
+
+    def _outline(self, steps: Sequence[Segment]) -> list[object]:
+        """What events depend on: the latest labels, and where the first of them is."""
+        latest = steps[-2 * self.settings.correctable_steps :]
+        return [step.label for step in latest] + [step.start for step in latest[:1]]
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of all that changes."""
@@ -173,12 +179,6 @@ class SegmentHistory:
         )
         self.told = [Segment(label, int(start), int(end)) for label, start, end in snapshot["told"]]
         self._stale, self._closed = bool(snapshot["stale"]), int(snapshot["closed"])
-
-
-def _outline(steps: Sequence[Segment]) -> list[object]:
-    """What events depend on: the latest labels, and where the first of them is."""
-    latest = steps[-2 * _OPEN_STEPS :]
-    return [step.label for step in latest] + [step.start for step in latest[:1]]
 
 
 def _overlap(first: Segment, second: Segment) -> int:

@@ -7,23 +7,23 @@ from collections.abc import Mapping, Sequence
 
 from actparse.data.durations import Duration
 from actparse.data.segments import BACKGROUND, Segment
-
-# The spread of log pace between performances, and the latest steps that count.
-_PACE_SPREAD = 0.15
-_RECENT_STEPS = 20
-# A step counts as at most this many spreads from its usual length (or a factor of 2, if that is
-# more), so that one interruption does not make a slow worker.
-_CLIP = 3.0
+from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
 
 
 class PaceEstimator:
     """Each step's log length is its usual one, plus the pace, plus noise of its own."""
 
-    def __init__(self, durations: Mapping[str, Duration]) -> None:
+    def __init__(
+        self, durations: Mapping[str, Duration], settings: TrackingSettings = DEFAULT_TRACKING
+    ) -> None:
+        self._settings = settings
         self._usual = {
             action: (
                 math.log(duration.quantile(0.5)),
-                max(math.log(duration.quantile(0.84) / duration.quantile(0.16)) / 2, 0.1),
+                max(
+                    math.log(duration.quantile(0.84) / duration.quantile(0.16)) / 2,
+                    settings.least_length_spread,
+                ),
             )
             for action, duration in durations.items()
             if action != BACKGROUND
@@ -31,11 +31,11 @@ class PaceEstimator:
 
     def of(self, segments: Sequence[Segment]) -> float:
         """The posterior factor on lengths, from the steps so far. The last one is still running."""
-        weighted, precision = 0.0, 1 / _PACE_SPREAD**2
+        weighted, precision = 0.0, 1 / self._settings.pace_spread**2
         finished = [step for step in segments[:-1] if step.label in self._usual]
-        for label, start, end in finished[-_RECENT_STEPS:]:
+        for label, start, end in finished[-self._settings.pace_steps :]:
             centre, spread = self._usual[label]
-            bound = max(_CLIP * spread, math.log(2))
+            bound = max(self._settings.pace_clip * spread, math.log(2))
             excess = min(max(math.log(max(end - start, 1)) - centre, -bound), bound)
             # A step under way at the first frame was seen only in part.
             if start > 0 or excess > 0:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar, cast
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.data.evidence import IntervalScorer, ScoreBlock
-from actparse.data.step_scores import StepScores
+from actparse.data.step_scores import IntervalScorer, StepScores
 
 # Places after the last of the detector's own columns, counted from the end.
 PAUSE_COLUMN, UNKNOWN_COLUMN = -2, -1
@@ -32,7 +31,7 @@ class ScoreColumns:
     ends: Ints
     background: int
 
-    def block(self, scores: StepScores, begin: int = 0, end: int | None = None) -> ScoreBlock:
+    def block(self, scores: StepScores, begin: int = 0, end: int | None = None) -> StepScores:
         """The engine's (frames, names) scores for rows `[begin, end)`, with no shift in time."""
         rows = slice(begin, end)
         phases = scores.frames[rows]
@@ -44,7 +43,7 @@ class ScoreColumns:
             table[:, PAUSE_COLUMN] = scores.pause[rows]
             # Standing still between steps is background, not a pause in a neighbouring step.
             table[:, self.background] = np.maximum(table[:, self.background], scores.pause[rows])
-        return ScoreBlock(
+        return StepScores(
             table.take(self.frames, axis=1),
             None if scores.starts is None else _pick(scores.starts[rows], self.starts),
             None if scores.ends is None else _pick(scores.ends[rows], self.ends),
@@ -67,7 +66,7 @@ class ColumnSource:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def block(self, begin: int, end: int) -> ScoreBlock:
+    def block(self, begin: int, end: int) -> StepScores:
         """The scores of frames `[begin, end)`."""
         block = self.columns.block(self.scores, begin, end)
         delay = self.scores.start_delay
@@ -75,7 +74,7 @@ class ColumnSource:
             return block
         later = _pick(self.scores.starts[begin + delay : end + delay], self.columns.starts)
         missing = len(block.starts) - len(later)
-        return block._replace(starts=np.pad(later, ((0, missing), (0, 0))))
+        return replace(block, starts=np.pad(later, ((0, missing), (0, 0))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +84,10 @@ class FavouringSource(ColumnSource):
     favour: Floats
     weights: Floats
 
-    def block(self, begin: int, end: int) -> ScoreBlock:
+    def block(self, begin: int, end: int) -> StepScores:
         """The scores of frames `[begin, end)`."""
         block = super().block(begin, end)
-        frames = cast(Floats, block.frames)
-        return block._replace(frames=frames + self.favour[begin:end] @ self.weights)
+        return replace(block, frames=block.frames + self.favour[begin:end] @ self.weights)
 
 
 def _pick(scores: Floats, columns: Ints) -> Floats:

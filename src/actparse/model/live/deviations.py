@@ -8,7 +8,7 @@ from typing import Any
 from actparse.data.records import Deviation
 from actparse.data.segments import Segment
 from actparse.inference.online.decoder import OnlineDecoder
-from actparse.inference.online.history import SURE, SegmentHistory
+from actparse.inference.online.history import SegmentHistory
 from actparse.model.task.deviations import DeviationSpan, shares_with
 from actparse.model.task.task import Task
 
@@ -33,7 +33,7 @@ class DeviationMonitor:
     ) -> list[Deviation]:
         """Call once per frame. `paused` is the probability of a pause now."""
         seen, usual = follower.filter.frames, self._task.timing.usual
-        if paused > SURE:
+        if paused > story.settings.event_probability:
             self._pause = [self._pause[0] if self._pause[1] == seen - 1 else seen - 1, seen]
         if not (eventful or seen - self._checked > usual) or not story.segments:
             return []

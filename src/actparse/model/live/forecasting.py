@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -149,8 +149,8 @@ def filter_probabilities(task: Task, scores: StepScores) -> Floats:
 def _columns(
     layout: ExpandedGraph, scores: StepScores, begin: int = 0, end: int | None = None
 ) -> tuple[Floats, Floats | None, Floats | None]:
-    frames, starts, ends = layout.columns.block(scores, begin, end)
-    return cast(Floats, frames), starts, ends
+    block = layout.columns.block(scores, begin, end)
+    return block.frames, block.starts, block.ends
 
 
 def _follower(task: Task, lag: int) -> OnlineDecoder:

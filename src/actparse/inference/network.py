@@ -25,7 +25,7 @@ from actparse.inference._kernels.arrays import (
 from actparse.inference._weights import log_weights
 
 
-class TimedGraph:
+class IntervalNetwork:
     """`reach[a]` is the least number of frames for which action a's entries are told apart."""
 
     def __init__(
@@ -67,7 +67,7 @@ class TimedGraph:
         means = np.array([duration.mean for duration in self.durations])
         return log_weights(open_start, "open_start", len(arcs)) - np.log(means[arcs])
 
-    def keeping(self, arcs: Bools, links: Bools) -> TimedGraph:
+    def keeping(self, arcs: Bools, links: Bools) -> IntervalNetwork:
         """The same nodes with only some arcs and links."""
         graph = self.graph
         part = replace(
@@ -80,11 +80,11 @@ class TimedGraph:
             link_target=graph.link_target[links],
             link_weight=graph.link_weight[links],
         )
-        network = TimedGraph(part, self.durations, self.reach)
+        network = IntervalNetwork(part, self.durations, self.reach)
         network.tables, network.survival = self.tables, self.survival
         return network
 
-    def avoiding(self, nodes: Ints) -> TimedGraph:
+    def avoiding(self, nodes: Ints) -> IntervalNetwork:
         """The same network with no way on from `nodes`."""
         graph = self.graph
         return self.keeping(~np.isin(graph.arc_entry, nodes), ~np.isin(graph.link_source, nodes))
