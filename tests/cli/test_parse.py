@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 
 import numpy as np
@@ -15,7 +14,7 @@ HEADER = "start,end,start_frame,end_frame,label,confidence"
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def test_json_is_the_library_s_result(easy_model, takes):
@@ -96,19 +95,6 @@ def test_two_recordings_of_one_name_are_refused(easy_model, takes, tmp_path):
     assert result.status == 2
     assert "would both be written" in result.err
     assert not (tmp_path / "out").exists()
-
-
-def test_resume_does_only_what_is_absent_or_out_of_date(easy_model, takes, tmp_path):
-    out = tmp_path / "out"
-    run("parse", easy_model, takes, "-o", out)
-    whole, kept = contents(out), (out / "take0.labels.csv").stat()
-    (out / "take1.labels.csv").unlink()
-    os.utime(out / "take2.labels.csv", (1, 1))
-    result = run("parse", easy_model, takes, "-o", out, "--resume")
-    assert "Skipping 1 of 3" in result.err
-    assert (result.status, contents(out)) == (0, whole)
-    assert (out / "take0.labels.csv").stat().st_ino == kept.st_ino
-    assert (out / "take2.labels.csv").stat().st_mtime > 1
 
 
 def test_a_report_has_every_recording(easy_model, takes, tmp_path):

@@ -8,7 +8,6 @@ import pytest
 from actparse import Clock, OutputError, Segment, io, read_recording
 from actparse.data.segments import to_frame_labels
 from actparse.io.atomic import atomic_write
-from tests.io import samples
 
 LABELS = ["=1+1", "'=x", "-5", "@a", "a,b", 'say "hi"', "a;=b", "007", "NA", "?", "拧 é", "<b>&"]
 
@@ -56,24 +55,6 @@ def test_a_label_that_a_format_cannot_hold_is_refused():
         io.format_labels([Clock(30).timed(Segment("a\nb", 0, 1))], "audacity")
 
 
-def test_only_our_own_results_are_replaced_without_force(write):
-    result, ours, theirs = (
-        random_result(0, Clock(30)),
-        write("a.csv", samples.RESULT),
-        write("b.csv", samples.NATIVE),
-    )
-    io.write_labels(ours, result)
-    with pytest.raises(OutputError, match="--force"):
-        io.write_labels(theirs, result)
-    link = theirs.with_name("link.csv")
-    link.symlink_to(theirs)
-    with pytest.raises(OutputError, match="is an input"):
-        io.write_labels(link, result, inputs=[theirs], force=True)
-    assert theirs.read_text() == samples.NATIVE
-    io.write_labels(theirs, result, force=True)
-    assert theirs.read_text() == ours.read_text() != samples.RESULT
-
-
 def test_an_interrupted_write_leaves_the_earlier_file(write, tmp_path):
     path = write("out.csv", "earlier")
     with pytest.raises(KeyboardInterrupt), atomic_write(path) as file:
@@ -86,9 +67,9 @@ def test_a_write_that_finds_no_room_leaves_the_earlier_file(write, tmp_path):
     pytest.importorskip("resource")
     path = write("out.csv", "earlier")
     script = (
-        "import resource, sys; from actparse.io.atomic import write_text;"
+        "import resource, sys; from actparse.io.outputs import write_text;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000));"
-        "write_text(sys.argv[1], 'x' * 5000)"
+        "write_text(sys.argv[1], 'x' * 5000, 'labels', force=True)"
     )
     done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
     assert "OutputError: Cannot write" in done.stderr

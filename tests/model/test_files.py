@@ -79,7 +79,7 @@ def test_a_changed_byte_is_noticed_or_harmless(path):
         data[at] ^= int(rng.integers(1, 256))
         path.write_bytes(data)
         try:
-            ap.load(path).save(path)
+            ap.load(path).save(path, force=True)
             assert path.read_bytes() == saved
         except ap.ModelFileError:
             noticed += 1
@@ -105,7 +105,7 @@ def test_other_files_are_named_for_what_they_are(path):
     write_archive(path, {}, 1, kind="snapshot")
     with pytest.raises(ap.ModelFileError, match="snapshot"):
         ap.load(path)
-    write_archive(path, read_archive(MODEL, VERSION)[0] | {"method": "future"}, 1)
+    write_archive(path, read_archive(MODEL, VERSION)[0] | {"method": "future"}, 1, force=True)
     with pytest.raises(ap.ModelFileError, match="'future'"):
         ap.load(path)
 

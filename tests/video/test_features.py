@@ -103,10 +103,12 @@ def test_dropped_frames_keep_their_time(tmp_path):
     assert np.isnan(recording.values[:, 0]).nonzero()[0].tolist() == list(range(12, 18))
 
 
-def test_the_command_writes_a_recording_and_keeps_an_old_one(square, tmp_path):
+def test_the_command_writes_a_recording_and_keeps_an_edited_one(square, tmp_path):
     output = tmp_path / "out.csv"
     assert run("features", square, "-o", output).status == 0
     np.testing.assert_allclose(ap.read_recording(output).values, read_video(square).values)
+    assert run("features", square, "-o", output).status == 0
+    output.write_text("mine")
     assert "--force" in run("features", square, "-o", output).err
     assert run("features", square, "-o", output, "--force").status == 0
 
@@ -116,7 +118,7 @@ def test_a_bad_video_does_not_stop_the_others(square, tmp_path):
     result = run("features", bad, tmp_path / "absent.mp4", square, "-o", tmp_path / "out")
     assert result.status == 2
     assert "bad.mp4" in result.err and "2 of 3 videos failed" in result.err
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["square.csv"]
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["square.csv"]
 
 
 @pytest.mark.parametrize(

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from actparse import io
+from actparse import __version__, io
 from actparse.errors import ActparseError, DataError, OutputError, UsageError
-from actparse.io.atomic import check_output, is_own_output
+from actparse.io import provenance
+from actparse.io.datasets.folders import FolderIndex
 from actparse.io.labels.writing import format_of
+from actparse.io.outputs import FileSet, check_output, write_text
 
 if TYPE_CHECKING:
     from actparse.data.clock import Clock
-    from actparse.data.recording import Recording
     from actparse.data.records import Deviation
     from actparse.data.segments import TimedSegment
     from actparse.model.base import Model
@@ -32,6 +35,7 @@ class Parsed:
     deviations: Sequence[Deviation]
     json: dict[str, Any]
     entry: Entry | None
+    made_from: str | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Parsing:
     model: Model
     reading: Mapping[str, Any]
     describe: bool
+    # From `settings_hash`, if results are to be written to files.
+    settings: str | None
 
     def __call__(self, signal: Path) -> Parsed | ActparseError:
         try:
@@ -52,20 +58,30 @@ class Parsing:
             return DataError(f"{signal}: out of memory. Try --jobs 1, or split the recording.")
 
     def _parse(self, signal: Path) -> Parsed:
-        recording, entry = self._read(signal), None
+        # Hashed before it is read, so that a recording that grows meanwhile is not taken as done.
+        made_from = source_hash(signal, self.settings) if self.settings else None
+        # Only a report needs the truth, and a result that nobody has corrected is no truth.
+        label_files = self._label_files(signal) if self.describe else []
+        with_truth = self.describe and "result" not in map(provenance.unchanged_kind, label_files)
+        reading = self.reading if with_truth else {**self.reading, "labels": False}
+        recording, entry = io.read_recording(signal, **reading), None
         parse = self.model.parse(recording)
         if self.describe:
             from actparse import report
 
+            # Nor is this very result, which the shell or a copy may have put there.
+            if (
+                label_files
+                and io.format_labels(parse.segments).encode() == label_files[0].read_bytes()
+            ):
+                recording = replace(recording, labels=None)
             entry = report.describe(recording, parse, self.model)
-        json = {"name": recording.name, **parse.to_json()}
-        return Parsed(recording.name, parse.clock, parse.segments, parse.deviations, json, entry)
+        name, data = recording.name, {"name": recording.name, **parse.to_json()}
+        return Parsed(name, parse.clock, parse.segments, parse.deviations, data, entry, made_from)
 
-    def _read(self, signal: Path) -> Recording:
-        """Only a report needs the truth, and an earlier result of ours is no truth."""
-        if self.describe and not any(map(is_own_output, io.input_files([signal]))):
-            return io.read_recording(signal, **self.reading)
-        return io.read_recording(signal, **{**self.reading, "labels": False})
+    def _label_files(self, signal: Path) -> list[Path]:
+        """Those beside the signal, unless the user has named others."""
+        return [] if "labels" in self.reading else FolderIndex().labels_beside(signal)
 
 
 class Outputs:
@@ -76,20 +92,19 @@ class Outputs:
         output: str | None,
         label_format: str | None,
         signals: Sequence[Path],
-        model_file: Path,
+        inputs: Iterable[Path],
         *,
         several: bool,
         force: bool,
     ) -> None:
         if label_format is not None and label_format not in io.LABEL_FORMATS:
             raise UsageError(f"--format is one of {', '.join(io.LABEL_FORMATS)}.")
-        self._model_file, self._format, self._force = model_file, label_format, force
-        self._inputs = {_identity(path): path for path in (*signals, model_file)}
+        self._format, self._force = label_format or "native", force
+        self._inputs = FileSet([*signals, *inputs])
         self._targets: dict[Path, Path] = {}
         if output is None:
             return
         if several or output.endswith(("/", os.sep)) or Path(output).is_dir():
-            self._format = label_format or "native"
             self._targets = _in_folder(Path(output), signals, io.LABEL_FORMATS[self._format])
         else:
             self._format = label_format or format_of(output)
@@ -98,32 +113,56 @@ class Outputs:
     def check(self, signal: Path) -> None:
         """Refuse an output that would destroy something."""
         if (target := self._targets.get(signal)) is not None:
-            check_output(target, inputs=self._clashes(target), force=self._force)
+            check_output(target, "result", inputs=self._inputs, force=self._force)
 
-    def check_other(self, path: Path, inputs: Iterable[Path]) -> None:
-        """Refuse a further output that is among the inputs or the label files."""
-        check_output(path, inputs=[*self._clashes(path), *inputs], force=True)
+    def check_other(self, path: Path, kind: str, inputs: Iterable[Path]) -> None:
+        """Refuse a further output that would destroy something, or is one of the label files."""
+        check_output(path, kind, inputs=self._inputs, force=True)
+        check_output(path, kind, inputs=inputs, force=self._force)
         if path.resolve() in {target.resolve() for target in self._targets.values()}:
             raise OutputError(f"{path} is named for two outputs.")
 
-    def is_current(self, signal: Path) -> bool:
-        """Whether the output was written after its recording and the model last changed."""
+    def progress(self, signal: Path, settings: str) -> Literal["due", "done", "corrected"]:
+        """Whether this recording and these settings made the output, and if it was edited since."""
         target = self._targets[signal]
-        if not (target.is_file() and signal.exists()) or self._clashes(target):
-            return False
-        if target.suffix == ".csv" and not is_own_output(target):
-            return False
-        changed = max(path.stat().st_mtime_ns for path in (signal, self._model_file))
-        return target.stat().st_mtime_ns >= changed
+        if not (target.is_file() and target.stat().st_size) or target in self._inputs:
+            return "due"
+        current = provenance.current_version(target)
+        written = current or next(iter(provenance.versions(target)), None)
+        if not (written and written.made_from) or written.made_from != source_hash(
+            signal, settings
+        ):
+            return "due"
+        return "done" if current else "corrected"
 
-    def write(self, signal: Path, segments: Sequence[TimedSegment]) -> None:
-        """Write one recording's steps, atomically."""
+    def settings_hash(self, model_file: Path, options: Mapping[str, Any]) -> str:
+        """A hash of all that decides a result, but for the recording. Files count by content."""
+        return _hash([__version__, model_file, self._format, sorted(options.items())])
+
+    def write(self, signal: Path, parsed: Parsed) -> None:
+        """Write one recording's steps, whole or not at all."""
         if (target := self._targets.get(signal)) is not None:
-            io.write_labels(target, segments, format=self._format, force=self._force)
+            text = io.format_labels(parsed.segments, self._format)
+            write_text(target, text, "result", force=self._force, made_from=parsed.made_from)
 
-    def _clashes(self, target: Path) -> list[Path]:
-        source = self._inputs.get(_identity(target))
-        return [] if source is None else [source]
+
+def source_hash(signal: Path, settings: str) -> str | None:
+    """A hash of all that decides a result. A recording that cannot be read has none."""
+    content = _content_hash(signal)
+    return _hash([settings, content]) if content else None
+
+
+def _content_hash(path: Path) -> list[str]:
+    """A ROS 2 bag is a folder. A pipe is not read here, since it can be read only once."""
+    try:
+        files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+        return [provenance.file_hash(file) for file in files if file.is_file()]
+    except OSError:
+        return []
+
+
+def _hash(parts: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(parts, default=_content_hash).encode()).hexdigest()
 
 
 def _in_folder(folder: Path, signals: Sequence[Path], suffix: str) -> dict[Path, Path]:
@@ -139,12 +178,3 @@ def _in_folder(folder: Path, signals: Sequence[Path], suffix: str) -> dict[Path,
                 "Rename one, or parse them into separate folders."
             )
     return {signal: folder / (io.recording_name(signal) + suffix) for signal in signals}
-
-
-def _identity(path: Path) -> object:
-    """Equal for all names of one file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return path.absolute()
-    return status.st_dev, status.st_ino

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from actparse.cli import console
+from actparse.cli import console, options
 from actparse.cli.reading import with_reading_options
 
 
@@ -26,7 +26,7 @@ def convert(
     signal: Annotated[
         Path | None, typer.Option(help="The signal that the labels belong to, if not beside them.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
+    force: options.Force = False,
 ) -> None:
     """Write labels or a signal in another format, or average two labellings."""
     from actparse import io

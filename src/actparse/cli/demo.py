@@ -124,13 +124,23 @@ def _write_files(
     folder: Path, taught: Sequence[Recording], new: Sequence[Recording], force: bool
 ) -> None:
     from actparse import io, simulate
+    from actparse.io import provenance
 
-    if not force and folder.is_dir() and any(folder.iterdir()):
+    signals = {
+        folder / part / f"{recording.name}.csv": recording
+        for part, recordings in (("train", taught), ("new", new))
+        for recording in recordings
+    }
+    grammar = folder / "lamp.grammar"
+    # Simulated recordings must not get among real ones.
+    if not (force or provenance.versions(grammar)) and folder.is_dir() and any(folder.iterdir()):
         raise OutputError(f"{folder} is not empty. Choose another folder, or use --force.")
-    for name, recordings in (("train", taught), ("new", new)):
-        for recording in recordings:
-            io.write_recording(folder / name / f"{recording.name}.csv", recording)
-    io.atomic.write_text(folder / "lamp.grammar", simulate.GRAMMAR)
+    for file in signals:
+        io.outputs.check_output(file, "signal", force=force)
+        io.outputs.check_output(file.with_suffix(".labels.csv"), "labels", force=force)
+    io.outputs.write_text(grammar, simulate.GRAMMAR, "grammar", force=force)
+    for file, recording in signals.items():
+        io.write_recording(file, recording, force=force)
     console.say(
         f"Wrote {len(taught) + len(new)} labelled, simulated recordings. In {folder}, try:\n"
         "  actparse fit train -o lamp.actparse --grammar lamp.grammar\n"

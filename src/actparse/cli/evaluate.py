@@ -10,7 +10,7 @@ import typer
 from actparse.cli import console, options
 from actparse.cli.bars import progress_bars
 from actparse.cli.metric_tables import show_evaluation
-from actparse.cli.reading import with_reading_options
+from actparse.cli.reading import input_files, with_reading_options
 
 
 @with_reading_options
@@ -46,9 +46,8 @@ def evaluate(
     if report_file is not None:
         from actparse import report
 
-        inputs = [*io.input_files(data), *filter(None, [groups, grammar])]
-        io.atomic.check_output(report_file, inputs=inputs, force=True)
-        report.check_target(report_file, force=force)
+        inputs = [*input_files(data, reading), *filter(None, [groups, grammar])]
+        io.outputs.check_output(report_file, "report", inputs=inputs, force=force)
         describe = report.describe
     task = options.read_grammar(grammar)
     held_out = io.read_groups(groups) if groups is not None else _groups_beside(data)

@@ -45,8 +45,9 @@ def features(
 
     check_settings(kind, colour=colour, codebook=codebook, model=model)
     targets = _targets(videos, output)
+    inputs = io.outputs.FileSet(videos)
     for target in targets:
-        io.atomic.check_output(target, inputs=videos, force=force)
+        io.outputs.check_output(target, "signal", inputs=inputs, force=force)
         if codebook is not None and target.resolve() == codebook.resolve():
             raise UsageError(f"{target} cannot be both the codebook and an output.")
 
@@ -56,7 +57,7 @@ def features(
         for video, target in zip(videos, targets, strict=True):
             try:
                 recording = read_video(video, kind, colour=colour, codebook=words, model=model)
-                io.write_recording(target, recording)
+                io.write_recording(target, recording, force=force)
             except (DataError, OutputError) as error:
                 if len(videos) == 1:
                     raise

@@ -9,7 +9,7 @@ import typer
 
 from actparse.cli import console, options
 from actparse.cli.bars import progress_bars
-from actparse.cli.reading import with_reading_options
+from actparse.cli.reading import input_files, with_reading_options
 from actparse.errors import UsageError
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ def fit(
     from actparse.methods import fitting
 
     data = data or []
-    inputs = [*io.input_files(data), *filter(None, [grammar]), *(durations or ())]
-    io.atomic.check_output(output, inputs=inputs, force=force)
+    inputs = [*input_files(data, reading), *filter(None, [grammar]), *(durations or ())]
+    io.outputs.check_output(output, "model", inputs=inputs, force=force)
     task, chosen = options.read_grammar(grammar), options.method_options(settings)
     if durations:
         if task is None or chosen or method != "default":
@@ -66,7 +66,7 @@ def fit(
                 model = fitting.fit(recordings, task, method=method, **chosen)
     else:
         raise UsageError("Give labelled recordings, or else --grammar and --duration.")
-    model.save(output)
+    model.save(output, force=force)
     console.show(model.summary())
     console.say(f"Wrote {output}.")
 

@@ -12,7 +12,7 @@ import typer
 
 from actparse.cli import console
 from actparse.cli.options import Force, Ignore
-from actparse.cli.reading import with_reading_options
+from actparse.cli.reading import input_files, with_reading_options
 from actparse.errors import UsageError
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def learn(
     from actparse.grammar import induction
 
     if output is not None:
-        io.atomic.check_output(output, inputs=[*data, *io.input_files(data)], force=force)
+        io.outputs.check_output(output, "grammar", inputs=input_files(data, reading), force=force)
     sequences = _read_sequences(data, [BACKGROUND, *(ignore or ())], reading)
     learner = {
         Structure.BEST: induction.induce,
@@ -64,7 +64,7 @@ def learn(
     if output is None:
         console.show(str(grammar).rstrip())
     else:
-        io.atomic.write_text(output, str(grammar))
+        io.outputs.write_text(output, str(grammar), "grammar", force=force)
     console.say(f"Learned from {_counted(len(sequences), 'recording')}: {_summary(grammar)}.")
 
 
@@ -173,9 +173,9 @@ def _draw(grammar: Grammar, picture: Path, source: Path, force: bool) -> None:
     suffix = picture.suffix.lower()
     if suffix not in _PICTURES:
         raise UsageError(f"{picture}: a picture's name must end in {', '.join(_PICTURES)}.")
-    io.atomic.check_output(picture, inputs=[source], force=force)
+    io.outputs.check_output(picture, "picture", inputs=[source], force=force)
     figure: Any = plots.grammar(grammar).figure
-    with io.atomic.atomic_write(picture) as file:
+    with io.outputs.open_output(picture, "picture", force=force) as file:
         figure.savefig(file, format=suffix[1:], bbox_inches="tight")
 
 

@@ -36,7 +36,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Report = Annotated[
     Path | None, typer.Option("--report", metavar="FILE", help="Also write an HTML report.")
 ]
-Force = Annotated[bool, typer.Option("--force", help="Replace a file that actparse did not write.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that were changed, or are not actparse's.")
+]
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", metavar="N", help="Use N cores instead of all.")
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ import typer
 
 from actparse.cli import console, options
 from actparse.cli.bars import progress_bars
-from actparse.cli.reading import with_reading_options
+from actparse.cli.reading import input_files, with_reading_options
 from actparse.errors import ActparseError, DataError, UsageError
 
 
@@ -34,7 +35,10 @@ def parse(
     report_file: options.Report = None,
     force: options.Force = False,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Skip recordings whose output is up to date.")
+        bool,
+        typer.Option(
+            "--resume", help="Skip outputs made from the same recording, model and options."
+        ),
     ] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -52,24 +56,26 @@ def parse(
         raise UsageError("--resume needs -o, and would leave gaps in --json and --report.")
     if label_format and output is None and (several or as_json):
         raise UsageError("With several recordings or --json, --format needs -o.")
-    outputs = Outputs(output, label_format, signals, model_file, several=several, force=force)
+    inputs = [model_file, *filter(None, [reading.get("labels")])]
+    outputs = Outputs(output, label_format, signals, inputs, several=several, force=force)
     if report_file is not None:
-        from actparse import report
+        outputs.check_other(report_file, "report", input_files(signals, reading))
+    settings = None if output is None else outputs.settings_hash(model_file, reading)
+    parsing = Parsing(load(model_file), reading, report_file is not None, settings)
 
-        outputs.check_other(report_file, io.input_files(signals))
-        report.check_target(report_file, force=force)
-    parsing = Parsing(load(model_file), reading, describe=report_file is not None)
-
-    wanted, done = [], 0
+    wanted, skipped = [], Counter[str]()
     for signal in signals:
         with _going_on(several):
-            if resume and outputs.is_current(signal):
-                done += 1
-            else:
+            progress = outputs.progress(signal, settings) if resume and settings else "due"
+            if progress == "due":
                 outputs.check(signal)
                 wanted.append(signal)
-    if done:
+            else:
+                skipped[progress] += 1
+    if done := skipped.total():
         console.say(f"Skipping {done} of {len(signals)} recordings, which are done.")
+    if skipped["corrected"]:
+        console.say(f"Keeping {skipped['corrected']} of them as changed since actparse wrote them.")
 
     results = []
     # Workers of a cluster have a current folder of their own.
@@ -80,10 +86,12 @@ def parse(
             with _going_on(several):
                 if isinstance(result, ActparseError):
                     raise result
-                outputs.write(signal, result.segments)
+                outputs.write(signal, result)
                 results.append(result)
 
     if report_file is not None and results:
+        from actparse import report
+
         report.write_report(report_file, [x.entry for x in results if x.entry], force=force)
         console.say(f"Wrote {report_file}.")
     if as_json:

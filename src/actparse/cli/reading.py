@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,6 +49,13 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def input_files(data: Iterable[Path], reading: Mapping[str, Any]) -> list[Path]:
+    """The signals and label files that reading `data` with these options can open."""
+    from actparse import io
+
+    return io.input_files([*data, *filter(None, [reading.get("labels")])])
 
 
 def _parameter(name: str) -> inspect.Parameter:

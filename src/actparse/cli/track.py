@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from actparse.cli import console, options
-from actparse.cli.reading import with_reading_options
+from actparse.cli.reading import input_files, with_reading_options
 from actparse.errors import UsageError
 
 
@@ -37,12 +37,13 @@ def track(
     reading: dict[str, Any],
 ) -> None:
     """Follow a task live: rows in, one JSON line out for each."""
-    from actparse.io.atomic import check_output
     from actparse.io.datasets.signal_files import open_frames
+    from actparse.io.outputs import check_output
     from actparse.methods.fitting import load
 
     if save is not None:
-        check_output(save, inputs=[model_file, source], force=force)
+        inputs = [model_file, *input_files([Path(source)] * (source != "-"), reading)]
+        check_output(save, "snapshot", inputs=inputs, force=force)
     model = load(model_file)
     tracker: Any = model.track()
     if (forecast or save or resume) and not hasattr(tracker, "forecast"):
@@ -65,7 +66,7 @@ def track(
                 line = tracker.update(row.values, time=time).to_json()
                 # A run that fails before its first row leaves an earlier snapshot alone.
                 if save is not None and number == 0:
-                    stack.callback(tracker.save, save)
+                    stack.callback(tracker.save, save, force=force)
             if forecast and number % every == 0:
                 line["forecast"] = tracker.forecast().to_json()
             console.show_json(line)

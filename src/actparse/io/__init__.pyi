@@ -1,6 +1,7 @@
 from . import archive as archive
 from . import atomic as atomic
 from . import conform as conform
+from . import outputs as outputs
 from .datasets.checking import check as check
 from .datasets.converting import average as average
 from .datasets.converting import convert as convert

@@ -23,14 +23,20 @@ from actparse.errors import (
     UsageError,
 )
 from actparse.io import limits
-from actparse.io.atomic import ARCHIVE_MANIFEST, atomic_write
+from actparse.io.outputs import open_output
+from actparse.io.provenance import ARCHIVE_MANIFEST
 
 _CONTENT = "content.json"
 _ARRAY_KINDS = "biuf"
 
 
 def write_archive(
-    path: str | PathLike[str], stored: Mapping[str, Any], version: int, kind: str = "model"
+    path: str | PathLike[str],
+    stored: Mapping[str, Any],
+    version: int,
+    kind: str = "model",
+    *,
+    force: bool = False,
 ) -> None:
     """Write `stored` atomically. Equal content gives equal bytes."""
     members: dict[str, bytes] = {}
@@ -44,7 +50,7 @@ def write_archive(
     members = {ARCHIVE_MANIFEST: _json_bytes(manifest), **members}
     if excess := _excess({name: len(data) for name, data in members.items()}):
         raise OutputError(f"Cannot write {path}: {excess}.")
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with open_output(path, kind, force=force) as file, zipfile.ZipFile(file, "w") as archive:
         for name, data in members.items():
             entry = zipfile.ZipInfo(name)  # Dated 1980, so that the bytes are reproducible.
             entry.create_system, entry.external_attr = 3, 0o644 << 16

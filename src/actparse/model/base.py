@@ -70,9 +70,9 @@ class Model(ABC):
     def track(self) -> ModelTracker:
         """A tracker that takes one frame at a time."""
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model file, atomically."""
-        write_model_file(path, self.method, self.schema, self.to_stored())
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model file, atomically. Only `force` replaces a file that is not a model."""
+        write_model_file(path, self.method, self.schema, self.to_stored(), force=force)
 
     def _repr_html_(self) -> str:
         return display.html("model", self)

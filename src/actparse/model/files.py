@@ -19,9 +19,12 @@ class ModelFile(NamedTuple):
     model: Stored
 
 
-def write_model_file(path: str | PathLike[str], method: str, schema: Schema, model: Stored) -> None:
+def write_model_file(
+    path: str | PathLike[str], method: str, schema: Schema, model: Stored, *, force: bool = False
+) -> None:
     """Write atomically. The same content always gives the same bytes."""
-    write_archive(path, {"method": method, "schema": store(schema), "model": model}, VERSION)
+    content = {"method": method, "schema": store(schema), "model": model}
+    write_archive(path, content, VERSION, force=force)
 
 
 def read_model_file(path: str | PathLike[str]) -> ModelFile:

@@ -6,12 +6,11 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from actparse import web
 from actparse.errors import UsageError
-from actparse.io.atomic import check_output, write_text
+from actparse.io.outputs import check_output, write_text
 from actparse.report import overview
 from actparse.report.entry import Entry
 from actparse.report.tracks import MAX_BYTES
@@ -31,10 +30,26 @@ def write_report(
 ) -> None:
     """Write one HTML file that needs no other. `entries` come from `describe`.
 
-    `metrics` are figures for the top of the overview. Only `force` replaces a file that is not
-    itself a report.
+    Parameters
+    ----------
+    path : path
+        The file to write.
+    entries : iterable of Entry
+        One for each recording.
+    title : str, optional
+        By default the recording's name, or the count of recordings.
+    metrics : mapping of str to float, optional
+        Figures for the top of the overview.
+    force : bool
+        Replace any file. Without it, only a report that is still as actparse wrote it.
+
+    Raises
+    ------
+    UsageError
+        If there are no entries.
+    OutputError
+        If the file may not be replaced.
     """
-    check_target(path, force=force)
     given = list(entries)
     if not given:
         raise UsageError("A report needs at least one parsed recording.")
@@ -50,12 +65,13 @@ def write_report(
         "confusions": overview.confusions(given),
     }
     title = title or (given[0].name if len(given) == 1 else f"{len(given):,} recordings")
-    write_text(path, web.render(_PACKAGE, title=title, scripts=_SCRIPTS, data=data, connects=False))
+    page = web.render(_PACKAGE, title=title, scripts=_SCRIPTS, data=data, connects=False)
+    write_text(path, page, "report", force=force)
 
 
 def check_target(path: str | PathLike[str], *, force: bool = False) -> None:
     """Refuse a path that `write_report` would refuse, so that no work is wasted on it."""
-    check_output(path, force=force or _is_report(Path(path)))
+    check_output(path, "report", force=force)
 
 
 def _recordings(entries: Sequence[Entry]) -> list[dict[str, Any]]:
@@ -68,13 +84,6 @@ def _recordings(entries: Sequence[Entry]) -> list[dict[str, Any]]:
         {**rest, "tracks": entry.tracks.within(share * entry.tracks.size).to_json()}
         for rest, entry in zip(stored, entries, strict=True)
     ]
-
-
-def _is_report(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return f'<meta name="generator" content="{_PACKAGE}">'.encode() in file.read(200)
 
 
 def _labels(entry: Entry) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import zip_longest
 from os import PathLike
@@ -14,12 +14,10 @@ import numpy as np
 from actparse.data.clock import Clock
 from actparse.data.segments import BACKGROUND
 from actparse.errors import DataError, UsageError
-from actparse.io.atomic import atomic_write, check_output, write_text
 from actparse.io.datasets import mstcn
 from actparse.io.datasets.folders import (
     FolderIndex,
     find_signals,
-    input_files,
     is_folder,
     recording_name,
 )
@@ -34,6 +32,8 @@ from actparse.io.labels.writing import (
     format_of,
 )
 from actparse.io.options import ReadOptions, notice
+from actparse.io.outputs import FileSet, check_output, open_output, write_text
+from actparse.io.provenance import unchanged_kind
 
 
 def convert(
@@ -52,13 +52,16 @@ def convert(
     is found beside the labels, or given as `signal`.
     """
     origin, target, reader = Path(source), Path(output), Reader(ReadOptions.of(options))
-    inputs = input_files([Path(path) for path in (source, average_with, signal) if path])
+    inputs = [Path(path) for path in (source, average_with, signal) if path]
     is_signal = origin.exists() and not is_folder(origin) and FolderIndex().role(origin) == "signal"
     if is_signal and not (format or average_with) and target.suffix.lower() in SIGNAL_SUFFIXES:
         return _convert_signal(reader, origin, target, inputs, force)
     labellings = read_labellings(origin, **options)
+    inputs += [Path(one.source) for one in labellings.values()]
     if average_with is not None:
-        labellings = _averaged(labellings, read_labellings(average_with, **options), reader.options)
+        seconds = read_labellings(average_with, **options)
+        inputs += [Path(one.source) for one in seconds.values()]
+        labellings = _averaged(labellings, seconds, reader.options)
     to_folder = is_folder(origin) or len(labellings) > 1 or target.is_dir()
     format = format or ("native" if to_folder else format_of(target))
     if format not in LABEL_FORMATS:
@@ -76,13 +79,19 @@ def convert(
     if format == "mstcn" and to_folder:
         classes = sorted({label for text in texts.values() for label in text.split("\n")} - {""})
         texts[target / mstcn.MAPPING] = "".join(f"{n} {name}\n" for n, name in enumerate(classes))
-    for file in [*texts, *arrays]:
-        check_output(file, inputs=inputs, force=force)
+    # Not every file beside the source is an input: an earlier run's output may be among them.
+    protected = FileSet([*inputs, *signals.values()])
+    if to_folder:
+        _leave_out_converted(texts, labellings.values())
     for file, text in texts.items():
-        write_text(file, text)
+        check_output(file, "labels", inputs=protected, force=force, text=text)
+    for file in arrays:
+        check_output(file, "signal", inputs=protected, force=force)
+    for file, text in texts.items():
+        write_text(file, text, "labels", force=force)
     for file, path in arrays.items():
         values = reader.signal(path).recording.values
-        with atomic_write(file) as stream:
+        with open_output(file, "signal", force=force) as stream:
             np.save(stream, np.ascontiguousarray(values.T, dtype=np.float32))
     return [*texts, *arrays]
 
@@ -117,14 +126,25 @@ def _convert_signal(
     reader: Reader, source: Path, target: Path, inputs: list[Path], force: bool
 ) -> list[Path]:
     recording = reader.recording(source)
+    protected = FileSet([*inputs, *reader.used, *FolderIndex().labels_beside(source)])
     files = [target, target.with_suffix(".labels.csv")]
     # A copy beside the original shares its label file.
-    if recording.labels is None or files[1].resolve() in {file.resolve() for file in inputs}:
+    if recording.labels is None or files[1] in protected:
         recording, files = replace(recording, labels=None), files[:1]
-    for file in files:
-        check_output(file, inputs=inputs, force=force)
-    write_recording(target, recording)
+    for file, kind in zip(files, ("signal", "labels"), strict=False):
+        check_output(file, kind, inputs=protected, force=True)
+    write_recording(target, recording, force=force)
     return files
+
+
+def _leave_out_converted(texts: dict[Path, str], labellings: Iterable[Labelling]) -> None:
+    """In a folder that was converted in place, the outputs have become the labels that count."""
+    sources = FileSet(one.source for one in labellings)
+    done = [file for file in texts if file in sources and unchanged_kind(file) == "labels"]
+    for file in done:
+        if file.read_bytes() == texts[file].encode():
+            del texts[file]
+            notice("%s is converted already. To convert its source again, delete it first.", file)
 
 
 def _averaged(

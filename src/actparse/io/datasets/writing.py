@@ -12,28 +12,50 @@ from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND
 from actparse.errors import UsageError
 from actparse.io import cells
-from actparse.io.atomic import atomic_write, write_text
 from actparse.io.labels.writing import csv_text, format_labels
+from actparse.io.outputs import check_output, open_output, write_text
 
 SIGNAL_SUFFIXES = (".csv", ".npz", ".parquet")
 
 
-def write_recording(path: str | PathLike[str], recording: Recording) -> None:
-    """Write a signal as `.csv`, `.npz` or `.parquet`, and its labels as NAME.labels.csv."""
+def write_recording(
+    path: str | PathLike[str], recording: Recording, *, force: bool = False
+) -> None:
+    """Write a recording's signal, and its labels beside it as `NAME.labels.csv`.
+
+    Parameters
+    ----------
+    path : path
+        The signal's file, ending in `.csv`, `.npz` or `.parquet`.
+    recording : Recording
+        If it has no labels, only the signal is written.
+    force : bool
+        Replace any files. Without it, only those that are still as actparse wrote them.
+
+    Raises
+    ------
+    UsageError
+        If the suffix is none of those.
+    OutputError
+        If either file may not be replaced. Then neither is.
+    """
     file, suffix = Path(path), Path(path).suffix.lower()
     if suffix not in SIGNAL_SUFFIXES:
         raise UsageError(f"The format of {file} is unclear. End it in .csv, .npz or .parquet.")
     clock = recording.origin + np.arange(len(recording)) / (recording.rate or 1)
     stamps = {"time": clock.round(9)} if recording.rate else {"frame": np.arange(len(recording))}
-    with atomic_write(file) as output:
+    label_file, labels = file.with_suffix(".labels.csv"), None
+    if recording.labels is not None:
+        labels = format_labels([step for step in recording.labels if step.label != BACKGROUND])
+        check_output(label_file, "labels", force=force, text=labels)
+    with open_output(file, "signal", force=force) as output:
         if suffix == ".npz":
             arrays: dict[str, Any] = {"values": recording.values, "channels": recording.channels}
             np.savez_compressed(output, **arrays, **stamps)
         else:
             _write_table(output, suffix, stamps, recording)
-    if recording.labels is not None:
-        steps = [segment for segment in recording.labels if segment.label != BACKGROUND]
-        write_text(file.with_suffix(".labels.csv"), format_labels(steps))
+    if labels is not None:
+        write_text(label_file, labels, "labels", force=force)
 
 
 def _write_table(output: Any, suffix: str, stamps: dict[str, Any], recording: Recording) -> None:

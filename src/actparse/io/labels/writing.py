@@ -12,10 +12,10 @@ from typing import Any
 from actparse.data.segments import BACKGROUND, Segment, TimedSegment, to_frame_labels
 from actparse.errors import OutputError, UsageError
 from actparse.io import cells, times
-from actparse.io.atomic import RESULT_HEADER, check_output, write_text
 from actparse.io.labels.formats.elan import format_elan
 from actparse.io.labels.labelling import Interval, Labelling
 from actparse.io.names import listed
+from actparse.io.outputs import check_output, write_text
 
 # Each format, and the ending of its files in a folder of results.
 LABEL_FORMATS = {
@@ -25,6 +25,7 @@ LABEL_FORMATS = {
     "json": ".labels.json",
     "mstcn": ".txt",
 }
+_NATIVE_COLUMNS = ("start", "end", "start_frame", "end_frame", "label", "confidence")
 _BY_SUFFIX = {".csv": "native", ".eaf": "elan", ".json": "json", ".txt": "audacity"}
 _CONTROL = "\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff"
 
@@ -39,14 +40,31 @@ def write_labels(
     inputs: Iterable[str | PathLike[str]] = (),
     force: bool = False,
 ) -> None:
-    """Write a parse's `segments`, or a `Labelling`, atomically.
+    """Write a label file, whole or not at all.
 
-    `format` is one of `LABEL_FORMATS`, by default the suffix's; `.txt` means Audacity. None of
-    `inputs` is ever replaced, and without `force` no file but an earlier result is.
+    Parameters
+    ----------
+    path : path
+        The file to write.
+    labels : sequence of Segment, or Labelling
+        Such as a parse's `segments`, or what `read_labels` gave.
+    format : str, optional
+        One of `LABEL_FORMATS`. By default the suffix decides, and `.txt` means Audacity.
+    inputs : iterable of paths
+        Files that are never replaced.
+    force : bool
+        Replace any other file. Without it, only labels that are still as actparse wrote them.
+
+    Raises
+    ------
+    UsageError
+        If the format is unknown.
+    OutputError
+        If the format cannot hold these labels, or the file may not be replaced.
     """
     text = format_labels(labels, format or format_of(path))
-    check_output(path, inputs=inputs, force=force)
-    write_text(path, text)
+    check_output(path, "labels", inputs=inputs, force=force, text=text)
+    write_text(path, text, "labels", force=force)
 
 
 def format_of(path: str | PathLike[str]) -> str:
@@ -100,8 +118,7 @@ def _rows(labels: Labels) -> list[dict[str, Any]]:
 
 
 def _native(rows: list[dict[str, Any]]) -> str:
-    header = [key for key in RESULT_HEADER.split(",") if all(key in row for row in rows)]
-    # Only a parse has confidences, and so the header that lets a later result replace the file.
+    header = [key for key in _NATIVE_COLUMNS if all(key in row for row in rows)]
     header = header if rows else ["start_frame", "end_frame", "label"]
     body = [
         [cells.guarded(row[key]) if key == "label" else _decimal(row[key]) for key in header]

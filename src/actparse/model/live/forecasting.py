@@ -96,9 +96,9 @@ class TaskTracker(ModelTracker):
             raise
         return self
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the snapshot to a file, atomically."""
-        archive.write_archive(path, self.snapshot(), VERSION, kind="snapshot")
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the snapshot to a file, atomically. Only `force` replaces another kind of file."""
+        archive.write_archive(path, self.snapshot(), VERSION, kind="snapshot", force=force)
 
     def resume(self, path: str | PathLike[str]) -> Self:
         """Continue from a file that `save` wrote."""
