@@ -11,7 +11,7 @@ import numpy as np
 import actparse as ap
 from actparse.data.segments import BACKGROUND
 from actparse.evaluation.metrics import compare, pool
-from actparse.evaluation.timetable import Timetable
+from actparse.evaluation.timetable import FixedTimetable
 from benchmarks import datasets, fitted
 
 FEW = 6
@@ -25,7 +25,7 @@ def top_labels(model, recording):
 
 
 def timetable_labels(train, recording):
-    timetable = Timetable.learn([(each.labels, each.clock) for each in train])
+    timetable = FixedTimetable.learn([(each.labels, each.clock) for each in train])
     return timetable.label(len(recording), recording.clock)
 
 

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from actparse import assist, parallel
-from actparse.evaluation.timetable import Timetable
+from actparse.evaluation.timetable import FixedTimetable
 from benchmarks import datasets, fitted
 
 FORECAST, FLOOR = "by forecast", "knowing the future"
@@ -34,7 +34,7 @@ def first_bins(cell, train):
 
 def policies(cell, model, train, recording):
     longest = max(train, key=len)
-    timetable = Timetable.learn([(one.labels, one.clock) for one in train])
+    timetable = FixedTimetable.learn([(one.labels, one.clock) for one in train])
     usual = replace(longest, labels=timetable.label(len(longest), longest.clock))
     return {
         "on demand, bench full": assist.OnDemand(cell, train, keep_free=False),

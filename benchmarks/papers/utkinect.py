@@ -6,7 +6,7 @@ The recordings are the work of Xia, Chen and Aggarwal (2012).
 import numpy as np
 
 import actparse as ap
-from actparse.evaluation.timetable import Timetable
+from actparse.evaluation.timetable import FixedTimetable
 from benchmarks import datasets
 from benchmarks.papers.common import arguments, one_out, pooled, show
 
@@ -41,7 +41,7 @@ def timetable(recordings):
     """Median boundaries, with no look at the signal."""
     found = []
     for train, test in one_out(recordings):
-        usual = Timetable.learn([(recording.labels, recording.clock) for recording in train])
+        usual = FixedTimetable.learn([(recording.labels, recording.clock) for recording in train])
         found.append((test, usual.label(len(test), test.clock)))
     return row("timetable", found, found)
 

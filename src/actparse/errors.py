@@ -1,6 +1,10 @@
-"""Everything that can be wrong with a user's input."""
+"""The errors that a user's input can cause."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+
+_NAMES_SHOWN = 5
 
 
 class ActparseError(Exception):
@@ -45,3 +49,9 @@ class LimitError(ActparseError):
 
 class MissingExtraError(ActparseError):
     """A feature needs an optional dependency."""
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few of `names`, for a message."""
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

@@ -27,7 +27,13 @@ _client: ContextVar[Any] = ContextVar("parallel_client", default=None)
 
 
 def cores() -> int:
-    """How many cores the calling code may use, for libraries that take such a number."""
+    """How many cores the calling code may use, for libraries that take such a number.
+
+    Returns
+    -------
+    int
+        All of the machine's, unless `using` or an enclosing job has set a share.
+    """
     allowed = _cores.get()
     if allowed is None:
         import joblib
@@ -38,7 +44,20 @@ def cores() -> int:
 
 @contextmanager
 def using(*, jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
-    """Inside the block, use `jobs` cores instead of all, or the Dask cluster at `scheduler`."""
+    """Choose where the work inside a `with` block runs.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        The number of cores to use, in place of all.
+    scheduler : str, optional
+        The address of a Dask scheduler, such as `tcp://127.0.0.1:8786`. Needs the `dask` extra.
+
+    Raises
+    ------
+    UsageError
+        If `jobs` is below 1, or no scheduler answers at the address.
+    """
     if jobs is not None and jobs < 1:
         raise UsageError(f"The number of jobs must be 1 or more, not {jobs}.")
     with ExitStack() as stack:
@@ -52,8 +71,24 @@ def using(*, jobs: int | None = None, scheduler: str | None = None) -> Iterator[
 def apply(
     function: Callable[[Item], Result], items: Iterable[Item], *, stage: str | None = None
 ) -> list[Result]:
-    """`[function(item) for item in items]`, in parallel. Progress is reported under `stage`.
+    """Compute `[function(item) for item in items]` in parallel.
 
+    Parameters
+    ----------
+    function : callable
+        Takes one item. It runs in threads, or on the cluster chosen by `using`.
+    items : iterable
+        One job each.
+    stage : str, optional
+        The name under which progress is reported. By default none is.
+
+    Returns
+    -------
+    list
+        The results, in the order of `items`.
+
+    Examples
+    --------
     >>> apply(abs, [-1, 2, -3])
     [1, 2, 3]
     """
@@ -63,7 +98,22 @@ def apply(
 def each(
     function: Callable[[Item], Result], items: Iterable[Item], *, stage: str | None = None
 ) -> Iterator[Result]:
-    """The results of `apply` one at a time, in order, each as soon as it is ready."""
+    """Like `apply`, but yield each result as soon as it and all before it are ready.
+
+    Parameters
+    ----------
+    function : callable
+        Takes one item.
+    items : iterable
+        One job each.
+    stage : str, optional
+        The name under which progress is reported.
+
+    Yields
+    ------
+    object
+        The results, in the order of `items`.
+    """
     waiting = list(items)
     if stage:
         progress.report(stage, 0, len(waiting))

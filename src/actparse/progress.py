@@ -1,4 +1,4 @@
-"""How long jobs tell whoever is listening how far they are."""
+"""Progress reports from long jobs, such as fitting and cross-validation."""
 
 from __future__ import annotations
 
@@ -13,7 +13,14 @@ _listener: ContextVar[Listener | None] = ContextVar("progress_listener", default
 
 @contextmanager
 def listening(listener: Listener | None) -> Iterator[None]:
-    """Call `listener(stage, done, total)` for work inside the block. None silences it."""
+    """Receive the progress of the work inside a `with` block.
+
+    Parameters
+    ----------
+    listener : callable or None
+        Called as `listener(stage, done, total)`, with the name of a stage and how many of its
+        units are finished. None silences an outer listener.
+    """
     token = _listener.set(listener)
     try:
         yield
@@ -22,7 +29,15 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 
 def report(stage: str, done: int, total: int) -> None:
-    """Say that `done` of `total` units of `stage` are finished."""
+    """Tell the current listener, if there is one, how far a job is.
+
+    Parameters
+    ----------
+    stage : str
+        What is being done, such as `"Cross-validating"`.
+    done, total : int
+        How many units of the stage are finished, and how many it has.
+    """
     listener = _listener.get()
     if listener is not None:
         listener(stage, done, total)

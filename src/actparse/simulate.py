@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,7 @@ from actparse.arrays import Floats
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import UsageError
-
-if TYPE_CHECKING:
-    from actparse.grammar import Grammar
+from actparse.grammar import Grammar
 
 RATE = 30.0
 CHANNELS = ("left_x", "left_y", "right_x", "right_y")
@@ -87,16 +85,38 @@ _DROPOUT_FRAMES = 5
 
 @cache
 def grammar() -> Grammar:
-    """`GRAMMAR`, compiled."""
-    from actparse.grammar import Grammar
+    """The grammar of the simulated task.
 
+    Returns
+    -------
+    Grammar
+        `GRAMMAR`, compiled: 11 actions, with an optional step, a choice and a free order.
+    """
     return Grammar.from_text(GRAMMAR)
 
 
 def assembly(count: int = 10, *, seed: int = 0, cycles: int = 1) -> list[Recording]:
-    """Labelled recordings of `count` workers, who each build `cycles` lamps at their own pace.
+    """Simulate workers who each build lamps at their own pace, as the grammar allows.
 
-    A lamp takes about 35 seconds. A larger `count` adds recordings and keeps the first ones.
+    Parameters
+    ----------
+    count : int
+        The number of recordings. A larger one adds recordings and keeps the first ones.
+    seed : int
+        Seeds the orders, the lengths and the noise.
+    cycles : int
+        Lamps per recording. One takes about 35 seconds.
+
+    Returns
+    -------
+    list of Recording
+        Labelled, at 30 Hz. Values are (frames, 4): both hands' x and y in centimetres, with NaN
+        where the camera loses a hand.
+
+    Raises
+    ------
+    UsageError
+        If `count` or `cycles` is below 1, or `seed` is negative.
     """
     if count < 1 or cycles < 1 or seed < 0:
         raise UsageError(
@@ -117,11 +137,29 @@ def perform(
     pace: float | None = None,
     name: str = "lamp",
 ) -> Recording:
-    """A labelled recording of exactly `steps`, whether or not the grammar allows their order.
+    """Simulate exactly these steps, whether or not the grammar allows their order.
 
-    A step is an action, `"background"` for idle hands, or either with its length in seconds, as in
-    `("stem", 20)`. Background is added at both ends. `pace` multiplies the usual lengths; by
-    default it is drawn at random, near 1.
+    Parameters
+    ----------
+    steps : sequence of str or (str, float)
+        Each is an action or `"background"` (idle hands), alone or with its length in seconds, as
+        in `("stem", 20)`. Background is added at both ends.
+    seed : int or numpy.random.Generator
+        Seeds the lengths and the noise.
+    pace : float, optional
+        Multiplies the usual lengths. By default it is drawn at random, near 1.
+    name : str
+        The recording's name.
+
+    Returns
+    -------
+    Recording
+        Labelled, with the rate and channels of `assembly`.
+
+    Raises
+    ------
+    UsageError
+        If a step is not one of the task's actions, or its length is not positive.
     """
     rng = np.random.default_rng(seed)
     if pace is None:

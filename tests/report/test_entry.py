@@ -10,7 +10,7 @@ from actparse.data.recording import Recording
 from actparse.data.segments import Segment, to_segments
 from actparse.errors import UsageError
 from actparse.report import overview
-from actparse.report.tracks import MAX_CHANNELS, Tracks
+from actparse.report.traces import MAX_CHANNELS, Traces
 from tests.showing import Given
 
 
@@ -39,7 +39,7 @@ def test_a_boundary_spans_the_frames_from_10_to_90_percent():
     assert entry.start_ranges == [(0, 0), (110, 190)]
 
 
-def test_review_puts_the_most_doubt_first_and_names_the_rival():
+def test_review_puts_the_most_doubt_first_and_names_the_alternative():
     chances = np.tile([1.0, 0, 0], (100, 1))
     chances[10:12], chances[50:70] = [0.5, 0.4, 0.1], [0.8, 0, 0.2]
     entry = report.describe(Recording(np.zeros(100)), Given("abc", chances))
@@ -64,10 +64,10 @@ def test_overview_ranks_steps_by_their_range_in_seconds():
     assert overview.cycle_times(entries)["median"] == pytest.approx(3)
 
 
-def test_thinned_tracks_keep_peaks_and_gaps():
+def test_thinned_traces_keep_peaks_and_gaps():
     values = np.sin(np.arange(1000.0)) / 10
     values[500], values[497:500], values[800:900] = 1, np.nan, np.nan
-    whole = Tracks.of(Recording(values), Given.sure_of("a" * 1000), np.ones(1000))
+    whole = Traces.of(Recording(values), Given.sure_of("a" * 1000), np.ones(1000))
     thin = whole.within(800).within(400)
     assert (thin.stride, thin.size) == (10, 400)
     blocks = np.ma.masked_equal(whole.low[1], 255).reshape(100, 10)
@@ -80,14 +80,14 @@ def test_of_many_channels_those_that_follow_the_steps_are_kept():
     values[100:, 47] += 3
     values[:, 3], values[:, 4] = np.nan, 7
     entry = report.describe(Recording(values), Given.sure_of("a" * 100 + "b" * 100))
-    assert len(entry.tracks.channels) == MAX_CHANNELS
-    assert "47" in entry.tracks.channels
+    assert len(entry.traces.channels) == MAX_CHANNELS
+    assert "47" in entry.traces.channels
 
 
 def test_an_entry_can_be_sent_to_another_process():
     entry = described("aabb", "abbb")
     copy = pickle.loads(pickle.dumps(entry))
-    assert (copy.to_json(), copy.tracks.to_json()) == (entry.to_json(), entry.tracks.to_json())
+    assert (copy.to_json(), copy.traces.to_json()) == (entry.to_json(), entry.traces.to_json())
 
 
 def test_a_parse_of_another_recording_is_refused():

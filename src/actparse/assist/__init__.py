@@ -2,10 +2,10 @@
 
 from actparse.assist.assistant import Assistant
 from actparse.assist.cell import Cell, Move
-from actparse.assist.moment import best_time, linear_cost
 from actparse.assist.policies import ByForecast, ByTimetable, OnDemand
 from actparse.assist.replays import Policy, Replay, Situation, replay
 from actparse.assist.scheduler import Scheduler
+from actparse.assist.timing import best_time, linear_cost
 
 __all__ = [
     "Assistant",

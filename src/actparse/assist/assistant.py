@@ -27,10 +27,27 @@ _RULED_OUT_PER_SECOND = -60.0
 
 
 class Assistant:
-    """Tracks one worker, and says which bin to move.
+    """Tracks one worker, and says which bin the robot should move.
 
-    The bench is evidence too. A worker who is not waiting is in no step whose bin is absent, and
-    one who has just been given a bin is in a step that needs it.
+    The bench is evidence too. A worker who is not waiting cannot be in a step whose bin is absent,
+    and one who has just been given a bin must be in a step that needs it.
+
+    Parameters
+    ----------
+    cell : Cell
+        The bins, the bench and the robot's times.
+    model : Model
+        A model of the default method, with a rate.
+
+    Attributes
+    ----------
+    tracker : tracker
+        The worker's tracker, for its forecasts.
+
+    Raises
+    ------
+    UsageError
+        If the model is of another method or has no rate, or lacks an action that the cell names.
     """
 
     def __init__(self, cell: Cell, model: Model) -> None:
@@ -57,7 +74,24 @@ class Assistant:
         bench: Collection[str],
         asked: str | None = None,
     ) -> State:
-        """Take a frame as a tracker does, with the bins on the bench and the one waited for."""
+        """Take one frame, together with the state of the bench.
+
+        Parameters
+        ----------
+        values : array_like of shape (channels,), or mapping
+            The frame, as a tracker takes it.
+        time : float, optional
+            Its time stamp in seconds. By default it is the next frame at the model's rate.
+        bench : collection of str
+            The bins on the bench.
+        asked : str, optional
+            An absent bin that the worker is waiting for.
+
+        Returns
+        -------
+        State
+            The tracker's state after this frame.
+        """
         self._scheduler.cell.check(bench, asked)
         self._bench, self._asked = frozenset(bench), asked
         self._penalties[:] = np.where(self._possible(), 0, _RULED_OUT_PER_SECOND * self._period)
@@ -68,7 +102,13 @@ class Assistant:
         return state
 
     def decide(self) -> Move | None:
-        """The move for the idle robot to begin now, or None to ask again shortly."""
+        """Choose the idle robot's next move, from the frames so far.
+
+        Returns
+        -------
+        Move or None
+            The move to begin now, or None to wait and ask again shortly.
+        """
         return self._scheduler.decide(self.tracker.forecast(), self._bench, self._asked)
 
     def _possible(self) -> list[bool]:

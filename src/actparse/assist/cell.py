@@ -12,7 +12,15 @@ from actparse.errors import UsageError
 
 
 class Move(NamedTuple):
-    """Bring a bin to the bench, or take it away."""
+    """One move of the robot.
+
+    Attributes
+    ----------
+    kind : {"fetch", "clear"}
+        Bring a bin to the bench, or take it away.
+    bin : str
+        The bin's name.
+    """
 
     kind: Literal["fetch", "clear"]
     bin: str
@@ -20,10 +28,21 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """`bins` names the bin that each action needs; other actions need none.
+    """A work cell in which a robot moves bins to and from a bench, one at a time.
 
-    The bench holds `places` bins. `fetch` and `clear` are the seconds that one move takes, for all
-    bins or by bin. The robot makes one move at a time.
+    Parameters
+    ----------
+    bins : mapping from str to str
+        The bin that each action needs. Other actions need none.
+    places : int
+        How many bins the bench holds.
+    fetch, clear : float, or mapping from str to float
+        The seconds that it takes to bring a bin and to take one away: for all bins, or by bin.
+
+    Raises
+    ------
+    UsageError
+        If there is no bin or no place, or a move has no finite time of 0 or more.
     """
 
     bins: Mapping[str, str]
@@ -40,16 +59,29 @@ class Cell:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Each bin once."""
+        """The names of the bins, each once."""
         return tuple(dict.fromkeys(self.bins.values()))
 
     @property
     def moves(self) -> list[Move]:
-        """Everything that the robot can do."""
+        """Every possible move: a fetch and a clear for each bin."""
         return [move for name in self.names for move in (Move("fetch", name), Move("clear", name))]
 
     def check(self, bench: Collection[str], asked: str | None = None) -> None:
-        """Refuse bins that the cell does not have, or more than the bench holds."""
+        """Check that a state of the bench is possible in this cell.
+
+        Parameters
+        ----------
+        bench : collection of str
+            The bins on the bench.
+        asked : str, optional
+            The bin that the worker is waiting for.
+
+        Raises
+        ------
+        UsageError
+            If the cell has no such bin, or the bench cannot hold so many.
+        """
         for name in (*bench, asked):
             if name is not None and name not in self.names:
                 raise UsageError(f"The cell has no bin {name!r}, only {list(self.names)}.")
@@ -57,6 +89,17 @@ class Cell:
             raise UsageError(f"{len(bench)} bins do not fit on {self.places} places.")
 
     def seconds(self, move: Move) -> float:
-        """How long `move` takes."""
+        """How long a move takes.
+
+        Parameters
+        ----------
+        move : Move
+            One of `moves`.
+
+        Returns
+        -------
+        float
+            Seconds.
+        """
         times = self.fetch if move.kind == "fetch" else self.clear
         return times.get(move.bin, math.nan) if isinstance(times, Mapping) else times

@@ -19,25 +19,58 @@ if TYPE_CHECKING:
 
 
 class ByForecast(Policy):
-    """Leaves it to an `Assistant` with `model`."""
+    """The policy of an `Assistant`: it tracks the signal, and acts on forecasts.
+
+    Parameters
+    ----------
+    cell : Cell
+        The bins, the bench and the robot's times.
+    model : Model
+        A model of the default method, with a rate.
+    """
 
     def __init__(self, cell: Cell, model: Model) -> None:
         self.assistant = Assistant(cell, model)
 
     def see(self, frame: Mapping[str, float], situation: Situation) -> None:
-        """Update the assistant."""
+        """Pass a frame to the assistant.
+
+        Parameters
+        ----------
+        frame : mapping from str to float
+            The frame's values, by channel.
+        situation : Situation
+            The state of the cell.
+        """
         self.assistant.update(frame, situation.time, bench=situation.bench, asked=situation.asked)
 
     def decide(self, situation: Situation) -> Move | None:
-        """Ask the assistant."""
+        """Ask the assistant.
+
+        Parameters
+        ----------
+        situation : Situation
+            The state of the cell.
+
+        Returns
+        -------
+        Move or None
+            The move to begin now, or None to wait and ask again shortly.
+        """
         return self.assistant.decide()
 
 
 class ByTimetable(Policy):
-    """Looks at no signal, and expects the worker to be where the `examples` were at this time.
+    """A baseline that sees no signal, and expects the worker to keep to the examples' times.
 
-    Its clock stops while the worker waits, and it never clears the bin in use. One example is a
-    plain timetable; with more, it hedges.
+    Its clock stops while the worker waits, and it never clears the bin in use.
+
+    Parameters
+    ----------
+    cell : Cell
+        The bins, the bench and the robot's times.
+    examples : sequence of Recording
+        Labelled recordings. One is a plain timetable; several count as equally likely futures.
     """
 
     def __init__(self, cell: Cell, examples: Sequence[Recording]) -> None:
@@ -45,7 +78,18 @@ class ByTimetable(Policy):
         self._examples = examples
 
     def decide(self, situation: Situation) -> Move | None:
-        """Ask the scheduler, with the rest of each example as a future."""
+        """Ask the scheduler, with the rest of each example as a future.
+
+        Parameters
+        ----------
+        situation : Situation
+            The state of the cell.
+
+        Returns
+        -------
+        Move or None
+            The move to begin now, or None to wait and ask again shortly.
+        """
         period, futures = self._examples[0].clock.period, []
         for example in self._examples:
             now, scale = situation.worked / period, example.clock.period / period
@@ -59,10 +103,16 @@ class ByTimetable(Policy):
 
 
 class OnDemand(Policy):
-    """Fetches a bin when the worker asks for it, and knows which bin is in use.
+    """A baseline that fetches a bin when the worker asks for it, and knows which is in use.
 
-    It clears the bin that least often came next in the `examples`. With `keep_free` it does so
-    ahead of time, so that the worker waits for one move and not for two.
+    Parameters
+    ----------
+    cell : Cell
+        The bins, the bench and the robot's times.
+    examples : sequence of Recording
+        Labelled recordings. The bin that least often came next in them is the one cleared.
+    keep_free : bool
+        Clear a place ahead of time, so that the worker waits for one move and not for two.
     """
 
     def __init__(self, cell: Cell, examples: Sequence[Recording], *, keep_free: bool) -> None:
@@ -73,7 +123,18 @@ class OnDemand(Policy):
             self._follows.update(pairwise(name for name, _ in groupby(bins)))
 
     def decide(self, situation: Situation) -> Move | None:
-        """Serve the worker, or make room."""
+        """Serve the worker's request, or make room.
+
+        Parameters
+        ----------
+        situation : Situation
+            The state of the cell.
+
+        Returns
+        -------
+        Move or None
+            The move to begin now, or None to wait and ask again shortly.
+        """
         if len(situation.bench) < self._places:
             return None if situation.asked is None else Move("fetch", situation.asked)
         spare = sorted(situation.bench - {situation.in_use})

@@ -16,10 +16,21 @@ _LONGEST_STALL_MOVES = 100
 
 @dataclass(frozen=True)
 class Situation:
-    """What a policy is told. `worked` is `time` less the waiting so far, both in seconds.
+    """The state of the cell at one moment of a replay, as a policy is told it.
 
-    `asked` is the absent bin that the worker is waiting for. `in_use` is the true bin of the
-    present step: only a sensor on each bin could tell that, and `ByForecast` does not read it.
+    Attributes
+    ----------
+    time : float
+        Seconds since the replay began.
+    worked : float
+        `time` less the seconds spent waiting.
+    bench : frozenset of str
+        The bins on the bench.
+    asked : str or None
+        The absent bin that the worker is waiting for.
+    in_use : str or None
+        The true bin of the present step. Only a sensor on each bin could tell that, so
+        `ByForecast` does not read it.
     """
 
     time: float
@@ -30,19 +41,46 @@ class Situation:
 
 
 class Policy(ABC):
-    """Steers the robot through one replay."""
+    """Decides the robot's moves in one replay. Subclass it to try your own."""
 
     def see(self, frame: Mapping[str, float], situation: Situation) -> None:  # noqa: B027
-        """Take in the present frame, by channel. A policy that is blind needs nothing here."""
+        """Take in the present frame. A policy that uses no signal need not override this.
+
+        Parameters
+        ----------
+        frame : mapping from str to float
+            The frame's values, by channel.
+        situation : Situation
+            The state of the cell.
+        """
 
     @abstractmethod
     def decide(self, situation: Situation) -> Move | None:
-        """The move for the idle robot to begin now, if any."""
+        """Choose the idle robot's next move.
+
+        Parameters
+        ----------
+        situation : Situation
+            The state of the cell.
+
+        Returns
+        -------
+        Move or None
+            The move to begin now, or None to wait and ask again shortly.
+        """
 
 
 @dataclass(frozen=True)
 class Replay:
-    """`stalls` are (start, end, bin) and `moves` are (start, move), in seconds from the start."""
+    """What happened in a replay. Times are seconds from its start.
+
+    Attributes
+    ----------
+    stalls : list of (float, float, str)
+        The start and end of each wait, and the bin waited for.
+    moves : list of (float, Move)
+        Each move of the robot, with its start.
+    """
 
     stalls: list[tuple[float, float, str]]
     moves: list[tuple[float, Move]]
@@ -54,11 +92,35 @@ class Replay:
 
 
 def replay(recording: Recording, cell: Cell, policy: Policy, bench: Collection[str] = ()) -> Replay:
-    """The worker follows `recording`, but stands still while the step's bin is not on the bench.
+    """Measure how long a recording's worker would have waited for a robot under a policy.
 
-    The policy sees each frame as it happens, and the last one again during a stall. The idle robot
-    asks it four times a second, and when a move ends or a stall begins. A bin is gone from the
+    The worker follows the recording, but stands still while the step's bin is not on the bench.
+    The policy sees each frame as it happens, and the last one again during a wait. The idle robot
+    asks it four times a second, and when a move ends or a wait begins. A bin is gone from the
     start of its clearing, and usable from the end of its fetching.
+
+    Parameters
+    ----------
+    recording : Recording
+        A labelled recording.
+    cell : Cell
+        The bins, the bench and the robot's times.
+    policy : Policy
+        A new one, since policies remember what they have seen.
+    bench : collection of str
+        The bins on the bench at the start.
+
+    Returns
+    -------
+    Replay
+        The waits and the moves.
+
+    Raises
+    ------
+    DataError
+        If the recording has no labels.
+    UsageError
+        If the policy makes an impossible move, or never brings a bin that is asked for.
     """
     if recording.labels is None:
         raise DataError(f"A replay needs labels, and {recording.name} has none.")

@@ -25,11 +25,17 @@ _Uses = list[tuple[int, float]]
 
 
 class Scheduler:
-    """Tries every exchange of bins against futures drawn from a forecast, and starts the best.
+    """Chooses the robot's moves so that the worker's expected waiting is least.
 
-    A request outranks the forecast. The worker is taken to use the bin that they last asked for
-    until a forecast says so too, and while forecasts have no place for it, only requests are
-    served. So keep one scheduler for one worker.
+    It samples futures from a forecast, simulates every exchange of one bin for another in each,
+    and starts the best. A request outranks the forecast: the worker is assumed to use the bin last
+    asked for until a forecast agrees, and while no future has that bin, only requests are served.
+    Since it remembers requests, keep one scheduler per worker.
+
+    Parameters
+    ----------
+    cell : Cell
+        The bins, the bench and the robot's times.
     """
 
     def __init__(self, cell: Cell) -> None:
@@ -43,9 +49,21 @@ class Scheduler:
     def decide(
         self, forecast: Forecast, bench: Collection[str], asked: str | None = None
     ) -> Move | None:
-        """The move for an idle robot to begin now, or None to ask again shortly.
+        """Choose the idle robot's next move from a forecast.
 
-        `bench` are the bins that are there. `asked` is an absent bin that the worker waits for.
+        Parameters
+        ----------
+        forecast : Forecast
+            From the worker's tracker. The same forecast always gives the same futures.
+        bench : collection of str
+            The bins on the bench.
+        asked : str, optional
+            An absent bin that the worker is waiting for.
+
+        Returns
+        -------
+        Move or None
+            The move to begin now, or None to wait and ask again shortly.
         """
         period, exchange = forecast.clock.period, self._fetch.max() + self._clear.max()
         horizon = math.ceil(max(_EXCHANGES_AHEAD * exchange, NOTICE_SECONDS) / period)
@@ -59,7 +77,24 @@ class Scheduler:
         bench: Collection[str],
         asked: str | None = None,
     ) -> Move | None:
-        """`decide`, for equally likely futures in frames of `period` seconds from now."""
+        """Choose the idle robot's next move from futures of your own.
+
+        Parameters
+        ----------
+        futures : sequence of sequences of Segment
+            Equally likely futures, in frames from now.
+        period : float
+            Seconds per frame.
+        bench : collection of str
+            The bins on the bench.
+        asked : str, optional
+            An absent bin that the worker is waiting for.
+
+        Returns
+        -------
+        Move or None
+            The move to begin now, or None to wait and ask again shortly.
+        """
         self.cell.check(bench, asked)
         names, full = self.cell.names, len(bench) == self.cell.places
         if asked is not None:
@@ -68,7 +103,7 @@ class Scheduler:
         if stalled and not full:
             return Move("fetch", str(asked))
         present = np.array([name in bench for name in names])
-        uses = self._believable(
+        uses = self._consistent_futures(
             [self._uses(future, period) for future in futures], present, stalled
         )
         if not uses:
@@ -91,7 +126,9 @@ class Scheduler:
             return None
         return Move("clear", names[out]) if full else Move("fetch", names[into])
 
-    def _believable(self, futures: list[_Uses], present: Bools, stalled: bool) -> list[_Uses]:
+    def _consistent_futures(
+        self, futures: list[_Uses], present: Bools, stalled: bool
+    ) -> list[_Uses]:
         """The futures that agree with what the worker has asked for, and has not."""
         asked, count = self._unconfirmed, len(futures)
         if asked is None or (not stalled and 2 * sum(x[0][0] == asked for x in futures) > count):

@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Ints
-from actparse.errors import DataError
+from actparse.errors import DataError, listed
 
 # Each recording's group, such as who performed it: by the recordings' names, or in their order.
 Groups = Mapping[str, Hashable] | Sequence[Hashable]
-
-_NAMES_SHOWN = 5
 
 
 class Fold(NamedTuple):
@@ -50,9 +48,7 @@ def groups_in_order(names: Sequence[str], groups: Groups) -> list[Hashable]:
         if len(set(names)) < len(names):
             raise DataError("Some recordings share a name, so groups cannot go by name.")
         if absent := [name for name in names if name not in groups]:
-            more = f" and {len(absent) - _NAMES_SHOWN} more" * (len(absent) > _NAMES_SHOWN)
-            listed = ", ".join(absent[:_NAMES_SHOWN]) + more
-            raise DataError(f"No group is given for {listed}. Add them to the groups.")
+            raise DataError(f"No group is given for {listed(absent)}. Add them to the groups.")
         return [groups[name] for name in names]
     if len(groups) != len(names):
         raise DataError(f"There are {len(names)} recordings, but groups for {len(groups)}.")

@@ -1,4 +1,4 @@
-"""Fit on some recordings and measure on the others, in turn."""
+"""Cross-validation: fit on some recordings and measure on the others, in turn."""
 
 from __future__ import annotations
 
@@ -11,14 +11,15 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Bools, Floats
+from actparse.data.folds import Fold, Groups
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
-from actparse.errors import DataError, UsageError
+from actparse.errors import DataError, UsageError, listed
 from actparse.evaluation import folds
 from actparse.evaluation.metrics import compare, ignored_labels
-from actparse.evaluation.online import FirstGiven
+from actparse.evaluation.online import LiveLabels
 from actparse.evaluation.results import Evaluation, Outcome
-from actparse.evaluation.timetable import Timetable
+from actparse.evaluation.timetable import FixedTimetable
 from actparse.model.segmentation import Segmentation
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ Keep = Callable[[Recording, Segmentation, "Model"], Any]
 
 def evaluate(
     recordings: Recording | Iterable[Recording],
-    groups: folds.Groups | None = None,
+    groups: Groups | None = None,
     *,
     grammar: Grammar | None = None,
     method: str = "default",
@@ -39,19 +40,52 @@ def evaluate(
     keep: Keep | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Cross-validate, holding out one group at a time, and pool the results.
+    """Cross-validate a method, holding out one group at a time, and pool the results.
 
-    `groups` go by recording name, or are in the recordings' order. Without them, recordings are
-    dealt into five folds, and a single one is cut into five stretches. `online` scores the
-    tracker's labels as first given. Background and the labels in `ignore` do not count as steps.
-    `keep(recording, parse, model)` is called on each test recording, and its result is in that
-    outcome's `kept`. `options` go to `fit`.
+    Parameters
+    ----------
+    recordings : Recording or iterable of Recording
+        Labelled recordings.
+    groups : mapping or sequence, optional
+        Each recording's group, such as who performed it: by recording name, or in the recordings'
+        order. Without groups, recordings are assigned round-robin to five folds, and a single
+        recording is cut into five parts.
+    grammar : Grammar, optional
+        The task's grammar. By default each fold induces its own.
+    method : str
+        As in `fit`.
+    online : bool
+        Score the label that a tracker first gives each frame, in place of the offline parse.
+    ignore : collection of str
+        Labels that, like background, count for frame accuracy but not as steps.
+    keep : callable, optional
+        Called as `keep(recording, parse, model)` on each test recording. What it returns is in
+        that outcome's `kept`.
+    **options
+        Passed to `fit`.
+
+    Returns
+    -------
+    Evaluation
+        The pooled metrics, and one outcome per recording in the order given.
+
+    Raises
+    ------
+    DataError
+        If a recording has no labels or no group, or there is only one group.
+    UsageError
+        If `recordings` are not `Recording` objects.
+
+    Warns
+    -----
+    UserWarning
+        If an action occurs in one fold only, so that it cannot be learned while that fold is out.
     """
     given = [recordings] if isinstance(recordings, Recording) else list(recordings)
     labelled, chosen, protocol = _plan(given, groups)
     _warn_of_unseen_actions(labelled, chosen)
     ignored = ignored_labels(ignore)
-    trial = _Trial({"grammar": grammar, "method": method, **options}, online, ignored, keep)
+    trial = _FoldRunner({"grammar": grammar, "method": method, **options}, online, ignored, keep)
     work = [[[labelled[place] for place in side] for side in fold] for fold in chosen]
     results = parallel.apply(trial, work, stage="Cross-validating")
     placed: dict[int, Outcome] = {}
@@ -61,13 +95,13 @@ def evaluate(
 
 
 def _plan(
-    recordings: list[Recording], groups: folds.Groups | None
-) -> tuple[list[Recording], list[folds.Fold], str]:
+    recordings: list[Recording], groups: Groups | None
+) -> tuple[list[Recording], list[Fold], str]:
     """The recordings to use, their folds, and both in words."""
     if not (recordings and all(isinstance(each, Recording) for each in recordings)):
         raise UsageError("Evaluating needs labelled Recordings, as from read_recordings(folder).")
     if unlabelled := [each.name for each in recordings if each.labels is None]:
-        raise DataError(f"Evaluating needs labels, and {folds.listed(unlabelled)} have none.")
+        raise DataError(f"Evaluating needs labels, and {listed(unlabelled)} have none.")
     names = [recording.name for recording in recordings]
     if groups is not None:
         chosen = folds.by_groups(names, groups)
@@ -80,7 +114,7 @@ def _plan(
     return recordings, chosen, f"{len(chosen)} folds dealt in turn, with no groups"
 
 
-def _warn_of_unseen_actions(recordings: Sequence[Recording], chosen: Sequence[folds.Fold]) -> None:
+def _warn_of_unseen_actions(recordings: Sequence[Recording], chosen: Sequence[Fold]) -> None:
     actions = [{step.label for step in each.labels or ()} for each in recordings]
     unseen: set[str] = set()
     for fold in chosen:
@@ -88,15 +122,15 @@ def _warn_of_unseen_actions(recordings: Sequence[Recording], chosen: Sequence[fo
         unseen |= test - train - {BACKGROUND, UNKNOWN}
     if unseen:
         warnings.warn(
-            f"Holding out a fold leaves no example of {folds.listed(sorted(unseen))} to learn "
+            f"Holding out a fold leaves no example of {listed(sorted(unseen))} to learn "
             "from, so that counts as wrong. Label more recordings.",
             stacklevel=3,
         )
 
 
 @dataclass(frozen=True)
-class _Trial:
-    """Runs one fold."""
+class _FoldRunner:
+    """Fits on one fold's training recordings, and scores its test recordings."""
 
     fitting: Mapping[str, Any]
     online: bool
@@ -108,13 +142,13 @@ class _Trial:
 
         train, test = fold
         model = fit(train, **self.fitting)
-        timetable = Timetable.learn([(each.labels or (), each.clock) for each in train])
+        timetable = FixedTimetable.learn([(each.labels or (), each.clock) for each in train])
         return parallel.apply(lambda recording: self._test(model, timetable, recording), test)
 
-    def _test(self, model: Model, timetable: Timetable, recording: Recording) -> Outcome:
+    def _test(self, model: Model, timetable: FixedTimetable, recording: Recording) -> Outcome:
         truth = recording.labels or ()
         unlabelled = replace(recording, labels=None)
-        parse = FirstGiven(model, unlabelled) if self.online else model.parse(unlabelled)
+        parse = LiveLabels(model, unlabelled) if self.online else model.parse(unlabelled)
         return Outcome(
             recording.name,
             list(parse.spans),

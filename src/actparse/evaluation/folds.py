@@ -1,48 +1,30 @@
-"""Which recordings are held out together."""
+"""The protocols of cross-validation: by group, by recording, or within one recording."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
 
+from actparse.data.folds import Fold, Groups, groups_in_order, hold_out, in_turns
 from actparse.data.recording import Recording
 from actparse.data.segments import Segment
 from actparse.errors import DataError
 
-Groups = Mapping[str, Hashable] | Sequence[Hashable]
-
 DEFAULT_FOLDS = 5
-_NAMES_SHOWN = 5
-
-
-class Fold(NamedTuple):
-    """The positions of the recordings to learn from, and of those to test on."""
-
-    train: list[int]
-    test: list[int]
 
 
 def by_turns(count: int) -> list[Fold]:
-    """Deal `count` recordings into up to five folds, like cards."""
-    return _hold_out([place % DEFAULT_FOLDS for place in range(count)])
+    """Up to five folds of `count` recordings, assigned round-robin."""
+    return hold_out(in_turns(count, DEFAULT_FOLDS))
 
 
 def by_groups(names: Sequence[str], groups: Groups) -> list[Fold]:
-    """One fold for each group. `groups` go by the recordings' names, or are in their order."""
-    if isinstance(groups, Mapping):
-        if len(set(names)) < len(names):
-            raise DataError("Some recordings share a name, so groups cannot go by name.")
-        absent = [name for name in names if name not in groups]
-        if absent:
-            raise DataError(f"No group is given for {listed(absent)}. Add them to the groups.")
-        groups = [groups[name] for name in names]
-    if len(groups) != len(names):
-        raise DataError(f"There are {len(names)} recordings, but groups for {len(groups)}.")
-    if len(set(groups)) < 2:
+    """Leave one group out. `groups` go by the recordings' names, or are in their order."""
+    folds = hold_out(groups_in_order(names, groups))
+    if len(folds) < 2:
         raise DataError("All recordings are in one group, and holding it out leaves none to learn.")
-    return _hold_out(list(groups))
+    return folds
 
 
 def stretches(recording: Recording) -> list[Recording]:
@@ -66,20 +48,4 @@ def stretches(recording: Recording) -> list[Recording]:
             origin=recording.clock.seconds(start),
         )
         for number, (start, end) in enumerate(pairwise([0, *sorted(cuts), len(recording)]), 1)
-    ]
-
-
-def listed(names: Sequence[str]) -> str:
-    """The first few of `names`, for a message."""
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-
-
-def _hold_out(groups: Sequence[Hashable]) -> list[Fold]:
-    return [
-        Fold(
-            [place for place, group in enumerate(groups) if group != held],
-            [place for place, group in enumerate(groups) if group == held],
-        )
-        for held in dict.fromkeys(groups)
     ]

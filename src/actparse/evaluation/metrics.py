@@ -29,10 +29,28 @@ _ACCURATE_OVERLAP = 0.4
 
 @dataclass
 class Counts:
-    """What the metrics are computed from. All metrics are percentages.
+    """What the metrics are computed from. A run is a maximal stretch of one label.
 
-    `confusions` counts frames by (true, predicted) label, `hits` counts predicted runs by
-    (overlap, label), and the other counters go by label.
+    Counts of several recordings add up, and all metrics are percentages.
+
+    Attributes
+    ----------
+    confusions : Counter
+        Frames, by (true, predicted) label.
+    true_runs, predicted_runs : Counter
+        Runs, by label.
+    hits : Counter
+        Predicted runs that match a true one, by (overlap in percent, label).
+    accurate : Counter
+        True runs that a predicted run of their label overlaps by more than 40%, by label.
+    untouched : Counter
+        True runs that no predicted run of their label touches, by label.
+    delays : list of (str, float)
+        For each accurate run, its label and the share of it that passed before its match began.
+    edits : list of float
+        Each recording's edit score, from 0 to 1.
+    unknown_frames : int
+        Frames left out because their truth is `?`.
     """
 
     confusions: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -58,16 +76,38 @@ class Counts:
 
     @property
     def edit(self) -> float:
-        """How alike the two orders of steps are, averaged over recordings."""
+        """The edit score: 100 less the normalised Levenshtein distance between orders of steps."""
         return _percent(sum(self.edits), len(self.edits))
 
     def matches(self, overlap: int) -> tuple[int, int, int]:
-        """Hits, false positives and misses at one of `OVERLAPS`."""
+        """Count the matches between predicted and true runs.
+
+        Parameters
+        ----------
+        overlap : {10, 25, 50}
+            The least intersection over union of a match, in percent.
+
+        Returns
+        -------
+        tuple of int
+            Hits, false positives and misses.
+        """
         hits = sum(count for (at, _), count in self.hits.items() if at == overlap)
         return hits, self.predicted_runs.total() - hits, self.true_runs.total() - hits
 
     def f1(self, overlap: int) -> float:
-        """The F1 score of runs, at one of `OVERLAPS`."""
+        """The segmental F1 score.
+
+        Parameters
+        ----------
+        overlap : {10, 25, 50}
+            The least intersection over union of a match, in percent.
+
+        Returns
+        -------
+        float
+            From 0 to 100.
+        """
         hits, false, missed = self.matches(overlap)
         return _percent(2 * hits, 2 * hits + false + missed)
 
@@ -87,7 +127,18 @@ class Counts:
         return _percent(sum(delay for _, delay in self.delays), len(self.delays), of_nothing=0.0)
 
     def metrics(self, *, online: bool = False) -> dict[str, float]:
-        """The metrics by their names in JSON. Earliness means something only for live labels."""
+        """All metrics, by their names in JSON.
+
+        Parameters
+        ----------
+        online : bool
+            Include earliness, which means something only for live labels.
+
+        Returns
+        -------
+        dict
+            Percentages.
+        """
         return {
             "accuracy": self.accuracy,
             "edit": self.edit,
@@ -98,7 +149,13 @@ class Counts:
         }
 
     def by_label(self) -> dict[str, Counts]:
-        """Each label's share of the counts: its true frames, and its runs on either side."""
+        """Split the counts by label.
+
+        Returns
+        -------
+        dict
+            Each label's `Counts`: its true frames, and its true and predicted runs.
+        """
         parts: dict[str, Counts] = defaultdict(Counts)
         for pair, count in self.confusions.items():
             parts[pair[0]].confusions[pair] = count
@@ -135,7 +192,7 @@ def compare(
     if lengths[0] != lengths[1]:
         raise DataError(f"The truth has {lengths[0]} frames and the prediction {lengths[1]}.")
     counts, true_known, predicted_known = Counts(), list[Segment](), list[Segment]()
-    for true, given, frames in pieces(true_runs, predicted_runs):
+    for true, given, frames in overlay(true_runs, predicted_runs):
         if true == UNKNOWN:
             counts.unknown_frames += frames
         else:
@@ -200,10 +257,10 @@ def calibration_error(confidences: Floats, right: Bools, *, bins: int = 10) -> f
     return float(np.abs(np.bincount(groups, confidences - right)).sum() / len(confidences))
 
 
-def pieces(
+def overlay(
     true_runs: Sequence[Segment], predicted_runs: Sequence[Segment]
 ) -> Iterator[tuple[str, str, int]]:
-    """Both labels and the length of each stretch in which neither changes."""
+    """The true label, predicted label and length of each stretch in which neither changes."""
     reached = place = 0
     for true in true_runs:
         while reached < true.end:
@@ -227,7 +284,7 @@ def _count_steps(counts: Counts, truth: Sequence[Segment], predicted: Sequence[S
     counts.predicted_runs.update(orders[1])
     counts.edits.append(1 - edit_distance(*orders) / max(len(truth), len(predicted), 1))
 
-    # Which true run is used twice matters not, so hits are the distinct runs that were picked.
+    # A true run can be matched only once, so the hits are the distinct true runs picked.
     picked: dict[int, set[Segment]] = {overlap: set() for overlap in OVERLAPS}
     for _, match, share in _best_matches(predicted, truth):
         for overlap in OVERLAPS:

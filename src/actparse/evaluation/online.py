@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from actparse.model.base import Model
 
 
-class FirstGiven(Segmentation):
+class LiveLabels(Segmentation):
     """Each frame has the label and probabilities of its own update, with no later correction."""
 
     def __init__(self, model: Model, recording: Recording) -> None:

@@ -16,10 +16,24 @@ from actparse.evaluation.metrics import Counts, calibration_error, pool
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """One recording's predicted labels, and how they and the fixed timetable's did.
+    """The result on one recording.
 
-    `confidences` and `right` have an entry for each scored frame, where a model gave probabilities.
-    `kept` is what the `keep` function of `evaluate` returned.
+    Attributes
+    ----------
+    name : str
+        The recording's name.
+    predicted : sequence of Segment
+        The predicted steps, in frames.
+    counts : Counts
+        What its metrics are computed from; `counts.metrics()` gives them.
+    timetable : Counts or None
+        The same for the fixed-timetable baseline, if there were other recordings to learn it from.
+    confidences : ndarray of shape (scored frames,), or None
+        The probability of each frame's predicted label, if a model gave probabilities.
+    right : ndarray of shape (scored frames,), or None
+        Whether each of those labels is the true one.
+    kept : object
+        What the `keep` function of `evaluate` returned.
     """
 
     name: str
@@ -33,7 +47,19 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Results pooled over recordings. Runs of the `ignored` labels did not count as steps."""
+    """Results pooled over recordings, from `evaluate` or `score`.
+
+    Attributes
+    ----------
+    outcomes : sequence of Outcome
+        One per recording.
+    ignored : sequence of str
+        The labels that did not count as steps, background included.
+    online : bool
+        Whether the labels were a tracker's, as first given.
+    protocol : str or None
+        How the folds were formed, in words. None for `score`.
+    """
 
     outcomes: Sequence[Outcome]
     ignored: Sequence[str]
@@ -42,23 +68,26 @@ class Evaluation:
 
     @cached_property
     def counts(self) -> Counts:
-        """All recordings together."""
+        """The counts of all recordings together."""
         return pool(outcome.counts for outcome in self.outcomes)
 
     @property
     def metrics(self) -> dict[str, float]:
-        """Percentages, by name."""
+        """Percentages by name: `accuracy`, `edit`, `f1@10`, `f1@25`, `f1@50` and others.
+
+        The others are `segment_accuracy`, `missing` and, for live labels, `earliness`.
+        """
         return self.counts.metrics(online=self.online)
 
     @property
     def timetable(self) -> dict[str, float] | None:
-        """The same for a fixed timetable, which needs other recordings to be learned from."""
+        """The `metrics` of the fixed-timetable baseline. None for a single scored recording."""
         parts = [outcome.timetable for outcome in self.outcomes if outcome.timetable]
         return pool(parts).metrics(online=self.online) if parts else None
 
     @property
     def calibration_error(self) -> float | None:
-        """The mean gap, from 0 to 1, between a label's probability and how often it is right."""
+        """The expected calibration error, from 0 to 1. None where there are no probabilities."""
         confidences = [each.confidences for each in self.outcomes if each.confidences is not None]
         right = [each.right for each in self.outcomes if each.right is not None]
         if not confidences:
@@ -66,7 +95,15 @@ class Evaluation:
         return calibration_error(np.concatenate(confidences), np.concatenate(right))
 
     def by_action(self) -> dict[str, dict[str, float | None]]:
-        """Each label's frames, steps and metrics. None stands where there is nothing to measure."""
+        """The metrics of each label alone.
+
+        Returns
+        -------
+        dict
+            By label: the number of true `frames` and `steps`, and the percentages `accuracy`,
+            `f1@50`, `segment_accuracy`, `missing` and, if live, `earliness`. None stands where
+            there is nothing to measure.
+        """
         table = {}
         for label, counts in self.counts.by_label().items():
             steps = counts.true_runs.total()
@@ -84,11 +121,28 @@ class Evaluation:
         return table
 
     def worst(self, count: int = 5) -> list[Outcome]:
-        """The recordings with the lowest accuracy, the worst first."""
+        """The recordings with the lowest frame accuracy.
+
+        Parameters
+        ----------
+        count : int
+            How many to give at most.
+
+        Returns
+        -------
+        list of Outcome
+            The worst first.
+        """
         return sorted(self.outcomes, key=lambda outcome: outcome.counts.accuracy)[:count]
 
     def to_json(self) -> dict[str, Any]:
-        """The metrics at the top level, and the detail beside them."""
+        """What `actparse evaluate --json` prints.
+
+        Returns
+        -------
+        dict
+            The `metrics` at the top level, with the detail by action and by recording beside them.
+        """
         return {
             **self.metrics,
             "calibration_error": self.calibration_error,

@@ -8,11 +8,11 @@ from os import PathLike
 from actparse.data.clock import Clock
 from actparse.data.recording import Recording
 from actparse.data.segments import Segment
-from actparse.errors import DataError, UsageError
+from actparse.errors import DataError, UsageError, listed
 from actparse.evaluation import folds
 from actparse.evaluation.metrics import Counts, Labelling, as_runs, compare, ignored_labels
 from actparse.evaluation.results import Evaluation, Outcome
-from actparse.evaluation.timetable import Timetable
+from actparse.evaluation.timetable import FixedTimetable
 from actparse.model.segmentation import Segmentation
 
 Labelled = Labelling | Recording | Segmentation
@@ -25,18 +25,38 @@ def score(
     online: bool = False,
     ignore: Collection[str] = (),
 ) -> Evaluation:
-    """Compare one labelling with the truth, or many that are paired by name.
+    """Compare predicted labels with the true ones.
 
-    A labelling is one label per frame, segments in frames that cover the recording, a labelled
-    `Recording` or a model's parse. Background and the labels in `ignore` count for accuracy but
-    not as steps. `online` adds earliness.
+    Parameters
+    ----------
+    truth, predicted : labelling, or mapping from name to labelling
+        A labelling is one label per frame, segments in frames that cover the recording, a
+        labelled `Recording` or a model's parse. Mappings are paired by name.
+    online : bool
+        The predictions are live labels, so report earliness too.
+    ignore : collection of str
+        Labels that, like background, count for frame accuracy but not as steps.
 
+    Returns
+    -------
+    Evaluation
+        The pooled metrics, and one outcome per recording.
+
+    Raises
+    ------
+    DataError
+        If the names or the lengths of the two sides differ, or no true label is known.
+    UsageError
+        If an argument holds no labels, as when it is a path.
+
+    Examples
+    --------
     >>> score(["a", "a", "b", "b"], ["a", "a", "a", "b"]).metrics["accuracy"]
     75.0
     """
     truths, predictions = _by_name(truth), _by_name(predicted)
     if unpaired := sorted(truths.keys() ^ predictions.keys()):
-        raise DataError(f"Only the truth or only the prediction has {folds.listed(unpaired)}.")
+        raise DataError(f"Only the truth or only the prediction has {listed(unpaired)}.")
     ignored = ignored_labels(ignore)
     timetables = _timetables(truths, ignored)
     outcomes = []
@@ -70,7 +90,7 @@ def _timetables(truths: Mapping[str, list[Segment]], ignored: Collection[str]) -
     names, labels, clock = list(truths), list(truths.values()), Clock()
     found = {}
     for train, test in folds.by_turns(len(names)) if len(names) > 1 else ():
-        timetable = Timetable.learn([(labels[place], clock) for place in train])
+        timetable = FixedTimetable.learn([(labels[place], clock) for place in train])
         for place in test:
             length = labels[place][-1].end if labels[place] else 0
             predicted = timetable.label(length, clock)

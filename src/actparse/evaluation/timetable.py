@@ -16,13 +16,13 @@ _Slot = tuple[str, str, int]
 
 
 @dataclass(frozen=True)
-class Timetable:
+class FixedTimetable:
     """Labels, each with its start in seconds after the beginning of a recording."""
 
     starts: tuple[tuple[float, str], ...]
 
     @classmethod
-    def learn(cls, examples: Sequence[tuple[Labelling, Clock]]) -> Timetable:
+    def learn(cls, examples: Sequence[tuple[Labelling, Clock]]) -> FixedTimetable:
         """The median start of each step that at least half of the examples have."""
         seen: dict[_Slot, list[float]] = defaultdict(list)
         for labels, clock in examples:

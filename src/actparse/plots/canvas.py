@@ -1,4 +1,4 @@
-"""What all plots share: their axes, their clock and their way with text."""
+"""What all plots share: their axes, their time unit and their text style."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from actparse.grammar import tree
 from actparse.grammar.successors import successors
 from actparse.plots import canvas
 from actparse.plots.palette import colors, ink_on
-from actparse.plots.railroad import BOX_HEIGHT, Piece, Point, Shape, lay_out
+from actparse.plots.railroad import BOX_HEIGHT, Diagram, Point, Shape, lay_out
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,9 +28,26 @@ _RADIUS = 5.0
 
 
 def grammar(source: Any, *, ax: Axes | None = None) -> Axes:
-    """A `Grammar`, or a model's, as a railroad diagram: follow any track from left to right.
+    """Draw a grammar as a railroad diagram, in which each way from left to right is a valid order.
 
-    One with too many branches to follow is drawn as a table of which action comes after which.
+    Past 160 boxes, it is drawn as a table of which action follows which.
+
+    Parameters
+    ----------
+    source : Grammar or Model
+        The grammar, or a model that has one.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure of a fitting size.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Raises
+    ------
+    UsageError
+        If the model has no grammar.
     """
     task = getattr(source, "grammar", source)
     if task is None:
@@ -51,7 +68,7 @@ def _has_too_many_boxes(pending: list[tree.Expression]) -> bool:
 
 
 def _draw_rules(rules: tree.Rules, palette: Mapping[str, str], ax: Axes | None) -> Axes:
-    page, ends = Piece(), []
+    page, ends = Diagram(), []
     names: list[tuple[str, float]] = []
     left = 1.15 * max(map(canvas.text_width, rules)) + 12
     for name, expression in rules.items():

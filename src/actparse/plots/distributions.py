@@ -28,9 +28,29 @@ _NEUTRAL = "#8794a5"
 def probabilities(
     parse: Any, truth: Any = None, *, names: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The probability, frame by frame, that each action is going on. Lines mark the `truth`.
+    """Draw the probability, frame by frame, that each action is going on.
 
-    `names` are actions or rules. By default they are the actions that may have happened.
+    Parameters
+    ----------
+    parse : parse
+        From any model, or from a `Parser`.
+    truth : Recording, sequence of Segment or sequence of str, optional
+        The true labels: a labelled recording, segments in frames, or one label per frame.
+    names : sequence of str, optional
+        The actions or rules to show, one row each. By default, the actions that are in the truth
+        or reach a probability of 2%.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure of a fitting size.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Raises
+    ------
+    UsageError
+        If a rule is named, and the parse has no `active`.
     """
     clock, actual = canvas.clock_of(parse), [] if truth is None else steps_of(truth)
     curves = dict(zip(parse.actions, parse.frame_probabilities.T, strict=True))
@@ -57,11 +77,34 @@ def timing(
     now: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """When each action starts (above its line) and ends (below), from parses and forecasts.
+    """Draw when each action starts (above its line) and ends (below it).
 
-    For the past and the future together, give the parse of the frames so far and the forecast, or
-    one parse that looks ahead and the time `now`. As in the figures of the SIN paper, a curve is
-    as high as the probability that it happens at all. Ticks mark the `truth`.
+    As in the figures of the SIN paper, a curve is as high as the probability that the action
+    happens at all.
+
+    Parameters
+    ----------
+    *results : parse or Forecast
+        For the past and the future together, give the parse of the frames so far and the
+        forecast, or one parse that looks ahead.
+    truth : Recording, sequence of Segment or sequence of str, optional
+        The true labels: a labelled recording, segments in frames, or one label per frame.
+    names : sequence of str, optional
+        The actions or rules to show. By default, the actions with a probability of 2% or more.
+    now : float, optional
+        Where to mark the present, in the unit of the time axis. By default, a forecast's time.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure of a fitting size.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Raises
+    ------
+    UsageError
+        If there is no result, or one has no `start` and `end`.
     """
     if not results:
         raise UsageError("Give a parse, a forecast or both.")
@@ -94,9 +137,26 @@ def timing(
 
 
 def durations(model: Any, recordings: Iterable[Any] = (), *, ax: Axes | None = None) -> Axes:
-    """How long each action lasts. Ticks mark the lengths in labelled `recordings`, or parses.
+    """Draw the distribution of each action's length.
 
-    `model` is a `Model`, a `Parser`, or a mapping from actions to durations.
+    Parameters
+    ----------
+    model : Model, Parser or mapping
+        What holds the durations. A mapping goes from actions to durations in frames.
+    recordings : iterable of Recording or parse
+        Their steps' lengths are marked with ticks.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure of a fitting size.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Raises
+    ------
+    UsageError
+        If the model has no durations.
     """
     given = model if isinstance(model, Mapping) else model.durations
     lengths = {name: Duration.of(each) for name, each in given.items() if name != BACKGROUND}

@@ -1,4 +1,4 @@
-"""Maps over an action's start and end."""
+"""Heat maps over an action's start and end."""
 
 from __future__ import annotations
 
@@ -19,10 +19,30 @@ _LEFT_OUT = 0.002
 
 
 def joint(source: Any, name: str, truth: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The probability of `name` by start (down) and end (across), around where it is likely.
+    """Draw the joint probability of an action's start (down) and end (across).
 
-    `source` is a parse, or any (T + 1, T + 1) table of weights, such as a detector's. A red cross
-    marks the `truth`.
+    The plot is cropped to where the action is likely.
+
+    Parameters
+    ----------
+    source : parse, or array_like of shape (frames + 1, frames + 1)
+        A parse that has `joint`, or any table of weights by start and end, such as a detector's.
+    name : str
+        An action or a rule.
+    truth : Recording, sequence of Segment or sequence of str, optional
+        The true labels: a labelled recording, segments in frames, or one label per frame.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure of a fitting size.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Raises
+    ------
+    UsageError
+        If `source` is neither such a parse nor a table of non-negative weights.
     """
     from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 

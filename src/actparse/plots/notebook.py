@@ -8,9 +8,8 @@ import io
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from actparse import plots
-from actparse.plots import canvas
-from actparse.plots.ribbons import steps_of
+from actparse.plots import canvas, diagram, distributions
+from actparse.plots.ribbons import segments, steps_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +29,7 @@ def parse_html(parse: Any) -> str:
 
     headers = [f"start ({unit})", f"end ({unit})"]
     parts = [
-        _picture(plots.segments, parse, "The steps along time"),
+        _picture(segments, parse, "The steps along time"),
         _table("steps", ["step", *headers], [[step.label, *times(step)] for step in steps]),
     ]
     if deviations := getattr(parse, "deviations", ()):
@@ -41,14 +40,14 @@ def parse_html(parse: Any) -> str:
 
 def forecast_html(forecast: Any) -> str:
     """When the coming steps will start and end."""
-    return _picture(plots.timing, forecast, "When the coming steps start and end")
+    return _picture(distributions.timing, forecast, "When the coming steps start and end")
 
 
 def grammar_html(grammar: Any) -> str:
     """The diagram, with the text folded under it."""
     if len(grammar.actions) > _MOST_ACTIONS:
         return _text(str(grammar))
-    return _picture(plots.grammar, grammar, "The grammar") + _folded("text", _text(str(grammar)))
+    return _picture(diagram.grammar, grammar, "The grammar") + _folded("text", _text(str(grammar)))
 
 
 def model_html(model: Any) -> str:
@@ -56,9 +55,9 @@ def model_html(model: Any) -> str:
     pictures = []
     if len(model.actions) <= _MOST_ACTIONS:
         if model.grammar is not None:
-            pictures.append(_picture(plots.grammar, model, "The grammar"))
+            pictures.append(_picture(diagram.grammar, model, "The grammar"))
         if model.durations:
-            pictures.append(_picture(plots.durations, model, "How long each action lasts"))
+            pictures.append(_picture(distributions.durations, model, "How long each action lasts"))
     summary = _text(model.summary())
     return "".join(pictures) + (_folded("summary", summary) if pictures else summary)
 

@@ -26,10 +26,23 @@ _lock = Lock()
 
 
 def colors(actions: Iterable[str]) -> dict[str, str]:
-    """The colour of each action, as `#rrggbb`. An action keeps its colour once it has one.
+    """The colour that plots and pages give each action.
 
-    New actions are served in alphabetical order, so a task looks the same in every run.
+    An action keeps its colour for the life of the process. New actions get theirs in alphabetical
+    order, so a task looks the same in every run.
 
+    Parameters
+    ----------
+    actions : iterable of str
+        The actions' names.
+
+    Returns
+    -------
+    dict
+        By action, its colour as `#rrggbb`.
+
+    Examples
+    --------
     >>> colors(["cut", "peel"])["cut"] == colors(["mix", "cut"])["cut"]
     True
     """

@@ -34,8 +34,8 @@ class Shape(NamedTuple):
 
 
 @dataclass
-class Piece:
-    """Its track comes in at (0, 0) and leaves at (width, drop)."""
+class Diagram:
+    """The layout of one expression. Its track enters at (0, 0) and leaves at (width, drop)."""
 
     width: float = 0.0
     above: float = 0.0
@@ -44,7 +44,7 @@ class Piece:
     shapes: list[Shape] = field(default_factory=list)
     tracks: list[list[Point]] = field(default_factory=list)
 
-    def put(self, other: Piece, x: float, y: float) -> Point:
+    def put(self, other: Diagram, x: float, y: float) -> Point:
         """Add `other` with its entrance at (x, y). Returns its exit."""
         self.shapes += [shape._replace(x=shape.x + x, y=shape.y + y) for shape in other.shapes]
         self.tracks += [[(a + x, b + y) for a, b in track] for track in other.tracks]
@@ -53,7 +53,7 @@ class Piece:
         return x + other.width, y + other.drop
 
 
-def lay_out(expression: tree.Expression, room: float) -> Piece:
+def lay_out(expression: tree.Expression, room: float) -> Diagram:
     """The diagram of an expression. A series wider than `room` goes on in further lines."""
     inner = room - 4 * _BEND
     match expression:
@@ -75,16 +75,16 @@ def lay_out(expression: tree.Expression, room: float) -> Piece:
             piece = lay_out(body, inner)
             if most != 1:
                 piece = _loop(piece, _times(least, most))
-            return piece if least else _choice([piece, Piece(above=2, below=2)], ["", ""])
+            return piece if least else _choice([piece, Diagram(above=2, below=2)], ["", ""])
 
 
-def _box(kind: Literal["action", "rule"], name: str) -> Piece:
+def _box(kind: Literal["action", "rule"], name: str) -> Diagram:
     width, half = text_width(name) + 14, BOX_HEIGHT / 2
-    return Piece(width, half, half, shapes=[Shape(kind, name, 0, -half, width)])
+    return Diagram(width, half, half, shapes=[Shape(kind, name, 0, -half, width)])
 
 
-def _series(items: Sequence[Piece], room: float) -> Piece:
-    whole, (x, y) = Piece(), (0.0, 0.0)
+def _series(items: Sequence[Diagram], room: float) -> Diagram:
+    whole, (x, y) = Diagram(), (0.0, 0.0)
     for index, item in enumerate(items):
         if index and x + _GAP + item.width > room:
             back = whole.below + _BETWEEN
@@ -104,8 +104,8 @@ def _series(items: Sequence[Piece], room: float) -> Piece:
     return whole
 
 
-def _choice(options: Sequence[Piece], captions: Sequence[str]) -> Piece:
-    whole, fork = Piece(), _BEND / 2
+def _choice(options: Sequence[Diagram], captions: Sequence[str]) -> Diagram:
+    whole, fork = Diagram(), _BEND / 2
     left = _BEND + max(text_width(caption) + 4 if caption else 0 for caption in captions)
     width = left + max(option.width for option in options) + _BEND
     whole.drop = options[0].drop
@@ -121,8 +121,8 @@ def _choice(options: Sequence[Piece], captions: Sequence[str]) -> Piece:
     return whole
 
 
-def _loop(body: Piece, caption: str) -> Piece:
-    whole, fork = Piece(), _BEND / 2
+def _loop(body: Diagram, caption: str) -> Diagram:
+    whole, fork = Diagram(), _BEND / 2
     x, y = whole.put(body, _BEND, 0)
     width = max(x, _BEND + text_width(caption)) + _BEND
     top, join = -body.above - _BETWEEN, width - fork
@@ -139,9 +139,9 @@ def _times(least: int, most: int | None) -> str:
     return f"{most} times" if least == most else f"{max(least, 1)} to {most} times"
 
 
-def _any_order(parts: Sequence[Piece], limits: Sequence[str], room: float) -> Piece:
+def _any_order(parts: Sequence[Diagram], limits: Sequence[str], room: float) -> Diagram:
     """The parts side by side in a frame, with no track between them."""
-    whole, x, y = Piece(), _BETWEEN, 0.0
+    whole, x, y = Diagram(), _BETWEEN, 0.0
     for index, part in enumerate(parts):
         if index and x + part.width > room:
             x, y = _BETWEEN, whole.below + _BETWEEN + max(later.above for later in parts[index:])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from actparse.data.clock import Clock
+from actparse.data.runs import true_runs
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, fill_gaps, to_segments
 from actparse.errors import UsageError
 from actparse.plots import canvas
@@ -23,10 +24,28 @@ _LEGEND_LINE = 0.19  # inches
 
 
 def segments(result: Any, truth: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Ribbons of steps. With `truth`, a red line under a ribbon marks where it is wrong.
+    """Draw steps as coloured ribbons along time.
 
-    `result` and `truth` may each be a parse, a labelled recording, a list of segments or one label
-    per frame. To compare several results, give a mapping from their names.
+    Parameters
+    ----------
+    result : parse, Recording, sequence or mapping
+        A parse, a labelled recording, segments in frames, or one label per frame. To compare
+        several, give a mapping from their names.
+    truth : Recording, sequence of Segment or sequence of str, optional
+        The true labels: a labelled recording, segments in frames, or one label per frame.
+        A red line under a ribbon marks where it differs.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure of a fitting size.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Raises
+    ------
+    UsageError
+        If a recording has no labels.
     """
     rows = dict(result) if isinstance(result, Mapping) else {"parsed": result}
     if truth is None and not isinstance(result, Mapping) and hasattr(result, "channels"):
@@ -116,8 +135,7 @@ def _differences(steps: Sequence[Segment], truth: Sequence[Segment], length: int
         return np.repeat(numbers, [step.end - step.start for step in filled])[:length]
 
     given, actual = by_frame(steps), by_frame(truth)
-    wrong = np.concatenate([[False], (given != actual) & (actual != 0), [False]])
-    return [Segment("", *ends) for ends in np.flatnonzero(np.diff(wrong)).reshape(-1, 2).tolist()]
+    return [Segment("", *ends) for ends in true_runs((given != actual) & (actual != 0)).tolist()]
 
 
 def _add_legend(ax: Axes, fills: Mapping[str, str], *, grow: bool) -> None:

@@ -12,9 +12,9 @@ from actparse.data.recording import Recording
 from actparse.data.records import Deviation
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, TimedSegment
 from actparse.errors import UsageError
-from actparse.evaluation.metrics import pieces
-from actparse.report import doubt
-from actparse.report.tracks import Tracks
+from actparse.evaluation.metrics import overlay
+from actparse.report import uncertainty
+from actparse.report.traces import Traces
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
@@ -23,7 +23,43 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One recording's part of a report, from `describe`. Positions and lengths are in frames."""
+    """One recording's part of a report. `describe` makes it, and `write_report` takes it.
+
+    Positions and lengths are in frames.
+
+    Attributes
+    ----------
+    name : str
+        The recording's name.
+    clock : Clock
+        Turns its frames into seconds.
+    length, channel_count : int
+        Its numbers of frames and of channels.
+    actions : sequence of str
+        The model's actions.
+    steps : sequence of TimedSegment
+        The parsed steps.
+    start_ranges : sequence of (int, int)
+        For each step, the frames over which it takes over from the one before, from 10% to 90%.
+    levels : sequence of sequences of Segment
+        The occurrences of the grammar's rules, outermost first.
+    cycles : sequence of Segment
+        Each run through the task.
+    usual : mapping
+        By action, the model's 10%, 50% and 90% quantiles of its length.
+    deviations : sequence of Deviation
+        The parse's departures from the task.
+    review : sequence of UncertainSpan
+        The stretches with the most frames expected to be wrong, the worst first.
+    truth : sequence of Segment, or None
+        The recording's labels.
+    mistakes : sequence of Segment
+        Where the parse differs from the truth, with the true label.
+    confusions : mapping
+        Frames by (true, parsed) action. With no truth, as the probabilities expect them.
+    traces : Traces
+        The confidence and the signal, reduced for drawing.
+    """
 
     name: str
     clock: Clock
@@ -33,15 +69,14 @@ class Entry:
     start_ranges: Sequence[tuple[int, int]]
     levels: Sequence[Sequence[Segment]]
     cycles: Sequence[Segment]
-    usual: Mapping[str, Sequence[float]]  # each action's 10%, 50% and 90% lengths
+    usual: Mapping[str, Sequence[float]]
     deviations: Sequence[Deviation]
-    review: Sequence[doubt.Stretch]
+    review: Sequence[uncertainty.UncertainSpan]
     truth: Sequence[Segment] | None
     mistakes: Sequence[Segment]
-    # Frames by (actual, given) action. With no truth, as the probabilities expect them.
     confusions: Mapping[tuple[str, str], float]
     channel_count: int
-    tracks: Tracks
+    traces: Traces
 
     @property
     def accuracy(self) -> float | None:
@@ -52,7 +87,13 @@ class Entry:
         return sum(n for (actual, given), n in self.confusions.items() if actual == given) / total
 
     def to_json(self) -> dict[str, Any]:
-        """All but the tracks. Steps are rows rather than objects, since there can be many."""
+        """The entry as the page's script reads it.
+
+        Returns
+        -------
+        dict
+            All but the traces. Steps are rows rather than objects, since there can be many.
+        """
         return {
             "name": self.name,
             "frames": self.length,
@@ -79,9 +120,26 @@ class Entry:
 
 
 def describe(recording: Recording, parse: Segmentation, model: Model | None = None) -> Entry:
-    """Reduce a parse to what a report shows. The entry is small, and can be sent between processes.
+    """Reduce a parse to what a report shows.
 
-    The recording's labels, if it has any, are shown as the truth. `model` gives the usual lengths.
+    Parameters
+    ----------
+    recording : Recording
+        What was parsed. Its labels, if it has any, are shown as the truth.
+    parse : parse
+        The result of `model.parse(recording)`.
+    model : Model, optional
+        Gives each action's usual length, to compare the steps with.
+
+    Returns
+    -------
+    Entry
+        Small enough to keep many, or to send between processes.
+
+    Raises
+    ------
+    UsageError
+        If the parse and the recording differ in length.
     """
     if parse.length != len(recording):
         raise UsageError(
@@ -92,7 +150,7 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
     levels = [_plain(level) for level in getattr(parse, "levels", ())]
     truth = None if recording.labels is None else _plain(recording.labels)
     if truth is None:
-        confusions, mistakes = doubt.expected_confusions(parse), list[Segment]()
+        confusions, mistakes = uncertainty.expected_confusions(parse), list[Segment]()
     else:
         confusions, mistakes = _compare(truth, parse.segments)
     return Entry(
@@ -101,17 +159,17 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
         length=parse.length,
         actions=parse.actions,
         steps=parse.segments,
-        start_ranges=doubt.start_ranges(parse),
+        start_ranges=uncertainty.start_ranges(parse),
         levels=levels,
         cycles=_cycles(levels, parse.segments),
         usual=_usual_lengths(model, parse.clock) if model else {},
         deviations=tuple(parse.deviations),
-        review=doubt.least_certain(parse, confidence),
+        review=uncertainty.least_certain(parse, confidence),
         truth=truth,
         mistakes=mistakes,
         confusions=confusions,
         channel_count=len(recording.channels),
-        tracks=Tracks.of(recording, parse, confidence),
+        traces=Traces.of(recording, parse, confidence),
     )
 
 
@@ -148,7 +206,7 @@ def _compare(
     """Frames by (true, given) label, and the stretches in which the two differ."""
     frames: Counter[tuple[str, str]] = Counter()
     mistakes, start = [], 0
-    for actual, given, count in pieces(truth, steps):
+    for actual, given, count in overlay(truth, steps):
         if actual != UNKNOWN:
             frames[actual, given] += count
             if actual != given:

@@ -13,7 +13,7 @@ from actparse.errors import UsageError
 from actparse.io.outputs import check_output, write_text
 from actparse.report import overview
 from actparse.report.entry import Entry
-from actparse.report.tracks import MAX_BYTES
+from actparse.report.traces import MAX_BYTES
 
 _WANTED_SIZE = 9_500_000
 _PACKAGE = "actparse.report"
@@ -75,13 +75,13 @@ def check_target(path: str | PathLike[str], *, force: bool = False) -> None:
 
 
 def _recordings(entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """The entries as JSON. Their tracks share the room that the steps leave."""
+    """The entries as JSON. Their traces share the room that the steps leave."""
     stored = [entry.to_json() for entry in entries]
     base64_room = _WANTED_SIZE - len(json.dumps(stored, separators=(",", ":")))
     room = min(max(base64_room * 3 / 4, MAX_BYTES / 10), MAX_BYTES)
-    share = room / sum(entry.tracks.size for entry in entries)
+    share = room / sum(entry.traces.size for entry in entries)
     return [
-        {**rest, "tracks": entry.tracks.within(share * entry.tracks.size).to_json()}
+        {**rest, "traces": entry.traces.within(share * entry.traces.size).to_json()}
         for rest, entry in zip(stored, entries, strict=True)
     ]
 

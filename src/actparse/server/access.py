@@ -20,9 +20,19 @@ SHORTEST_TOKEN = 16
 
 @dataclass(frozen=True)
 class Access:
-    """With no `token`, only this machine is served. With one, every request must bring it.
+    """Who may use a server. With no token, only this machine may.
 
-    `host_names` are the names, besides `localhost`, that clients may know the server by.
+    Parameters
+    ----------
+    token : str, optional
+        A secret of at least 16 characters that every request must then bring.
+    host_names : sequence of str
+        The names, besides `localhost`, by which clients may address the server.
+
+    Raises
+    ------
+    UsageError
+        If the token is too short, or there are host names and no token.
     """
 
     token: str | None = field(default=None, repr=False)
@@ -38,7 +48,18 @@ class Access:
             raise UsageError("Serving under another host name needs a token. Set ACTPARSE_TOKEN.")
 
     def check(self, connection: HTTPConnection) -> None:
-        """Refuse a request that may not be served."""
+        """Refuse a request that may not be served.
+
+        Parameters
+        ----------
+        connection : starlette.requests.HTTPConnection
+            An HTTP request or a WebSocket handshake.
+
+        Raises
+        ------
+        ActparseError
+            If its host name, its origin or its token is not allowed.
+        """
         host = connection.headers.get("host", "").lower()
         # A foreign site can point its own name at this machine, but not an address.
         if not self._is_ours(_host_name(host)):
@@ -58,7 +79,7 @@ class Access:
         return self.token is not None and _address(name) is not None
 
 
-class Guard:
+class AccessMiddleware:
     """ASGI middleware that applies an `Access` to requests and WebSockets alike."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:

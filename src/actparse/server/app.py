@@ -16,11 +16,11 @@ from starlette.routing import Route, WebSocketRoute
 
 from actparse.data.recording import Recording
 from actparse.server import sockets
-from actparse.server.access import Access, Guard
-from actparse.server.hub import MAX_STREAMS, Hub
+from actparse.server.access import Access, AccessMiddleware
 from actparse.server.page import live_page
+from actparse.server.player import RecordingPlayer
 from actparse.server.protocol import RequestError, error_message, stream_name
-from actparse.server.replay import Replay
+from actparse.server.registry import MAX_STREAMS, StreamRegistry
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
@@ -35,34 +35,53 @@ def create_app(
     replay: Recording | None = None,
     max_streams: int = MAX_STREAMS,
 ) -> Starlette:
-    """An application that tracks streams with `model`, and plays `replay` once it starts."""
-    hub = Hub(model, max_streams)
-    replays = [] if replay is None else [Replay(replay, hub)]
+    """The live server as an ASGI application, to run under a server of your own.
+
+    Run it in one process, since the streams live in its memory.
+
+    Parameters
+    ----------
+    model : Model
+        Tracks every stream.
+    access : Access, optional
+        Who may connect. By default, only this machine.
+    replay : Recording, optional
+        Played once in real time, into the stream of its name, when the server starts.
+    max_streams : int
+        The most streams kept at once.
+
+    Returns
+    -------
+    starlette.applications.Starlette
+        The live page, the HTTP addresses and the WebSocket endpoints.
+    """
+    streams = StreamRegistry(model, max_streams)
+    players = [] if replay is None else [RecordingPlayer(replay, streams)]
     page = live_page(model, forecasts=_warm_up(model))
 
     async def show_page(_: Request) -> Response:
         return HTMLResponse(page, headers=_PAGE_HEADERS)
 
     async def list_streams(_: Request) -> Response:
-        return JSONResponse([stream.status() for stream in hub.open_streams()])
+        return JSONResponse([stream.status() for stream in streams.open_streams()])
 
     async def one_stream(request: Request) -> Response:
         if request.method == "DELETE":
-            hub.delete(_named(request))
+            streams.delete(_named(request))
             return Response(status_code=204)
-        return JSONResponse(hub.find(_named(request)).snapshot())
+        return JSONResponse(streams.find(_named(request)).snapshot())
 
     async def forecast(request: Request) -> Response:
-        return JSONResponse(await hub.find(_named(request)).forecast())
+        return JSONResponse(await streams.find(_named(request)).forecast())
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         async with asyncio.TaskGroup() as group:
-            playing = [group.create_task(each.play()) for each in replays]
+            playing = [group.create_task(each.play()) for each in players]
             yield
             for task in playing:
                 task.cancel()
-        hub.forecaster.stop()
+        streams.forecaster.stop()
 
     return Starlette(
         routes=[
@@ -70,10 +89,10 @@ def create_app(
             Route("/streams", list_streams),
             Route("/stream", one_stream, methods=["GET", "DELETE"]),
             Route("/forecast", forecast),
-            WebSocketRoute("/feed", sockets.endpoint(sockets.feed, hub)),
-            WebSocketRoute("/watch", sockets.endpoint(sockets.watch, hub)),
+            WebSocketRoute("/feed", sockets.endpoint(sockets.feed, streams)),
+            WebSocketRoute("/watch", sockets.endpoint(sockets.watch, streams)),
         ],
-        middleware=[Middleware(Guard, access=access or Access())],
+        middleware=[Middleware(AccessMiddleware, access=access or Access())],
         exception_handlers={RequestError: _refuse},
         lifespan=lifespan,
     )

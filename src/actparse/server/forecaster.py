@@ -21,7 +21,7 @@ _LONGEST_REST = 1.0
 
 
 class Forecaster:
-    """One thread for all streams."""
+    """Computes the forecasts of all streams in one thread."""
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="forecast")

@@ -12,15 +12,36 @@ from actparse.data.recording import Recording
 from actparse.errors import UsageError
 from actparse.server.access import Access, is_loopback
 from actparse.server.app import create_app
-from actparse.server.hub import MAX_STREAMS
 from actparse.server.protocol import MAX_MESSAGE
+from actparse.server.registry import MAX_STREAMS
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
 
 
 class Server:
-    """The application on a port of its own. Port 0 takes any free one."""
+    """The live server on a port of its own. The port is opened at once, and served by `run`.
+
+    Parameters
+    ----------
+    model : Model
+        Tracks every stream.
+    host : str
+        The address to listen on. Any but a loopback address needs a token in `access`.
+    port : int
+        0 takes any free port, which `url` then tells.
+    access : Access, optional
+        Who may connect. By default, only this machine.
+    replay : Recording, optional
+        Played once in real time, into the stream of its name, when the server starts.
+    max_streams : int
+        The most streams kept at once.
+
+    Raises
+    ------
+    UsageError
+        If the port cannot be opened, or other machines could connect without a token.
+    """
 
     def __init__(
         self,

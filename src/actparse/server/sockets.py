@@ -11,16 +11,16 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from actparse.errors import ActparseError
 from actparse.server import protocol
-from actparse.server.hub import Hub
 from actparse.server.protocol import Frame, Message, RequestError, encode, error_message
-from actparse.server.stream import Stream
+from actparse.server.registry import StreamRegistry
+from actparse.server.stream import TrackedStream
 from actparse.server.viewer import Viewer
 
 _POLICY_VIOLATION = 1008
 
 
 def endpoint(
-    talk: Callable[[WebSocket, Hub, str], Awaitable[None]], hub: Hub
+    talk: Callable[[WebSocket, StreamRegistry, str], Awaitable[None]], streams: StreamRegistry
 ) -> Callable[[WebSocket], Awaitable[None]]:
     """`talk` as a Starlette endpoint. If it refuses the client, the client is told why."""
 
@@ -28,7 +28,7 @@ def endpoint(
         with suppress(WebSocketDisconnect):
             await socket.accept()
             try:
-                await talk(socket, hub, protocol.stream_name(socket.query_params.get("stream")))
+                await talk(socket, streams, protocol.stream_name(socket.query_params.get("stream")))
             except RequestError as error:
                 await socket.send_text(encode(error_message(error)))
                 await socket.close(_POLICY_VIOLATION, error.code)
@@ -36,25 +36,25 @@ def endpoint(
     return connect
 
 
-async def feed(socket: WebSocket, hub: Hub, name: str) -> None:
+async def feed(socket: WebSocket, streams: StreamRegistry, name: str) -> None:
     """Greet a producer, then answer each of its messages with exactly one."""
     dismissed = asyncio.Event()
-    with hub.producing(name, dismissed.set) as stream:
-        await _until_either(_answer_all(socket, hub, stream, dismissed), dismissed.wait())
+    with streams.producing(name, dismissed.set) as stream:
+        await _until_either(_answer_all(socket, streams, stream, dismissed), dismissed.wait())
     if dismissed.is_set():
         raise RequestError("dismissed", "Another producer took this stream, or it was deleted.")
 
 
-async def watch(socket: WebSocket, hub: Hub, name: str) -> None:
+async def watch(socket: WebSocket, streams: StreamRegistry, name: str) -> None:
     """Send a viewer the stream's news until it leaves."""
-    with hub.watching(name) as viewer:
+    with streams.watching(name) as viewer:
         await _until_either(_send_news(socket, viewer), _refuse_messages(socket))
 
 
 async def _answer_all(
-    socket: WebSocket, hub: Hub, stream: Stream, dismissed: asyncio.Event
+    socket: WebSocket, streams: StreamRegistry, stream: TrackedStream, dismissed: asyncio.Event
 ) -> None:
-    model = hub.model
+    model = streams.model
     schema = {"channels": model.channels, "actions": model.actions, "rate": model.rate}
     hello = {"type": "hello", "protocol": protocol.VERSION, **stream.status(), **schema}
     await socket.send_text(encode(hello))
@@ -67,7 +67,7 @@ async def _answer_all(
         await asyncio.sleep(0)
 
 
-async def _answer(stream: Stream, text: str | None) -> Message:
+async def _answer(stream: TrackedStream, text: str | None) -> Message:
     try:
         request = protocol.decode(text)
         if isinstance(request, Frame):

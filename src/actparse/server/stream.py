@@ -26,10 +26,11 @@ SHOWN_STEPS = 50
 _LONG_GAP = 0.5
 
 
-class Stream:
-    """Everything here runs on the event loop, except forecasts and catching up after a gap.
+class TrackedStream:
+    """A stream's tracker, with its latest state and its connections.
 
-    A stream that only viewers have named has no tracker until a producer comes.
+    Everything runs on the event loop, except forecasts and catching up after a gap. A stream that
+    only viewers have named has no tracker until a producer comes.
     """
 
     def __init__(self, name: str, model: Model, forecaster: Forecaster) -> None:

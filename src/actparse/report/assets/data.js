@@ -20,7 +20,7 @@ const RECORDINGS = DATA.recordings.map((stored, index) => ({
   levels: stored.levels.map((level) => toSpans(level)),
   cycles: toSpans(stored.cycles),
   deviations: toSpans(stored.deviations, "kind", "probability"),
-  review: toSpans(stored.review, "confidence", "rival"),
+  review: toSpans(stored.review, "confidence", "alternative"),
   truth: stored.truth && toSpans(stored.truth),
   mistakes: toSpans(stored.mistakes),
   usual: new Map(stored.usual),
@@ -44,7 +44,7 @@ function spanAt(spans, frame) {
   return span?.start <= frame ? span : null;
 }
 
-/** A scale of a track with half as many samples. */
+/** A scale of a trace with half as many samples. */
 function halved({ low, mean, high, stride }) {
   const count = Math.ceil(low.length / 2);
   const half = { low: new Uint8Array(count), mean: new Float32Array(count), high: new Uint8Array(count) };
@@ -60,7 +60,7 @@ function halved({ low, mean, high, stride }) {
 }
 
 /** One signal, summarised at every coarser scale so that any view draws in the same time. */
-class Track {
+class Trace {
   constructor(name, range, low, high, stride) {
     const mean = stride === 1 ? low : low.map((level, k) => (level + high[k]) / 2);
     Object.assign(this, { name, range, scales: [{ low, mean, high, stride }] });
@@ -82,7 +82,7 @@ class Track {
 }
 
 /** A recording's confidence, then its channels, then its top class if the channels are classes. */
-async function unpackTracks({ channels, classes, ranges, stride, count, samples }) {
+async function unpackTraces({ channels, classes, ranges, stride, count, samples }) {
   const text = atob(samples);
   const packed = new Uint8Array(text.length);
   for (let k = 0; k < text.length; k++) packed[k] = text.charCodeAt(k);
@@ -91,6 +91,6 @@ async function unpackTracks({ channels, classes, ranges, stride, count, samples 
   const row = (index) => bytes.subarray(index * count, (index + 1) * count);
   const highs = stride > 1 ? ranges.length : 0;
   return ["Confidence", ...channels, ...(classes.length ? ["Input"] : [])].map(
-    (name, index) => new Track(name, ranges[index], row(index), row(highs + index), stride),
+    (name, index) => new Trace(name, ranges[index], row(index), row(highs + index), stride),
   );
 }

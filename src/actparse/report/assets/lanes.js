@@ -107,9 +107,9 @@ function deviationLane(deviations, framesPerStep) {
   return { name: "Deviations", height: 16, gap: 5, draw };
 }
 
-/** The unbroken runs of a track that are in view. A point is {x, low, mean, high}, in pixels. */
-function visibleRuns(track, view, top, height) {
-  const { low, mean, high, stride } = track.scaleFor(view.framesPerPixel);
+/** The unbroken runs of a trace that are in view. A point is {x, low, mean, high}, in pixels. */
+function visibleRuns(trace, view, top, height) {
+  const { low, mean, high, stride } = trace.scaleFor(view.framesPerPixel);
   const y = (level) => top + height - (height * level) / TOP_LEVEL;
   const last = Math.min(Math.ceil(view.to / stride), low.length - 1);
   const runs = [[]];
@@ -121,13 +121,13 @@ function visibleRuns(track, view, top, height) {
 }
 
 /** Doubt hangs from the top. Zoomed out, the worst under each pixel shows faintly behind the mean. */
-function confidenceLane(track) {
+function confidenceLane(trace) {
   const height = 36;
   const draw = (context, view, top) => {
     context.fillStyle = "#dcebe2";
     context.fillRect(view.left, top, view.right - view.left, height);
-    const [points] = visibleRuns(track, view, top, height);
-    const half = track.scaleFor(view.framesPerPixel).stride / view.framesPerPixel / 2;
+    const [points] = visibleRuns(trace, view, top, height);
+    const half = trace.scaleFor(view.framesPerPixel).stride / view.framesPerPixel / 2;
     // Bars fill ten times faster than one jagged shape.
     for (const [level, color] of [["low", "#e9e6d3"], ["mean", "#f2b45e"]]) {
       context.fillStyle = color;
@@ -141,7 +141,7 @@ function confidenceLane(track) {
 }
 
 /** A line through the means. Zoomed out, the extremes under each pixel lie behind it. */
-function signalLane(track, steps) {
+function signalLane(trace, steps) {
   const height = 34;
   const draw = (context, view, top) => {
     context.globalAlpha = 0.12;
@@ -154,7 +154,7 @@ function signalLane(track, steps) {
     context.fillStyle = "#b4becb";
     context.strokeStyle = "#3a4a5e";
     context.beginPath();
-    for (const points of visibleRuns(track, view, top + 2, height - 4)) {
+    for (const points of visibleRuns(trace, view, top + 2, height - 4)) {
       context.moveTo(points[0].x - 0.5, points[0].mean);
       for (const { x, low, mean, high } of points) {
         if (low - high > 1) context.fillRect(Math.floor(x), high, 1, low - high);
@@ -164,15 +164,15 @@ function signalLane(track, steps) {
     context.stroke();
   };
   const tell = (frame) => {
-    const value = track.valueAt(frame);
-    return `${track.name}: ${value === null ? "missing" : `about ${Number(value.toPrecision(3))}`}`;
+    const value = trace.valueAt(frame);
+    return `${trace.name}: ${value === null ? "missing" : `about ${Number(value.toPrecision(3))}`}`;
   };
-  return { name: track.name, height, gap: 3, draw, tell };
+  return { name: trace.name, height, gap: 3, draw, tell };
 }
 
 /** The top class of another model's output, sampled at each pixel. */
-function inputLane(track, classes) {
-  const { low, stride } = track.scales[0];
+function inputLane(trace, classes) {
+  const { low, stride } = trace.scales[0];
   const labelAt = (frame) => classes[low[Math.floor(frame / stride)]];
   const draw = (context, view, top) => {
     for (let left = view.left, right = left; left < view.right; left = right) {
@@ -186,7 +186,7 @@ function inputLane(track, classes) {
 
 function makeLanes(recording, [confidence, ...channels]) {
   const { steps, levels, truth, mistakes, deviations } = recording;
-  const { classes } = recording.tracks;
+  const { classes } = recording.traces;
   const input = classes.length ? [inputLane(channels.pop(), classes)] : [];
   return [
     axisLane(recording),
@@ -197,6 +197,6 @@ function makeLanes(recording, [confidence, ...channels]) {
     ...(deviations.length ? [deviationLane(deviations, recording.frames / steps.length)] : []),
     confidenceLane(confidence),
     ...input,
-    ...channels.map((track) => signalLane(track, steps)),
+    ...channels.map((trace) => signalLane(trace, steps)),
   ];
 }

@@ -12,7 +12,7 @@ async function route() {
   const place = location.hash;
   const only = RECORDINGS.length === 1 && !(HAS_OVERVIEW && place === "#overview");
   const recording = RECORDINGS[only ? 0 : Number(place.slice(1)) - 1];
-  const tracks = recording && (await unpackTracks(recording.tracks));
+  const traces = recording && (await unpackTraces(recording.traces));
   if (place !== location.hash) return;
   byId("overview").hidden = Boolean(recording);
   byId("recording").hidden = !recording;
@@ -21,7 +21,7 @@ async function route() {
   byId("title").textContent = recording && RECORDINGS.length > 1 ? recording.name : document.title;
   scrollTo(0, 0);
   if (!recording) return;
-  showRecording(recording, tracks);
+  showRecording(recording, traces);
   if (spanToFocus) timeline.focus(spanToFocus);
   spanToFocus = null;
 }

@@ -7,7 +7,7 @@ byId("zoom-all").onclick = () => timeline.showAll();
 
 const workSteps = (recording) => recording.steps.filter((step) => step.label !== BACKGROUND);
 
-function showRecording(recording, tracks) {
+function showRecording(recording, traces) {
   const { frames, period, accuracy, cycles, channelCount } = recording;
   showTiles(byId("recording-tiles"), [
     ["Length", formatLength(frames * period)],
@@ -17,11 +17,11 @@ function showRecording(recording, tracks) {
     ["Confidence", percent(recording.confidence, 1)],
     ["Accuracy", accuracy === null ? null : percent(accuracy, 1)],
   ]);
-  const shown = recording.tracks.channels.length;
+  const shown = recording.traces.channels.length;
   byId("timeline-note").textContent =
     "Drag to move; pinch, double-click or Ctrl-scroll to zoom. Whiskers show where a boundary may lie." +
     (shown > 0 && shown < channelCount ? ` Of ${channelCount} channels, these ${shown} differ most between steps.` : "");
-  timeline.show(recording, tracks);
+  timeline.show(recording, traces);
 
   const at = numberColumn("At", (span) => recording.time(span.start), formatTime);
   const length = numberColumn("Length", (span) => recording.lengthOf(span) || null, formatLength);
@@ -32,7 +32,7 @@ function showRecording(recording, tracks) {
     recording.review,
     [
       actionColumn("Parsed as", (stretch) => stretch.label),
-      actionColumn("May be", (stretch) => stretch.rival),
+      actionColumn("May be", (stretch) => stretch.alternative),
       at,
       lengthIfRoom,
       numberColumn("Sure", (stretch) => stretch.confidence, percent),

@@ -17,9 +17,9 @@ class Timeline {
     canvas.onkeydown = (event) => this.onKey(event);
   }
 
-  show(recording, tracks) {
-    Object.assign(this, { recording, confidence: tracks[0], marked: null });
-    this.lanes = makeLanes(recording, tracks);
+  show(recording, traces) {
+    Object.assign(this, { recording, confidence: traces[0], marked: null });
+    this.lanes = makeLanes(recording, traces);
     let top = 0;
     for (const lane of this.lanes) [lane.top, top] = [top, top + lane.height + lane.gap];
     this.mapTop = top + 8;

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.runs import true_runs
 from actparse.data.segments import Segment
 
 if TYPE_CHECKING:
@@ -18,14 +19,14 @@ _SURE = 0.9
 _MOST_STRETCHES = 50
 
 
-class Stretch(NamedTuple):
+class UncertainSpan(NamedTuple):
     """Frames on which `label` is in doubt, and the action that it may be instead."""
 
     label: str
     start: int
     end: int
     confidence: float
-    rival: str | None
+    alternative: str | None
 
 
 def start_ranges(parse: Segmentation) -> list[tuple[int, int]]:
@@ -44,20 +45,21 @@ def start_ranges(parse: Segmentation) -> list[tuple[int, int]]:
     return ranges
 
 
-def least_certain(parse: Segmentation, confidence: Floats) -> list[Stretch]:
+def least_certain(parse: Segmentation, confidence: Floats) -> list[UncertainSpan]:
     """The stretches in which the most frames are expected to be wrong, worst first.
 
     Each lies inside one step.
     """
     doubts = []
     for label, start, end in parse.spans:
-        unsure = np.concatenate([[False], confidence[start:end] < _SURE, [False]])
-        for first, last in (np.flatnonzero(np.diff(unsure)).reshape(-1, 2) + start).tolist():
+        for first, last in (true_runs(confidence[start:end] < _SURE) + start).tolist():
             doubts.append(((1 - confidence[first:last]).sum(), Segment(label, first, last)))
     doubts.sort(key=lambda doubt: -doubt[0])
     return [
-        Stretch(
-            *span, round(float(confidence[span.start : span.end].mean()), 3), _rival(parse, span)
+        UncertainSpan(
+            *span,
+            round(float(confidence[span.start : span.end].mean()), 3),
+            _alternative(parse, span),
         )
         for _, span in doubts[:_MOST_STRETCHES]
     ]
@@ -76,7 +78,7 @@ def expected_confusions(parse: Segmentation) -> dict[tuple[str, str], float]:
     }
 
 
-def _rival(parse: Segmentation, span: Segment) -> str | None:
+def _alternative(parse: Segmentation, span: Segment) -> str | None:
     totals: Sequence[float] = parse.frame_probabilities[span.start : span.end].sum(axis=0).tolist()
     others = [pair for pair in zip(totals, parse.actions, strict=True) if pair[1] != span.label]
     total, action = max(others, default=(0.0, None))

@@ -1,4 +1,4 @@
-"""The best moment for one act, given when it will be wanted."""
+"""The best time to begin one act, given a forecast of when it will be needed."""
 
 from __future__ import annotations
 
@@ -16,16 +16,47 @@ Cost = Callable[[Floats], Floats]
 
 
 def linear_cost(*, early: float = 1.0, late: float = 1.0) -> Cost:
-    """A price for each second of being early, and one for each second of being late."""
+    """A cost for `best_time` that grows in proportion to the error in timing.
+
+    Parameters
+    ----------
+    early, late : float
+        The price of each second of being early, and of being late.
+
+    Returns
+    -------
+    callable
+        Maps an array of seconds late (negative if early) to an array of prices.
+    """
     return lambda lateness: np.where(lateness > 0, late * lateness, -early * lateness)
 
 
 def best_time(timing: Timing, cost: Cost | None = None, *, takes: float = 0.0) -> float | None:
-    """When to begin an act that `takes` some seconds, for the least expected `cost`.
+    """When to begin an act so that its expected cost is least.
 
-    The answer is on the user's clock, and is now at the earliest. It is None if the event cannot
-    happen. By default a second early costs as much as a second late.
+    Parameters
+    ----------
+    timing : Timing
+        When the act's result will be needed, such as `forecast.start_time(action)`.
+    cost : callable, optional
+        Maps an array of seconds late (negative if early) to an array of prices. By default a
+        second early costs as much as a second late.
+    takes : float
+        How long the act takes, in seconds.
 
+    Returns
+    -------
+    float or None
+        A time in seconds on the clock of `timing`, now at the earliest. None if the event cannot
+        happen.
+
+    Raises
+    ------
+    UsageError
+        If `takes` is negative, or `cost` does not give one finite price per value.
+
+    Examples
+    --------
     >>> best_time(Timing(np.array([0, 0, 0.2, 0.3, 0.5])), linear_cost(late=9), takes=1)
     1.0
     """

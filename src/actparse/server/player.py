@@ -8,29 +8,29 @@ import time
 from actparse.data.recording import Recording
 from actparse.errors import UsageError
 from actparse.io.conform import conform
-from actparse.server.hub import Hub
 from actparse.server.protocol import MAX_NAME, Frame, stream_name
+from actparse.server.registry import StreamRegistry
 
 
-class Replay:
+class RecordingPlayer:
     """A producer inside the server. It feeds the stream that has the recording's name."""
 
-    def __init__(self, recording: Recording, hub: Hub) -> None:
-        self._hub = hub
-        self._recording = conform(recording, hub.model.channels, hub.model.rate)
+    def __init__(self, recording: Recording, streams: StreamRegistry) -> None:
+        self._streams = streams
+        self._recording = conform(recording, streams.model.channels, streams.model.rate)
         self._name = stream_name(recording.name[:MAX_NAME])
-        if not (self._recording.rate or hub.model.rate):
+        if not (self._recording.rate or streams.model.rate):
             raise UsageError(f"{recording.name} has no frame rate to be played at. Give --rate.")
 
     async def play(self) -> None:
         """Feed each frame when it is due, to the end of the recording."""
         recording, dismissed = self._recording, asyncio.Event()
-        rate = recording.rate or self._hub.model.rate or 1.0
-        with self._hub.producing(self._name, dismissed.set) as stream:
+        rate = recording.rate or self._streams.model.rate or 1.0
+        with self._streams.producing(self._name, dismissed.set) as stream:
             began = time.monotonic()
             for frame, values in enumerate(recording.values):
                 await asyncio.sleep(began + frame / rate - time.monotonic())
                 if dismissed.is_set():
                     return
-                stamp = recording.origin + frame / rate if self._hub.model.rate else None
+                stamp = recording.origin + frame / rate if self._streams.model.rate else None
                 await stream.update(Frame(values, stamp))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from actparse.errors import UsageError
 from actparse.server.forecaster import Forecaster
 from actparse.server.protocol import RequestError
-from actparse.server.stream import Stream
+from actparse.server.stream import TrackedStream
 from actparse.server.viewer import Viewer
 
 if TYPE_CHECKING:
@@ -18,21 +18,21 @@ if TYPE_CHECKING:
 MAX_STREAMS = 64
 
 
-class Hub:
-    """A stream is kept until it is deleted, so that its producer can always come back to it."""
+class StreamRegistry:
+    """The streams by name. Each is kept until it is deleted, so that its producer can return."""
 
     def __init__(self, model: Model, max_streams: int = MAX_STREAMS) -> None:
         if max_streams < 1:
             raise UsageError(f"A server needs room for at least 1 stream, not {max_streams}.")
         self.model, self.max_streams = model, max_streams
         self.forecaster = Forecaster()
-        self._streams: dict[str, Stream] = {}
+        self._streams: dict[str, TrackedStream] = {}
 
-    def open_streams(self) -> list[Stream]:
+    def open_streams(self) -> list[TrackedStream]:
         """The streams that have had a producer."""
         return [stream for stream in self._streams.values() if stream.is_open]
 
-    def find(self, name: str) -> Stream:
+    def find(self, name: str) -> TrackedStream:
         """An open stream."""
         if name not in self._streams or not self._streams[name].is_open:
             raise RequestError("unknown_stream", f"There is no stream {name!r}.")
@@ -45,7 +45,7 @@ class Hub:
         self._forget_if_unused(stream)
 
     @contextmanager
-    def producing(self, name: str, dismiss: Callable[[], object]) -> Iterator[Stream]:
+    def producing(self, name: str, dismiss: Callable[[], object]) -> Iterator[TrackedStream]:
         """Be the stream's producer. `dismiss` is called if another comes or it is deleted."""
         names = [stream.name for stream in self.open_streams()]
         if name not in names and len(names) >= self.max_streams:
@@ -72,11 +72,11 @@ class Hub:
             stream.viewers.remove(viewer)
             self._forget_if_unused(stream)
 
-    def _stream(self, name: str) -> Stream:
+    def _stream(self, name: str) -> TrackedStream:
         if name not in self._streams:
-            self._streams[name] = Stream(name, self.model, self.forecaster)
+            self._streams[name] = TrackedStream(name, self.model, self.forecaster)
         return self._streams[name]
 
-    def _forget_if_unused(self, stream: Stream) -> None:
+    def _forget_if_unused(self, stream: TrackedStream) -> None:
         if not (stream.is_open or stream.viewers):
             del self._streams[stream.name]

@@ -1,4 +1,4 @@
-"""Signals at one byte a sample, for drawing."""
+"""The curves under a report's timeline, at one byte a sample."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from actparse.model.segmentation import Segmentation
 
 MAX_CHANNELS = 8
-# For all tracks of a report. Even if nothing compresses, they take 6 MB of the file.
+# For all traces of a report. Even if nothing compresses, they take 6 MB of the file.
 MAX_BYTES = 4_500_000
 
 _MISSING = 255
@@ -28,11 +28,11 @@ _SAMPLED_FRAMES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
+class Traces:
     """The confidence, then some channels: their extremes over every `stride` frames.
 
-    `low` and `high` are (tracks, samples). 0 and 254 are the ends of a track's range. If the
-    channels are another model's `classes`, a last track holds the number of the top one.
+    `low` and `high` are (traces, samples). 0 and 254 are the ends of a trace's range. If the
+    channels are another model's `classes`, a last trace holds the number of the top one.
     """
 
     channels: Sequence[str]
@@ -43,12 +43,12 @@ class Tracks:
     stride: int = 1
 
     @classmethod
-    def of(cls, recording: Recording, parse: Segmentation, confidence: Floats) -> Tracks:
-        """The tracks of a parsed recording. Of many channels, those that tell its steps apart."""
+    def of(cls, recording: Recording, parse: Segmentation, confidence: Floats) -> Traces:
+        """The traces of a parsed recording. Of many channels, those that tell its steps apart."""
         values, names = recording.values, list(map(str, recording.channels))
         are_classes = 1 < len(names) < _MISSING and set(names) <= set(parse.actions)
         only_labels = are_classes and recording.categorical
-        chosen = [] if only_labels else _telling_channels(values, parse.spans)
+        chosen = [] if only_labels else _discriminative_channels(values, parse.spans)
         columns = [confidence, *(values[:, index] for index in chosen)]
         ranges = [(0.0, 1.0), *map(_usual_range, columns[1:])]
         if are_classes:
@@ -63,8 +63,8 @@ class Tracks:
         """Bytes before compression."""
         return self.low.size * (1 if self.stride == 1 else 2)
 
-    def within(self, size: float) -> Tracks:
-        """These tracks in about `size` bytes. Merging samples keeps every peak."""
+    def within(self, size: float) -> Traces:
+        """These traces in about `size` bytes. Merging samples keeps every peak."""
         if self.size <= size:
             return self
         factor = math.ceil(2 * self.low.size / size)
@@ -87,7 +87,7 @@ class Tracks:
         }
 
 
-def _telling_channels(values: Floats, steps: Sequence[Segment]) -> list[int]:
+def _discriminative_channels(values: Floats, steps: Sequence[Segment]) -> list[int]:
     """The channels with the largest share of their variance between actions."""
     if values.shape[1] <= MAX_CHANNELS:
         return list(range(values.shape[1]))
