@@ -12,7 +12,8 @@ import numpy as np
 
 import actparse as ap
 from actparse.data.segments import to_segments
-from actparse.detectors.base import Weights, frame_actions
+from actparse.detectors.weights import ScoreWeights
+from actparse.training.targets import frame_actions
 from benchmarks import datasets
 
 SEEN, HORIZONS = 0.3, (0.1, 0.2, 0.3, 0.5)
@@ -29,7 +30,7 @@ def learn(truths, actions):
     labels = [to_segments(np.array(actions)[truth]) for truth in truths]
     model = ap.from_labels(labels, rate=RATE, channels=actions)
     # These labels are true, so a single frame of one settles the matter.
-    model.live_detector = model.live_detector.weighted(Weights(frames=4.0))
+    model.live_detector = model.live_detector.weighted(ScoreWeights(frames=4.0))
     return model
 
 

@@ -7,15 +7,13 @@ import actparse as ap
 from benchmarks import datasets
 
 # Only these decide what a fit gives.
-_LEARNING = ("durations.py", "detectors", "grammar", "inference", "model")
+_LEARNING = ("data", "detectors", "features", "grammar", "inference", "model", "training")
 
 
 def _source_digest():
     package, digest = Path(ap.__file__).parent, hashlib.sha256()
     for part in _LEARNING:
-        for file in (
-            [package / part] if part.endswith(".py") else sorted((package / part).rglob("*.py"))
-        ):
+        for file in sorted((package / part).rglob("*.py")):
             digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -19,6 +19,9 @@ T = TypeVar("T")
 # Nested dicts and lists of JSON values and NumPy arrays.
 Stored = dict[str, Any]
 
+# The metadata of a dataclass field that `store` leaves out, and that comes back as its default.
+NOT_STORED = {"stored": False}
+
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e12)]
 # A probability that leaves both outcomes possible.
@@ -63,7 +66,7 @@ def require_within(numbers: np.ndarray, least: Any, beyond: Any, what: str) -> N
 @cache
 def _field_names(kind: type) -> tuple[str, ...]:
     if is_dataclass(kind):
-        return tuple(field.name for field in fields(kind) if field.init)
+        return tuple(each.name for each in fields(kind) if each.metadata != NOT_STORED)
     return getattr(kind, "_fields", ())
 
 

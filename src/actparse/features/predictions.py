@@ -9,6 +9,7 @@ import numpy as np
 
 from actparse.arrays import Bools, Floats
 from actparse.jit import kernel
+from actparse.storage import Positive
 
 # The reach of each running mean, in usual step lengths.
 SCALES = (1 / 64, 1 / 16, 1 / 4, 1.0, 4.0, 16.0)
@@ -23,7 +24,7 @@ _LEAST_LOG = -12.0
 _BLOCK_CELLS = 1 << 15
 
 
-class Features(NamedTuple):
+class PredictionFeatures(NamedTuple):
     """For some frames: `own` is (frames, classes, features) and `shares` (frames, classes).
 
     `change` (frames, features) compares the two sides of a frame, and is None for the past alone.
@@ -60,30 +61,33 @@ def log_shares(logits: Floats, sharpness: float) -> Floats:
     return scaled - np.log(np.exp(scaled).sum(axis=1, keepdims=True))
 
 
-class Reader(NamedTuple):
-    """Turns values into features. `usual` is a step's usual length in frames."""
+class RunningMeans(NamedTuple):
+    """Turns predictions into features.
 
-    sharpness: float
-    usual: float
+    `sharpness` multiplies their logits, and `usual` is a step's usual length in frames.
+    """
 
-    def fresh(self, channels: int) -> Floats:
+    sharpness: Positive
+    usual: Positive
+
+    def empty(self, channels: int) -> Floats:
         """The state of running means that have seen nothing."""
         return np.zeros((len(SCALES), 2 * (channels + 1) + 1))
 
-    def past(self, values: Floats, state: Floats) -> Features:
-        """Features from each frame and those before it. `state` is updated."""
+    def past(self, values: Floats, state: Floats) -> PredictionFeatures:
+        """PredictionFeatures from each frame and those before it. `state` is updated."""
         rows, seen = self._rows(values)
         own = _side(_running_means(rows, seen, self._keep(), state, False))
-        return Features(own.transpose(0, 2, 1), rows[:, : own.shape[2]], None, seen)
+        return PredictionFeatures(own.transpose(0, 2, 1), rows[:, : own.shape[2]], None, seen)
 
-    def blocks(self, values: Floats, *, causal: bool) -> Iterator[tuple[int, Features]]:
+    def blocks(self, values: Floats, *, causal: bool) -> Iterator[tuple[int, PredictionFeatures]]:
         """The first frame and the features of one block after another."""
         size, keep = max(_BLOCK_CELLS // values.shape[1], 64), self._keep()
-        begins, before = range(0, len(values), size), self.fresh(values.shape[1])
+        begins, before = range(0, len(values), size), self.empty(values.shape[1])
         if causal:
             yield from ((at, self.past(values[at : at + size], before)) for at in begins)
             return
-        later = [self.fresh(values.shape[1])]
+        later = [self.empty(values.shape[1])]
         for at in reversed(begins[1:]):
             later.append(later[-1].copy())
             _running_means(*self._rows(values[at : at + size]), keep, later[-1], True)
@@ -95,7 +99,7 @@ class Reader(NamedTuple):
             change = np.maximum(1 - both.sum(axis=2), 0)
             yield (
                 at,
-                Features(
+                PredictionFeatures(
                     np.concatenate([past, future, both], axis=1).transpose(0, 2, 1),
                     rows[:, : both.shape[2]],
                     np.hstack([change, np.log(change + np.float32(0.01))]),

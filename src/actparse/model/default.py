@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.recording import Recording
-from actparse.detectors import kinds
-from actparse.detectors.base import Detector, LiveDetector
+from actparse.detectors.base import DetectorShape
+from actparse.detectors.protocol import CausalDetector, Detector
+from actparse.detectors.registry import restore_detectors, store_detector
 from actparse.grammar import Grammar
 from actparse.model.base import Model
 from actparse.model.parse import ModelParse, parse_scores
@@ -32,7 +33,7 @@ class DefaultModel(Model):
         schema: Schema,
         task: Task,
         detector: Detector,
-        live_detector: LiveDetector,
+        live_detector: CausalDetector,
         held_out: HeldOutAccuracy | None = None,
     ) -> None:
         super().__init__(schema)
@@ -68,8 +69,8 @@ class DefaultModel(Model):
         """Everything learned, apart from the schema and a user's own detector."""
         return {
             "task": self.task.to_stored(),
-            "detector": kinds.to_stored(self.detector),
-            "live_detector": kinds.to_stored(self.live_detector),
+            "detector": store_detector(self.detector),
+            "live_detector": store_detector(self.live_detector),
             "held_out": list(self.held_out),
         }
 
@@ -79,12 +80,14 @@ class DefaultModel(Model):
         task = Task.from_stored(stored["task"])
         if task.actions != schema.actions:
             raise ValueError("its task and its schema have different actions")
-        shape = len(schema.channels), len(schema.actions), task.phases
+        shape = DetectorShape(len(schema.channels), len(schema.actions), task.phases)
+        pair = stored["detector"], stored["live_detector"]
+        offline, live = restore_detectors(pair, shape, detector)
         return cls(
             schema,
             task,
-            kinds.from_stored(stored["detector"], *shape, detector),
-            kinds.from_stored(stored["live_detector"], *shape, None),
+            offline,
+            live,
             HeldOutAccuracy(
                 *(None if share is None else float(share) for share in stored["held_out"])
             ),

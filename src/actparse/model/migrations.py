@@ -6,6 +6,7 @@ its meaning when they change.
 
 from __future__ import annotations
 
+from actparse.detectors.migrations import detector_1_to_2
 from actparse.storage import Stored
 
 VERSION = 2
@@ -24,15 +25,11 @@ def _version_1_to_2(content: Stored) -> Stored:
 
 
 def _default_model(stored: Stored) -> Stored:
+    actions = len(stored["task"]["actions"])
     return stored | {
-        "detector": _detector(stored["detector"]),
-        "live_detector": _detector(stored["live_detector"]),
+        "detector": detector_1_to_2(stored["detector"], actions),
+        "live_detector": detector_1_to_2(stored["live_detector"], actions),
     }
-
-
-def _detector(stored: Stored) -> Stored:
-    """Either of the default model's detectors."""
-    return stored
 
 
 # The methods whose stored form changed with version 2.

@@ -1,8 +1,7 @@
-"""What the classifiers are asked to tell, and which frames they learn from or are tested on."""
+"""What the classifiers are asked to tell, and which frames they learn from."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,19 +9,25 @@ import numpy as np
 
 from actparse.arrays import Ints
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.features.pipeline import LONGEST_UNIT
+from actparse.training.settings import FeatureSettings
 
 Labels = Sequence[Segment]
 
-_UNITS_PER_STEP = 36
-_LONGEST_UNIT_SECONDS = 0.4
-LONGEST_UNIT = 64
 
-
-def time_unit(labels: Sequence[Labels], rate: float | None) -> int:
+def time_unit(labels: Sequence[Labels], rate: float | None, settings: FeatureSettings) -> int:
     """The finest time scale worth describing, in frames: a small share of a usual step."""
     steps = (step for each in labels for step in each if step.label not in (BACKGROUND, UNKNOWN))
-    unit = np.median([step.end - step.start for step in steps]) / _UNITS_PER_STEP
-    return int(np.clip(round(min(unit, _LONGEST_UNIT_SECONDS * (rate or 30))), 1, LONGEST_UNIT))
+    unit = float(np.median([step.end - step.start for step in steps])) / settings.units_per_step
+    unit = min(unit, settings.longest_unit_seconds * (rate or 30))
+    return int(np.clip(round(unit), 1, LONGEST_UNIT))
+
+
+def frame_actions(labels: Labels, actions: Sequence[str]) -> Ints:
+    """Each frame's place in `actions`, or -1 where it is unknown. `labels` cover the recording."""
+    places = {action: place for place, action in enumerate(actions)} | {UNKNOWN: -1}
+    lengths = [segment.end - segment.start for segment in labels]
+    return np.repeat([places[segment.label] for segment in labels], lengths)
 
 
 def shuffle_some(labels: Labels, lead: int, rng: np.random.Generator) -> Ints:
@@ -82,40 +87,3 @@ def choose_frames(classes: Ints, most: int, rng: np.random.Generator) -> Ints:
     # Even spacing along time covers more ground than independent draws.
     running = rng.random() + np.cumsum(np.append(shares, 0.0)[classes])
     return np.flatnonzero(np.diff(np.floor(running), prepend=0))
-
-
-def assign_folds(labels: Sequence[Labels], count: int) -> list[Ints]:
-    """Each frame's fold, such that most actions can be learned without any one fold.
-
-    Neighbouring recordings are often of one person, so they are held out together if possible.
-    Too few recordings are cut into stretches of time.
-    """
-    lengths = [each[-1].end for each in labels]
-    plans: list[list[Ints]] = []
-    if len(labels) >= 2:
-        order, folds = np.arange(len(labels)), min(count, len(labels))
-        for numbers in (order * folds // len(labels), order % folds):
-            plans.append(
-                [np.full(n, fold, np.int8) for n, fold in zip(lengths, numbers, strict=True)]
-            )
-    for pieces in (count, 4 * count):
-        plans.append(
-            [
-                ((np.arange(length) * pieces // length + shift) % count).astype(np.int8)
-                for shift, length in enumerate(lengths)
-            ]
-        )
-    losses = [_unlearnable(labels, plan) + 0.1 * rank for rank, plan in enumerate(plans)]
-    return plans[int(np.argmin(losses))]
-
-
-def _unlearnable(labels: Sequence[Labels], folds: Sequence[Ints]) -> float:
-    """The share of the steps' frames whose action lies in one fold alone."""
-    homes: defaultdict[str, set[int]] = defaultdict(set)
-    frames: defaultdict[str, int] = defaultdict(int)
-    for each, fold in zip(labels, folds, strict=True):
-        for label, start, end in each:
-            if label not in (BACKGROUND, UNKNOWN):
-                homes[label].update(np.flatnonzero(np.bincount(fold[start:end])).tolist())
-                frames[label] += end - start
-    return sum(frames[label] for label in homes if len(homes[label]) == 1) / sum(frames.values())

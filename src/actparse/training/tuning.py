@@ -18,60 +18,49 @@ from actparse import parallel, progress
 from actparse.arrays import Floats, Ints
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.data.step_scores import StepScores
-from actparse.detectors.base import Learned, Weights, frame_actions
+from actparse.detectors.weights import ScoreWeights
 from actparse.model.expansion.graph import expand
 from actparse.model.live.forecasting import filter_probabilities
 from actparse.model.parse import parse_scores
 from actparse.model.task.order import DeviationRates
 from actparse.model.task.task import Task
+from actparse.training.candidates import Candidates
+from actparse.training.settings import TuningSettings
+from actparse.training.targets import frame_actions
 from actparse.training.task.learning import learn_task
-
-# Budgets count frames x steps of the graph, never seconds, so that fitting is reproducible.
-_WORK_PER_FRAME = 30
-_LEAST_WORK, _MOST_WORK = 1_200_000, 3_000_000
-_SHORTEST_PIECE, _LONGEST_PIECE = 500, 4000
-_MOST_TRIALS = 14
-_LEAST_SCORED = 0.3
-# No frame counts as less likely than this, so that a few sure mistakes do not decide everything.
-_LEAST_CHANCE = 0.05
-# A loss this small is as good as none.
-_SLIGHT_LOSS = 0.01
-_STRICTER = 0.05
-_SWAPPED_EVERY = 4
 
 # Gives (T, actions) probabilities.
 Inference = Callable[[Task, StepScores], Floats]
 
 
-class Setting(NamedTuple):
-    """Which of the rival detectors, and how many moves each weight is from where it began."""
+class Moves(NamedTuple):
+    """A point of the search: which candidate, and how many moves each weight is from its start."""
 
-    rival: int = 0
+    candidate: int = 0
     frames: int = 0
     starts: int = 0
     background: int = 0
-    step: int = 0
+    insertion: int = 0
     strictness: int = 0
 
-    def weights(self, first: Weights) -> Weights:
+    def weights(self, first: ScoreWeights, settings: TuningSettings) -> ScoreWeights:
         """The weights that lie these moves from `first`."""
-        return Weights(
-            first.frames * 2.0**self.frames,
-            first.starts * 1.5**self.starts,
-            first.background + 0.5 * self.background,
-            first.step + 1.5 * self.step,
+        move = settings.moves
+        return ScoreWeights(
+            first.frames * move.frames**self.frames,
+            first.starts * move.starts**self.starts,
+            first.background + move.background * self.background,
+            first.insertion + move.insertion * self.insertion,
         )
 
-    def rates(self, first: DeviationRates) -> DeviationRates:
+    def rates(self, first: DeviationRates, settings: TuningSettings) -> DeviationRates:
         """Jumps made rarer, for when a detector's errors keep passing for them."""
-        factor = _STRICTER**self.strictness
-        return first._replace(jump=first.jump * factor)
+        return first._replace(jump=first.jump * settings.strictness**self.strictness)
 
     @property
-    def handicap(self) -> float:
-        """What the loss is multiplied by, so that chance gains do not move the weights."""
-        moves = abs(self.frames) + abs(self.starts) + abs(self.background) + abs(self.step)
-        return 1 + 0.015 * (moves + self.rival) + 0.03 * self.strictness
+    def distance(self) -> int:
+        """How far it is from where the search began. Strictness counts twice."""
+        return sum(map(abs, self)) + self.strictness
 
 
 class Tuned(NamedTuple):
@@ -82,7 +71,7 @@ class Tuned(NamedTuple):
     accuracy: float | None
 
 
-class _Piece(NamedTuple):
+class _Clip(NamedTuple):
     recording: int
     rows: Ints
     truth: Ints
@@ -92,118 +81,136 @@ class _Piece(NamedTuple):
 class Tuner:
     """The task and the labels at the rate of the held-out scores, which keeps trials cheap.
 
-    Demonstrations are orderly, so the grammar alone may get them right. Some pieces are therefore
+    Demonstrations are orderly, so the grammar alone may get them right. Some clips are therefore
     tried again with two steps `swapped`, which only weights that heed the signal can follow.
     """
 
     task: Task
     rates: DeviationRates
-    pieces: Sequence[_Piece]
-    swapped: Sequence[_Piece]
+    clips: Sequence[_Clip]
+    swapped: Sequence[_Clip]
+    settings: TuningSettings
 
     @classmethod
-    def of(cls, task: Task, labels: Sequence[Sequence[Segment]], stride: int) -> Tuner:
+    def of(
+        cls, task: Task, labels: Sequence[Sequence[Segment]], stride: int, settings: TuningSettings
+    ) -> Tuner:
         """For held-out scores of every `stride`th frame."""
         coarse, strided = task, [_strided(each, stride) for each in labels]
         if stride > 1:
             coarse = learn_task(strided, task.actions, task.grammar, phases=task.phases)
-        work = _WORK_PER_FRAME * sum(each[-1].end for each in labels)
-        pieces = _pieces(coarse, strided, min(max(work, _LEAST_WORK), _MOST_WORK))
+        work = settings.work_per_frame * sum(each[-1].end for each in labels)
+        clips = _clips(
+            coarse, strided, min(max(work, settings.least_work), settings.most_work), settings
+        )
         rng = np.random.default_rng(0)
         background = task.actions.index(BACKGROUND)
-        swapped = [_swapped(piece, background, rng) for piece in pieces[::_SWAPPED_EVERY]]
-        return cls(coarse, task.rates, pieces, swapped)
+        swapped = [_swapped(clip, background, rng) for clip in clips[:: settings.swapped_every]]
+        return cls(coarse, task.rates, clips, swapped, settings)
 
-    def offline(self, learned: Learned) -> Tuned:
+    def offline(self, candidates: Candidates) -> Tuned:
         """The best weights for parsing, and how rare deviations should then be."""
-        knobs = ("rival", "frames", "starts", "background", "strictness", "step")
-        return self._search(learned, self.rates, _posterior, knobs, "Weighing the evidence")
+        tunable = ("candidate", "frames", "starts", "background", "strictness", "insertion")
+        return self._search(candidates, self.rates, _posterior, tunable, "Weighing the evidence")
 
-    def live(self, learned: Learned, rates: DeviationRates) -> Tuned:
+    def live(self, candidates: Candidates, rates: DeviationRates) -> Tuned:
         """The best weights for tracking."""
-        knobs = ("rival", "frames", "starts", "background", "step")
-        return self._search(learned, rates, filter_probabilities, knobs, "Weighing live evidence")
+        tunable = ("candidate", "frames", "starts", "background", "insertion")
+        return self._search(
+            candidates, rates, filter_probabilities, tunable, "Weighing live evidence"
+        )
 
     def _search(
         self,
-        learned: Learned,
+        candidates: Candidates,
         rates: DeviationRates,
         infer: Inference,
-        knobs: Sequence[str],
+        tunable: Sequence[str],
         stage: str,
     ) -> Tuned:
-        rivals = (learned, *learned.rivals)
-        scored = sum(int((piece.truth >= 0).sum()) for piece in self.pieces)
-        if scored <= _LEAST_SCORED * sum(len(piece.truth) for piece in self.pieces):
+        options, settings = candidates.options, self.settings
+        first = options[0].detector.weights
+        scored = sum(int((clip.truth >= 0).sum()) for clip in self.clips)
+        if scored <= settings.least_scored * sum(len(clip.truth) for clip in self.clips):
             # An order seen once is no surer than the signal, which then gets more of a say.
-            weights = Setting(frames=2, starts=1).weights(learned.weights)
-            return Tuned(learned.detector.weighted(weights), rates, None)
+            weights = Moves(frames=2, starts=1).weights(first, settings)
+            return Tuned(replace(options[0].detector, weights=weights), rates, None)
         task_with = cache(lambda rates: replace(self.task, rates=rates))
-        tried: dict[Setting, Floats] = {}
+        tried: dict[Moves, Floats] = {}
 
-        def measure(setting: Setting) -> Floats:
-            weights = setting.weights(learned.weights)
-            weights = replace(weights, frames=weights.frames * learned.stride)
-            trial = partial(_trial, infer, task_with(setting.rates(rates)), weights)
-            held_out = rivals[setting.rival].held_out
-            jobs = [_cut(held_out, piece) for piece in (*self.pieces, *self.swapped)]
+        def measure(moves: Moves) -> Floats:
+            weights = moves.weights(first, settings)
+            weights = weights._replace(frames=weights.frames * candidates.stride)
+            trial = partial(
+                _trial,
+                infer,
+                task_with(moves.rates(rates, settings)),
+                weights,
+                settings.least_chance,
+            )
+            held_out = options[moves.candidate].held_out
+            jobs = [_cut(held_out, clip) for clip in (*self.clips, *self.swapped)]
             return np.array(parallel.apply(trial, jobs)) / scored
 
-        def accuracy(setting: Setting) -> float:
-            return 100 * float(tried[setting][: len(self.pieces), 1].sum())
+        def accuracy(moves: Moves) -> float:
+            return 100 * float(tried[moves][: len(self.clips), 1].sum())
 
-        def loss(setting: Setting) -> float:
-            if setting not in tried:
-                allowed = 0 <= setting.rival < len(rivals) and 0 <= setting.strictness <= 1
-                if not allowed or len(tried) == _MOST_TRIALS:
+        def loss(moves: Moves) -> float:
+            if moves not in tried:
+                allowed = 0 <= moves.candidate < len(options) and 0 <= moves.strictness <= 1
+                if not allowed or len(tried) == settings.most_trials:
                     return math.inf
-                progress.report(stage, len(tried), _MOST_TRIALS)
-                tried[setting] = measure(setting)
-            return float(tried[setting][:, 0].sum() + _SLIGHT_LOSS) * setting.handicap
+                progress.report(stage, len(tried), settings.most_trials)
+                tried[moves] = measure(moves)
+            return float(tried[moves][:, 0].sum() + settings.slight_loss) * (
+                1 + settings.least_gain * moves.distance
+            )
 
-        knobs = learned.knobs or knobs
-        has_starts = learned.held_out[0].starts is not None
-        best = _descend(loss, [knob for knob in knobs if has_starts or knob != "starts"])
-        progress.report(stage, _MOST_TRIALS, _MOST_TRIALS)
-        detector = rivals[best.rival].detector.weighted(best.weights(learned.weights))
-        return Tuned(detector, best.rates(rates), accuracy(best))
+        tunable = candidates.tunable or tunable
+        has_starts = options[0].held_out[0].starts is not None
+        best = _descend(loss, [name for name in tunable if has_starts or name != "starts"])
+        progress.report(stage, settings.most_trials, settings.most_trials)
+        detector = replace(options[best.candidate].detector, weights=best.weights(first, settings))
+        return Tuned(detector, best.rates(rates, settings), accuracy(best))
 
 
-def _pieces(task: Task, labels: Sequence[Sequence[Segment]], work: int) -> list[_Piece]:
+def _clips(
+    task: Task, labels: Sequence[Sequence[Segment]], work: int, settings: TuningSettings
+) -> list[_Clip]:
     """Evenly spread recordings, or parts of long ones, that take about `work` to parse."""
-    # An action with one example was never both learned and held out.
+    # An action with one example was never both candidates and held out.
     testable = np.array([task.examples.get(action, 2) > 1 for action in task.actions])
-    pieces, background = [], task.actions.index(BACKGROUND)
+    clips, background = [], task.actions.index(BACKGROUND)
     allowed = work / len(expand(task, pauses=False).roles)
-    longest = min(max(allowed / 4, _SHORTEST_PIECE), _LONGEST_PIECE)
+    longest = min(max(allowed / 4, settings.shortest_clip), settings.longest_clip)
     for recording, segments in enumerate(labels):
         truth = frame_actions(segments, task.actions)
         truth[~testable[truth]] = -1
         edges = np.linspace(0, len(truth), 1 + math.ceil(len(truth) / longest)).astype(int)
         for rows in map(slice, edges, edges[1:]):
             if ((truth[rows] >= 0) & (truth[rows] != background)).any():
-                pieces.append(_Piece(recording, np.arange(len(truth))[rows], truth[rows]))
-    share = allowed / max(sum(len(piece.truth) for piece in pieces), allowed)
-    kept = np.linspace(0, len(pieces), math.ceil(share * len(pieces)), endpoint=False)
-    return [pieces[place] for place in kept.astype(int)]
+                clips.append(_Clip(recording, np.arange(len(truth))[rows], truth[rows]))
+    share = allowed / max(sum(len(clip.truth) for clip in clips), allowed)
+    kept = np.linspace(0, len(clips), math.ceil(share * len(clips)), endpoint=False)
+    return [clips[place] for place in kept.astype(int)]
 
 
-def _swapped(piece: _Piece, background: int, rng: np.random.Generator) -> _Piece:
-    """`piece` with two neighbouring steps exchanged, each with the background after it."""
-    truth = piece.truth
+def _swapped(clip: _Clip, background: int, rng: np.random.Generator) -> _Clip:
+    """`clip` with two neighbouring steps exchanged, each with the background after it."""
+    truth = clip.truth
     starts = np.flatnonzero((truth[1:] != truth[:-1]) & (truth[1:] != background)) + 1
     if len(starts) < 3:
-        return piece
+        return clip
     # The evidence of a start begins a little before it, and must move with it.
     first, second, end = np.maximum(starts[rng.integers(len(starts) - 2) :][:3] - 2, 0)
     order = np.r_[:first, second:end, first:second, end : len(truth)]
-    return _Piece(piece.recording, piece.rows[order], truth[order])
+    return _Clip(clip.recording, clip.rows[order], truth[order])
 
 
-def _cut(held_out: Sequence[StepScores], piece: _Piece) -> tuple[StepScores, Ints]:
-    scores = held_out[piece.recording]
-    starts, ends = (None if s is None else s[piece.rows] for s in (scores.starts, scores.ends))
-    return StepScores(scores.frames[piece.rows], starts, ends), piece.truth
+def _cut(held_out: Sequence[StepScores], clip: _Clip) -> tuple[StepScores, Ints]:
+    scores = held_out[clip.recording]
+    starts, ends = (None if s is None else s[clip.rows] for s in (scores.starts, scores.ends))
+    return StepScores(scores.frames[clip.rows], starts, ends), clip.truth
 
 
 def _posterior(task: Task, scores: StepScores) -> Floats:
@@ -211,29 +218,29 @@ def _posterior(task: Task, scores: StepScores) -> Floats:
 
 
 def _trial(
-    infer: Inference, task: Task, weights: Weights, job: tuple[StepScores, Ints]
+    infer: Inference, task: Task, weights: ScoreWeights, least: float, job: tuple[StepScores, Ints]
 ) -> tuple[float, float]:
-    """The summed log loss of a piece's known frames, and how many have the right top label."""
+    """The summed log loss of a clip's known frames, and how many have the right top label."""
     scores, truth = job
     scores = weights.apply(scores, task.actions.index(BACKGROUND))
     if scores.starts is not None:
-        scores.starts[0] = 0  # Where a piece begins is no event in it.
+        scores.starts[0] = 0  # Where a clip begins is no event in it.
     with progress.listening(None):
         chances = infer(task, scores)[truth >= 0]
     truth = truth[truth >= 0]
-    given = (chances[np.arange(len(truth)), truth] + _LEAST_CHANCE) / (1 + _LEAST_CHANCE)
+    given = (chances[np.arange(len(truth)), truth] + least) / (1 + least)
     return -float(np.log(given).sum()), float((chances.argmax(axis=1) == truth).sum())
 
 
-def _descend(loss: Callable[[Setting], float], knobs: Sequence[str]) -> Setting:
-    """Move one knob at a time, for as long as that helps."""
-    best, before = Setting(), None
+def _descend(loss: Callable[[Moves], float], tunable: Sequence[str]) -> Moves:
+    """Move one weight at a time, for as long as that helps."""
+    best, before = Moves(), None
     while best != before:
         before = best
-        for knob in knobs:
+        for name in tunable:
             for direction in (1, -1):
                 while True:
-                    moved = best._replace(**{knob: getattr(best, knob) + direction})
+                    moved = best._replace(**{name: getattr(best, name) + direction})
                     if loss(best) <= loss(moved):
                         break
                     best = moved

@@ -12,13 +12,13 @@ import numpy as np
 
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
-from actparse.detectors.scores import ScoreDetector
-from actparse.detectors.scores_matching import classes_by_name
+from actparse.detectors.predictions.names import classes_by_name
 from actparse.errors import DataError, DurationError, UsageError
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
 from actparse.model.schema import Schema
 from actparse.model.task.task import Task
+from actparse.training.prediction_detectors import trusting_detector
 from actparse.training.task.learning import learn_task, task_from_durations
 
 
@@ -93,7 +93,7 @@ def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> Defa
                 f"{', '.join(channels)}. Rename one, or learn the pairing from labels with fit."
             )
     background = task.actions.index(BACKGROUND)
-    detector = ScoreDetector.trusting(classes, len(channels), background, task.timing.usual)
+    detector = trusting_detector(classes, len(channels), background, task.timing.usual)
     return DefaultModel(Schema(task.actions, channels, rate), task, detector, detector)
 
 

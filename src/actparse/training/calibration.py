@@ -1,4 +1,4 @@
-"""From class probabilities to log ratios, with look-alike classes pooled.
+"""Learning likelihood ratios from held-out probabilities, with look-alike classes pooled.
 
 Two steps that begin with a reach into the same bin cannot be told apart by that reach, but a
 classifier still prefers one of them, by chance. So classes whose held-out probabilities look the
@@ -8,28 +8,20 @@ same share their evidence, and the order of the steps decides between them.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
-from actparse.detectors.network import multiply
-from actparse.jit import kernel
-
-FLOOR = 0.01
-# Powers of two classes' overlap. The first hardly pools at all, and the last does so freely.
-SHARPNESSES = (64, 4)
-
-
-class Calibration(NamedTuple):
-    """For each head, the matrix that takes probabilities to ratios against the classes' shares."""
-
-    phases: Floats
-    starts: Floats
+from actparse.detectors.windows.calibration import Calibration
 
 
 def learn_calibration(
-    held_out: Floats, classes: Ints, trained_on: Ints, heads: Sequence[slice], sharpness: int
+    held_out: Floats,
+    classes: Ints,
+    trained_on: Ints,
+    heads: Sequence[slice],
+    power: int,
+    floor: float,
 ) -> Calibration:
     """`held_out` are probabilities for rows whose true `classes` are (heads, rows)."""
     matrices = []
@@ -41,12 +33,10 @@ def learn_calibration(
         likeness = np.eye(count)
         # "Nothing starts" is the last class of the second head, and resembles no start.
         pooled = slice(0, count - (head is heads[1]))
-        likeness[pooled, pooled] = (
-            _likeness(profiles[pooled, pooled], shares[pooled] > 0) ** sharpness
-        )
+        likeness[pooled, pooled] = _likeness(profiles[pooled, pooled], shares[pooled] > 0) ** power
         likeness[likeness < 1e-4] = 0.0
         matrices.append((likeness / np.maximum(shares @ likeness, 1e-9)).astype(np.float32))
-    return Calibration(*matrices)
+    return Calibration(matrices[0], matrices[1], floor)
 
 
 def _likeness(profiles: Floats, trained: Bools) -> Floats:
@@ -56,18 +46,3 @@ def _likeness(profiles: Floats, trained: Bools) -> Floats:
     np.fill_diagonal(likeness, 1.0)
     likeness[:, ~trained] = 1.0
     return likeness
-
-
-@kernel
-def log_ratios(calibration: Calibration, probabilities: Floats) -> Floats:
-    """(rows, classes - 1): each phase against nothing known, then each start against no start."""
-    split, floor = len(calibration.phases), np.float32(FLOOR)
-    out = np.empty((len(probabilities), probabilities.shape[1] - 1), np.float32)
-    ratios = np.empty(probabilities.shape[1], np.float32)
-    for row in range(len(out)):
-        multiply(probabilities[row, :split], calibration.phases, ratios[:split])
-        multiply(probabilities[row, split:], calibration.starts, ratios[split:])
-        for kind in range(out.shape[1]):
-            against = np.float32(1) + floor if kind < split else ratios[-1] + floor
-            out[row, kind] = np.log((ratios[kind] + floor) / against)
-    return out

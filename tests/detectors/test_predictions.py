@@ -2,12 +2,19 @@ import numpy as np
 import pytest
 
 import actparse as ap
-from actparse.detectors.scores import ScoreDetector
-from actparse.detectors.scores_matching import classes_by_name, looks_like_scores
-from actparse.features import predictions as scores_features
-from actparse.features.predictions import SCALES, Reader, as_logits, log_shares
-from actparse.training.score_detectors import learn_scores
+from actparse.detectors.base import DetectorShape
+from actparse.detectors.predictions.names import classes_by_name
+from actparse.detectors.registry import restore_detectors, store_detector
+from actparse.features import predictions
+from actparse.features.predictions import SCALES, RunningMeans, as_logits, log_shares
+from actparse.training.prediction_classes import are_predictions
+from actparse.training.prediction_detectors import train_prediction_detectors
+from actparse.training.settings import Settings
 from tests.model.performances import ACTIONS, network_outputs
+
+
+def learn_scores(recordings, actions):
+    return [each.options[0] for each in train_prediction_detectors(recordings, actions, Settings())]
 
 
 @pytest.fixture(scope="module")
@@ -18,16 +25,16 @@ def learned():
 @pytest.mark.parametrize("form", ["probabilities", "logits", "labels"])
 @pytest.mark.parametrize("named", [True, False])
 def test_another_models_output_is_recognised(form, named):
-    assert looks_like_scores(network_outputs(3, seed=0, form=form, named=named), ACTIONS)
+    assert are_predictions(network_outputs(3, seed=0, form=form, named=named), ACTIONS)
 
 
 def test_sensors_are_not_taken_for_scores():
     lamps = ap.simulate.assembly(2)
-    assert not looks_like_scores(lamps, (*ap.simulate.grammar().actions, "background"))
+    assert not are_predictions(lamps, (*ap.simulate.grammar().actions, "background"))
     rng, labels = np.random.default_rng(0), network_outputs(1, seed=0)[0].labels
     for channels in ((), ACTIONS):
         values = rng.normal(size=(labels[-1].end, 7)) + 3 * np.arange(7)
-        assert not looks_like_scores([ap.Recording(values, channels, labels=labels)], ACTIONS)
+        assert not are_predictions([ap.Recording(values, channels, labels=labels)], ACTIONS)
 
 
 def test_channels_are_matched_through_case_and_affixes():
@@ -51,16 +58,18 @@ def test_shuffled_unnamed_classes_are_paired_by_the_labels():
 
 
 def test_running_means_equal_weighted_averages_across_blocks(monkeypatch):
-    monkeypatch.setattr(scores_features, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(predictions, "_BLOCK_CELLS", 1)
     values = np.random.default_rng(0).normal(size=(150, 3))
     values[70:75] = np.nan
-    found = np.concatenate([part.own for _, part in Reader(1.5, 20).blocks(values, causal=False)])
+    found = np.concatenate(
+        [part.own for _, part in RunningMeans(1.5, 20).blocks(values, causal=False)]
+    )
     shares, seen = np.exp(log_shares(as_logits(values), 1.5)), ~np.isnan(values[:, 0])
     for frame in (0, 63, 64, 76, 149):
         for place, scale in enumerate(SCALES):
             lag = frame - np.arange(150)
             weights = np.exp(-abs(lag) / (20 * scale)) * seen
-            for side, offset in ((lag >= 0, 0), (lag <= 0, scores_features.PAST_FEATURES)):
+            for side, offset in ((lag >= 0, 0), (lag <= 0, predictions.PAST_FEATURES)):
                 mean = np.average(shares, axis=0, weights=weights * side)
                 assert found[frame, :, offset + place] == pytest.approx(mean, abs=1e-5)
 
@@ -96,10 +105,17 @@ def test_held_out_scores_do_not_know_their_labels():
 
 
 @pytest.mark.parametrize(
-    "damage", [{"classes": [9] * 7}, {"bias": [0.0]}, {"usual": 0}, {"prior": [np.nan] * 7}]
+    ("part", "damage"),
+    [
+        (None, {"classes": [9] * 7}),
+        ("coefficients", {"bias": [0.0]}),
+        ("means", {"usual": 0}),
+        ("coefficients", {"prior": [np.nan] * 7}),
+    ],
 )
-def test_a_damaged_detector_is_refused(learned, damage):
-    stored = learned[0].detector.to_stored()
-    ScoreDetector.from_stored(stored, 7, 7)
-    with pytest.raises(ValueError, match="unsound"):
-        ScoreDetector.from_stored(stored | damage, 7, 7)
+def test_a_damaged_detector_is_refused(learned, part, damage):
+    stored, shape = store_detector(learned[0].detector), DetectorShape(7, 7, 1)
+    restore_detectors([stored], shape, None)
+    stored.get(part, stored).update(damage)
+    with pytest.raises(ValueError, match=part or "classes"):
+        restore_detectors([stored], shape, None)

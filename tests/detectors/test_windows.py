@@ -53,7 +53,7 @@ def test_another_shape_of_frame_or_state_is_refused(lamp_model):
     with pytest.raises(DataError, match=r"\(9, 2\); expected \(frames, 4\)"):
         lamp_model.detector.scores(np.zeros((9, 2)))
     with pytest.raises(ValueError, match="not of this model"):
-        stream.restore(stream.snapshot() | {"sums": np.zeros((2, 2, 2))})
+        stream.restore(stream.snapshot() | {"runs": np.zeros(2)})
 
 
 def test_scores_made_on_demand_act_as_arrays(lamp_model, lamp):

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.data.recording import Recording
-from actparse.detectors.base import frame_actions
+from actparse.detectors.predictions.names import classes_by_name
 from actparse.features.predictions import are_probabilities
+from actparse.training.targets import frame_actions
 
 _SAMPLE_FRAMES = 20_000
-_AFFIX = r"(?:p|probs?|probability|logits?|scores?|margins?|pred|class)"
-_AFFIXED = re.compile(rf"{_AFFIX}[\W_]+(.+?)\W*|(.+?)[\W_]+{_AFFIX}")
 # With fewer actions, a sensor's channels can pair off with them by chance.
 _LEAST_UNNAMED_ACTIONS = 5
 _PAIRED_SHARE = 0.7
 
 
-def looks_like_scores(recordings: Sequence[Recording], actions: Sequence[str]) -> bool:
+def are_predictions(recordings: Sequence[Recording], actions: Sequence[str]) -> bool:
     """Whether the channels are one class each of a model that predicts these very actions."""
     values, truth = sample_frames(recordings, actions)
     present, channels = np.unique(truth), values.shape[1]
@@ -41,17 +39,6 @@ def looks_like_scores(recordings: Sequence[Recording], actions: Sequence[str]) -
         return False
     one_each = len(present) >= _LEAST_UNNAMED_ACTIONS and abs(channels - len(present)) <= 2
     return one_each or _are_normalised(values)
-
-
-def classes_by_name(channels: Sequence[str], actions: Sequence[str]) -> Ints:
-    """Each action's channel, or -1. `P(cut)`, `prob_cut` and `Cut logit` all stand for `cut`."""
-    places: dict[str, int] = {}
-    for place, channel in enumerate(channels):
-        places[_key(channel)] = place
-        if bare := _AFFIXED.fullmatch(channel.casefold()):
-            places.setdefault(_key(bare[1] or bare[2]), place)
-    exact = {channel: place for place, channel in enumerate(channels)}
-    return np.array([exact.get(action, places.get(_key(action), -1)) for action in actions])
 
 
 def match_classes(named: Ints, logits: Floats, truth: Ints) -> Ints:
@@ -90,7 +77,3 @@ def _are_normalised(values: Floats) -> bool:
         (are_probabilities(form) & (np.abs(np.nansum(form, axis=1) - 1) < 0.03)).mean() > 0.95
         for form in forms
     )
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())

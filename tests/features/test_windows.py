@@ -1,12 +1,19 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
-from actparse.detectors.offline import feature_blocks
 from actparse.features import signals as recipes
 from actparse.features import windows as kinds
+from actparse.features.pipeline import FeaturePipeline
 from actparse.features.points import are_unordered, find_vectors
-from actparse.features.signals import learn_signals, nothing_held, standardise
-from actparse.features.windows import MISSING, around, behind, learn_windows
+from actparse.features.signals import nothing_held, standardise
+from actparse.features.windows import MISSING
+from actparse.training import signals as training
+from actparse.training.settings import FeatureSettings
+from actparse.training.windows import around, behind, learn_windows
+
+learn_signals = partial(training.learn_signals, settings=FeatureSettings())
 
 HANDS = ("left_x", "left_y", "right_x", "right_y")
 
@@ -56,7 +63,8 @@ def slow_features(signals, windows, values, frame):
 
 
 def all_codes(signals, windows, values, stride=1):
-    return np.concatenate([codes for _, codes in feature_blocks(signals, windows, values, stride)])
+    pipeline = FeaturePipeline(signals, windows, 1, values.shape[1])
+    return np.concatenate([codes for _, codes in pipeline.blocks(values, stride)])
 
 
 @pytest.mark.parametrize("table", [around, behind])

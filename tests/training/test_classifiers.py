@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from actparse.data.segments import Segment, to_segments
-from actparse.detectors.calibration import FLOOR, learn_calibration, log_ratios
-from actparse.detectors.forest import grow_forest, is_sound, vote
-from actparse.detectors.network import as_inputs, join_networks, predict, train_network
+from actparse.detectors.classifiers.forest import PackedForest, is_sound, vote
+from actparse.detectors.classifiers.network import as_inputs, join_perceptrons, predict
+from actparse.detectors.windows.calibration import log_ratios
 from actparse.features.windows import MISSING
-from actparse.training import targets
+from actparse.training.calibration import learn_calibration
+from actparse.training.classifiers.forest import grow_forest
+from actparse.training.classifiers.network import train_network
+from actparse.training.settings import ForestSettings, NetworkSettings
 
-ACTIONS = ("a", "b", "background")
+FLOOR = 0.01
 
 
 def problem(rows, seed):
@@ -22,7 +24,7 @@ def forest():
     (codes, classes), rng = problem(1500, 0), np.random.default_rng(0)
     columns = rng.permutation(40)
     shuffled = codes.take(columns, axis=1)
-    return grow_forest(shuffled, classes, np.arange(1500), columns, rng, trees=20, leaf=3, tried=16)
+    return grow_forest(shuffled, classes, np.arange(1500), columns, rng, ForestSettings(20, 3, 16))
 
 
 def votes_of(forest, codes):
@@ -49,6 +51,11 @@ def test_votes_equal_a_walk_down_each_tree(forest):
     codes[::2, ::3] = MISSING
     expected = [slow_votes(forest, row) for row in codes]
     np.testing.assert_allclose(votes_of(forest, codes), expected, atol=1e-5)
+
+
+def test_packing_loses_nothing(forest):
+    for unpacked, array in zip(PackedForest.of(forest).unpack(), forest, strict=True):
+        np.testing.assert_array_equal(unpacked, array)
 
 
 def test_a_forest_learns_and_is_unsure_only_of_what_is_missing(forest):
@@ -78,12 +85,12 @@ def test_networks_learn_both_heads_and_equal_plain_matrix_products():
         np.arange(2, 20),
     )
     wanted = np.stack([classes, np.where(np.arange(2000) % 2, classes // 2, -1)])
-    networks = join_networks(
+    networks = join_perceptrons(
         [
-            train_network(codes[:, columns], wanted, heads, columns, rng)
+            train_network(codes[:, columns], wanted, heads, columns, rng, NetworkSettings())
             for rng in np.random.default_rng(0).spawn(2)
         ]
-    )
+    ).astype(np.float32)
     codes, classes = problem(300, 1)
     codes[:20, 5] = MISSING
     found, expected = np.zeros((300, 6), np.float32), np.zeros((300, 6))
@@ -104,42 +111,8 @@ def test_look_alikes_share_their_evidence_and_others_keep_theirs():
     # The classifier tosses a coin between classes 0 and 1, and knows the other two.
     said = np.eye(4, dtype=np.float32)[np.where(classes < 2, rng.integers(2, size=400), classes)]
     both, heads = np.stack([classes, classes]), (slice(0, 4), slice(4, 8))
-    calibration = learn_calibration(np.hstack([said, said]), both, both, heads, 4)
+    calibration = learn_calibration(np.hstack([said, said]), both, both, heads, 4, FLOOR)
     ratios = log_ratios(calibration, np.float32([[1, 0, 0, 0, 0.5, 0, 0, 0.5], [0, 0, 1, 0] * 2]))
     np.testing.assert_allclose(ratios[0, :3], np.log([2, 2, FLOOR]), atol=0.05)
     np.testing.assert_allclose(ratios[0, 4:6], np.log(0.5), atol=0.1)
     np.testing.assert_allclose(ratios[1, :3], np.log([FLOOR, FLOOR, 4]), atol=0.05)
-
-
-def test_unknown_frames_and_the_starts_beside_them_have_no_class():
-    labels = to_segments(["a"] * 6 + ["b"] * 6 + ["?"] * 2 + ["a"] * 3 + ["background"] * 3)
-    phases, starts = targets.classes_of(labels, ACTIONS, 3, 1)
-    assert phases.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, -1, -1, 0, 1, 2, 6, 6, 6]
-    assert starts.tolist() == [3] * 5 + [1] * 3 + [3] * 3 + [-1] * 5 + [2] * 3 + [3]
-
-
-def test_rare_classes_are_chosen_more_densely():
-    classes = np.repeat([0, -1, 1, 0], [20_000, 5000, 100, 20_000])
-    counts = np.bincount(classes[targets.choose_frames(classes, 1000, np.random.default_rng(0))])
-    assert 900 < counts.sum() < 1100
-    assert counts[1] > 30
-
-
-def test_shuffling_cuts_before_boundaries_and_inside_gaps():
-    labels = [Segment("a", 0, 10), Segment("b", 10, 20), Segment("background", 20, 30)]
-    labels += [Segment("a", 30, 40), Segment("background", 40, 50)]
-    firsts = set()
-    for seed in range(20):
-        order = targets.shuffle_some(labels, 2, np.random.default_rng(seed))
-        assert len(set(order)) == len(order) < 50
-        firsts.update(order[np.diff(order, prepend=-9) != 1])
-    assert firsts == {0, 8, 25, 38}
-
-
-def test_folds_hold_out_neighbours_together_unless_that_hides_an_action():
-    mixed = [to_segments("aabb")] * 10
-    assert [fold[0] for fold in targets.assign_folds(mixed, 5)] == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
-    by_action = [[Segment(action, 0, 10)] for action in "aabbccddee"]
-    assert [fold[0] for fold in targets.assign_folds(by_action, 5)] == [0, 1, 2, 3, 4] * 2
-    (alone,) = targets.assign_folds([to_segments("aabb" * 5)], 5)
-    assert alone.tolist() == np.repeat(range(5), 4).tolist()

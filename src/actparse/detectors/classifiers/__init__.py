@@ -1,0 +1,1 @@
+"""Class probabilities from one-byte features, on plain arrays."""

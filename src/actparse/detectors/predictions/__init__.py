@@ -1,0 +1,1 @@
+"""The detector whose signal is the output of another model."""

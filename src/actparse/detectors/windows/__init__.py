@@ -1,0 +1,1 @@
+"""The detectors of ordinary signals, which classify statistics over windows."""
