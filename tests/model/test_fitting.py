@@ -73,12 +73,12 @@ def test_parsing_imports_no_heavy_library(model, tmp_path):
 @pytest.mark.parametrize(
     "path",
     [
-        "ensemble.starts.steps",
-        "ensemble.phases.leaves",
-        "ensemble.networks.columns",
-        "perception.signals.recipes",
-        "perception.signals.partners",
-        "perception.windows.table",
+        "classifier.starts.offsets",
+        "classifier.phases.leaves",
+        "classifier.networks.columns",
+        "pipeline.signals.recipes",
+        "pipeline.signals.partners",
+        "pipeline.windows.table",
     ],
 )
 def test_an_index_out_of_range_is_refused_on_load(model, path):

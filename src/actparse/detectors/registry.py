@@ -12,7 +12,7 @@ from actparse.detectors.adapters import (
     unwrapped,
 )
 from actparse.detectors.base import DetectorShape, WeightedDetector
-from actparse.detectors.predictions.detector import PredictionDetector
+from actparse.detectors.predictions.detector import CausalPredictionDetector, PredictionDetector
 from actparse.detectors.windows.offline import WindowDetector
 from actparse.detectors.windows.online import CausalWindowDetector
 from actparse.errors import UsageError
@@ -22,6 +22,7 @@ _CLASSES: tuple[type[WeightedDetector], ...] = (
     WindowDetector,
     CausalWindowDetector,
     PredictionDetector,
+    CausalPredictionDetector,
     SklearnWindowDetector,
     UserDetector,
     CausalUserDetector,
