@@ -8,6 +8,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from pygments.lexers.special import TextLexer
+
 DOCS = Path(__file__).parent
 sys.path.insert(0, str(DOCS))
 
@@ -34,10 +36,10 @@ add_module_names = False
 toc_object_entries_show_parents = "hide"
 napoleon_google_docstring = False
 napoleon_use_ivar = True
-napoleon_use_rtype = False
 
 
 def setup(app):
+    app.add_lexer("csv", TextLexer)
     app.connect("builder-inited", _write_reference)
     app.connect("source-read", _begin_with_readme)
     app.connect("autodoc-skip-member", _skip_tuple_fields)
