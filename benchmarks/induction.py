@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar.induction import from_exemplars, induce, smoothed_transitions, task_network
-from actparse.grammar.induction.selection import HeldOut
+from actparse.grammar.induction.selection import HeldOutScore
 from benchmarks import datasets
 
 SETS = ("toy_assembly", "utkinect", "arm_gestures", "gtea", "50salads", "breakfast", "cmu_mmac")
@@ -41,7 +41,7 @@ def _cmu_mmac():
 
 def cross_entropy(learner, data):
     """Nats per held-out label."""
-    trial = HeldOut(learner)
+    trial = HeldOutScore(learner)
     for held in sorted({group for group, _ in data}):
         trial.add([x for group, x in data if group != held], [x for g, x in data if g == held])
     return -trial.likelihood
@@ -52,7 +52,7 @@ def main():
     parser.add_argument("sets", nargs="*", default=SETS)
     parser.add_argument("--show", action="store_true")
     arguments = parser.parse_args()
-    print(f"{'':14}{'induce':>8}{'transit.':>10}{'network':>10}{'exemplars':>10}  steps  CPU s")
+    print(f"{'':14}{'induce':>8}{'transit.':>10}{'network':>10}{'exemplars':>10}   arcs  CPU s")
     for name in arguments.sets:
         data = sequences(name)
         first, *others = (cross_entropy(learner, data) for learner in LEARNERS)

@@ -39,7 +39,7 @@ def test_show(tmp_path):
 def test_check_compares_with_labels(folder):
     (path := folder / "task.grammar").write_text("S -> a b c e d\nSpare -> f")
     outcome = run("grammar", "check", path, folder)
-    assert "5 actions and 1 rule, which compile to 5 steps" in outcome.out
+    assert "5 actions and 1 rule, which compile to 5 arcs" in outcome.out
     assert "one: skipped e at step 4\n" in outcome.out
     assert "c came before b" in outcome.out
     assert "Never labelled: e" in outcome.out

@@ -61,10 +61,10 @@ def test_cost_is_the_distance_to_the_language():
         grammar = Grammar.from_text(random_grammar_text(rng))
         labels = list(rng.choice(list("abcx"), rng.integers(4)))
         found, graph = align(grammar.graph, labels), grammar.graph
-        way = tuple(graph.actions[graph.arc_action[step]] for step in found.runs[0].steps)
+        way = tuple(graph.actions[graph.arc_action[arc]] for arc in found.paths[0].arcs)
         if len(way) <= 5:
             valid = language(grammar, 5)
-            cost = len(way) + len(labels) - 2 * (found.steps >= 0).sum()
+            cost = len(way) + len(labels) - 2 * (found.arcs >= 0).sum()
             assert way in valid
             assert cost == min(distance(labels, other) for other in valid)
             checked += 1
@@ -77,4 +77,4 @@ def test_blocks_of_the_table_change_nothing(monkeypatch):
     whole = align(graph, labels)
     monkeypatch.setattr(alignment, "_TABLE_CELLS", 1)
     pieced = align(graph, labels)
-    assert (pieced.edits, pieced.runs) == (whole.edits, whole.runs)
+    assert (pieced.edits, pieced.paths) == (whole.edits, whole.paths)

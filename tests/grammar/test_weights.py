@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from actparse.grammar import Grammar
-from actparse.grammar._paths import arcs_of, count_links
+from actparse.grammar._kernels import count_links, kernel_graph
 from actparse.grammar.weights import learn_weights, log_likelihoods
 from tests.grammar.twin import graph_language, language, random_grammar_text
 
@@ -64,7 +64,7 @@ def test_link_counts_are_the_gradient_of_the_likelihood():
     graph, labels = grammar.graph, list("ababa")
     numbers = np.array([graph.actions.index(label) for label in labels])
     pieces = np.array([[0, 5, 0, graph.final, 1]])
-    counts = count_links(arcs_of(graph), np.exp(graph.link_weight), numbers, pieces)
+    counts = count_links(kernel_graph(graph), np.exp(graph.link_weight), numbers, pieces)
     plain = np.log(graph_language(graph, 5)[tuple(labels)])
     assert log_likelihoods(graph, [labels], [(0.0, 0.0)])[0, 0] == pytest.approx(plain)
     for link, count in enumerate(counts):

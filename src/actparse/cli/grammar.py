@@ -183,7 +183,7 @@ def _summary(grammar: Grammar) -> str:
     rules = len(grammar.tree) - len(grammar.unused_rules)
     return (
         f"{_counted(len(grammar.actions), 'action')} and {_counted(rules, 'rule')}, "
-        f"which compile to {_counted(len(grammar.graph.arc_action), 'step')}"
+        f"which compile to {_counted(len(grammar.graph.arc_action), 'arc')}"
     )
 
 

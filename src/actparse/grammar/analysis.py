@@ -6,13 +6,13 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Set
 from graphlib import CycleError, TopologicalSorter
 
-from actparse.grammar.limits import MAX_NODES, MAX_STEPS
+from actparse.grammar.limits import MAX_ARCS, MAX_NODES
 from actparse.grammar.tree import (
     Action,
     Call,
     Choice,
     Expression,
-    Fault,
+    LocatedError,
     Place,
     Repeat,
     Rules,
@@ -22,13 +22,13 @@ from actparse.grammar.tree import (
     walk,
 )
 
-# Past these, the rules are the states of an automaton, and nesting them would only copy steps.
+# Past these, the rules are the states of an automaton, and nesting them would only copy arcs.
 _LONGEST_TAIL_CHAIN = 50
 _ROUTES_PER_TAIL_CALL = 8
 
 
 class Analysis:
-    """Raises `Fault` unless the rules can be compiled. Unused rules are left alone."""
+    """Raises `LocatedError` unless the rules can be compiled. Unused rules are left alone."""
 
     def __init__(self, rules: Rules, places: Mapping[str, Place]) -> None:
         self.rules, self.start = rules, next(iter(rules))
@@ -53,7 +53,11 @@ class Analysis:
         return callee in self._states or self._cycle_of[caller] == self._cycle_of[callee]
 
     def _find_cycles(self) -> list[list[str]]:
-        """The used rules in groups that call each other, callees first (Kosaraju's method)."""
+        """The used rules in groups that call each other, callees first (Kosaraju's method).
+
+        Every grammar that is read comes through here, and importing SciPy's graph routines would
+        take longer than the rest of a short parse.
+        """
         finished, seen = [], {self.start}
         stack = [(self.start, iter(self._callees[self.start]))]
         while stack:
@@ -82,7 +86,7 @@ class Analysis:
             for call, tail in self._calls[name]:
                 if not tail and self._cycle_of[call.name] == self._cycle_of[name]:
                     cycle = " -> ".join([name, *self._route(call.name, name)])
-                    raise Fault(
+                    raise LocatedError(
                         f"The cycle {cycle} is not tail recursion: here more can follow "
                         f"{call.name}. Write it as a loop: `{name} -> {name} a | b` is "
                         f"`{name} -> b a*`, and `{name} -> a {name} b | c` is at best "
@@ -121,7 +125,7 @@ class Analysis:
         for group in self._cycles:
             for name in group:
                 if name not in ending:
-                    raise Fault(
+                    raise LocatedError(
                         f"{name} can never finish. Give it a way out, such as `| ()`.",
                         self._places.get(name),
                     )
@@ -130,7 +134,7 @@ class Analysis:
         empty = self._settle(_can_finish)
         for found in walk(*(self.rules[name] for name in self.used)):
             if isinstance(found, Repeat) and found.most is None and _can_finish(found.body, empty):
-                raise Fault(
+                raise LocatedError(
                     "The body of this loop can be empty, so it could go round without any "
                     "action. Make one action in it required: `(a?)*` is `a*`.",
                     found.place,
@@ -140,7 +144,7 @@ class Analysis:
             TopologicalSorter({name: sorted(calls) for name, calls in first.items()}).prepare()
         except CycleError as error:
             cycle = error.args[1][::-1]
-            raise Fault(
+            raise LocatedError(
                 f"The cycle {' -> '.join(cycle)} can go round without any action. "
                 "Put a required action before the call.",
                 self._places.get(cycle[0]),
@@ -148,7 +152,7 @@ class Analysis:
 
     def _check_length(self) -> None:
         """Refuse at once what must be too large. The compiler counts the rest as it goes."""
-        for per_call, limit in ((0, MAX_STEPS), (1, MAX_NODES)):
+        for per_call, limit in ((0, MAX_ARCS), (1, MAX_NODES)):
             lengths: dict[str, int] = {}
             for group in self._cycles:
                 known: dict[int, int] = {}
@@ -188,10 +192,10 @@ class Analysis:
         return states
 
 
-def too_large(place: Place) -> Fault:
+def too_large(place: Place) -> LocatedError:
     """The complaint about a grammar that is past the limits on its graph."""
-    return Fault(
-        f"The grammar is too large: it needs more than {MAX_STEPS:,} steps, or too many moves "
+    return LocatedError(
+        f"The grammar is too large: it needs more than {MAX_ARCS:,} arcs, or too many moves "
         "between them. Write a large count as + or *, and split a wide & group or order its "
         "parts with `where`.",
         place,
@@ -259,7 +263,7 @@ def _length(expression: Expression, rules: Mapping[str, int], known: dict[int, i
         length = max(lengths) if isinstance(expression, Choice) else sum(lengths)
         if isinstance(expression, Repeat):
             copies = max(expression.least, 1) if expression.most is None else expression.most
-            if copies * max(length, 1) > MAX_NODES or copies > MAX_STEPS:
+            if copies * max(length, 1) > MAX_NODES or copies > MAX_ARCS:
                 raise too_large(expression.place)
             length *= copies
         known[id(expression)] = length

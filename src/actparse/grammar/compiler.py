@@ -14,14 +14,14 @@ from actparse.arrays import Ints
 from actparse.grammar.analysis import Analysis, too_large
 from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
-from actparse.grammar.limits import MAX_LINKS, MAX_NODES, MAX_RULE_DEPTH, MAX_STEPS
+from actparse.grammar.limits import MAX_ARCS, MAX_LINKS, MAX_NODES, MAX_RULE_DEPTH
 from actparse.grammar.tree import (
     Action,
     AnyOrder,
     Call,
     Choice,
     Expression,
-    Fault,
+    LocatedError,
     Place,
     Repeat,
     Series,
@@ -38,14 +38,16 @@ class Decision(NamedTuple):
     written: bool  # whether the text gives the weights
 
 
-class Compiled(NamedTuple):
+class CompiledGrammar(NamedTuple):
     """A graph, and where its weights came from."""
 
     graph: Graph
     decisions: list[Decision]
 
 
-def compile_rules(analysis: Analysis, actions: Iterable[str], rules: Iterable[str]) -> Compiled:
+def compile_rules(
+    analysis: Analysis, actions: Iterable[str], rules: Iterable[str]
+) -> CompiledGrammar:
     """The graph of checked rules."""
     return _Compiler(analysis, actions, rules).compile()
 
@@ -65,14 +67,16 @@ class _Compiler(GraphBuilder):
         self._place: Place = None
         self._work = 0
 
-    def compile(self) -> Compiled:
+    def compile(self) -> CompiledGrammar:
         self.link(self.start, self._call(Call(self._rule), self.final, tail=False))
         while self._pending:
             self._rule, then, self._inside = self._pending.popleft()
             entry = self._enter(self._analysis.rules[self._rule], then, tail=True)
             self.link(self._bodies[self._rule, then], entry)
         graph = self.build()
-        return Compiled(graph, [Decision(self._numbers[d[0]], *d[1:]) for d in self._decisions])
+        return CompiledGrammar(
+            graph, [Decision(self._numbers[d[0]], *d[1:]) for d in self._decisions]
+        )
 
     def _number_in_order(self, merged: list[int], links: list[tuple[int, int, float]]) -> Ints:
         numbers = super()._number_in_order(merged, links)
@@ -101,7 +105,7 @@ class _Compiler(GraphBuilder):
 
     def _check_size(self) -> None:
         if (
-            self.arc_count > MAX_STEPS
+            self.arc_count > MAX_ARCS
             or self.node_count > MAX_NODES
             or self.link_count > MAX_LINKS
             or self._work > 4 * MAX_LINKS
@@ -140,7 +144,7 @@ class _Compiler(GraphBuilder):
                 self.link(closing, then)
             else:
                 message = f"Rules are nested more than {MAX_RULE_DEPTH} deep. Merge some of them."
-                raise Fault(message, call.place, limit=True)
+                raise LocatedError(message, call.place, limit=True)
         return self._rule_entries[rule, then, jump]
 
     def _decide(
@@ -197,7 +201,7 @@ class _Compiler(GraphBuilder):
         pending = deque([(0, [index for index, need in enumerate(needs) if not need])])
         while pending:
             done, ready = pending.popleft()
-            if len(ready) << (len(ready) - 1) > MAX_STEPS:  # they can come in any order
+            if len(ready) << (len(ready) - 1) > MAX_ARCS:  # they can come in any order
                 raise too_large(expression.place)
             ways = []
             for index in ready:

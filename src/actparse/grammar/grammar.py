@@ -17,24 +17,49 @@ from actparse.caching import cached_property
 from actparse.errors import GrammarError, LimitError
 from actparse.grammar.analysis import Analysis
 from actparse.grammar.automata import transition_rules
-from actparse.grammar.compiler import Compiled, compile_rules
+from actparse.grammar.compiler import CompiledGrammar, compile_rules
 from actparse.grammar.graph import Graph
 from actparse.grammar.limits import MAX_CHARACTERS, MAX_SAMPLE_LENGTH
 from actparse.grammar.printing import print_rules
-from actparse.grammar.tree import Action, Fault, Place, Rules, is_helper, walk
+from actparse.grammar.tree import Action, LocatedError, Place, Rules, is_helper, walk
 
 
 class Grammar:
-    """The orders in which the actions of a task can come.
+    """The orders in which the actions of a task can come, and how likely each is.
 
+    Make one with `from_text`, `read` or `from_transitions`, or learn one with `induce`.
+    `str(grammar)` is text that reads back as the same grammar.
+
+    Parameters
+    ----------
+    tree : dict of str to expression
+        Each rule's body (see `actparse.grammar.tree`), the task first.
+    text, source, places : optional
+        For error messages: the text that the rules were read from, its name, and the line and
+        column of each rule.
+
+    Attributes
+    ----------
+    actions, rules : tuple of str
+        The names that the task uses, in the order of the text. Helper rules are left out.
+    tree : dict of str to expression
+        As given.
+
+    Raises
+    ------
+    GrammarError
+        If the task has no actions, can never finish, can loop without an action, or has
+        recursion other than tail recursion.
+    LimitError
+        If the grammar is too large.
+
+    Examples
+    --------
     >>> grammar = Grammar.from_text("Tea -> boil (milk? & bag) pour")
     >>> grammar.actions
     ('boil', 'milk', 'bag', 'pour')
     >>> Grammar.from_text(str(grammar)) == grammar
     True
-
-    `tree` maps each rule's name to its expression (see `actparse.grammar.tree`), the task first.
-    `actions` and `rules` are the names that the task uses, in the order of the text.
     """
 
     def __init__(
@@ -53,12 +78,31 @@ class Grammar:
             found = walk(*(tree[name] for name in used))
             self.actions = tuple(dict.fromkeys(x.name for x in found if isinstance(x, Action)))
             if not self.actions:
-                raise Fault("The task has no actions.", (places or {}).get(used[0]))
+                raise LocatedError("The task has no actions.", (places or {}).get(used[0]))
         self.rules = tuple(name for name in used if not is_helper(name))
 
     @classmethod
     def from_text(cls, text: str, *, source: str = "Grammar") -> Grammar:
-        """Read grammar text, such as that of NLTK's PCFGs. Errors call the text `source`."""
+        """Read a grammar from text.
+
+        Parameters
+        ----------
+        text : str
+            Rules such as `Task -> cut (mix & heat) serve?`, the task first. NLTK's PCFGs read too.
+        source : str
+            What error messages call the text.
+
+        Returns
+        -------
+        Grammar
+
+        Raises
+        ------
+        GrammarError
+            With the line and column of the mistake.
+        LimitError
+            If the text or the grammar is too large.
+        """
         from actparse.grammar.reading import read_rules
 
         if not isinstance(text, str):
@@ -74,7 +118,22 @@ class Grammar:
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Grammar:
-        """Read a UTF-8 file of grammar text."""
+        """Read a grammar from a file.
+
+        Parameters
+        ----------
+        path : str or path
+            A UTF-8 file of the text that `from_text` takes.
+
+        Returns
+        -------
+        Grammar
+
+        Raises
+        ------
+        GrammarError
+            If the file cannot be read, or has a mistake.
+        """
         try:
             with Path(path).open(encoding="utf-8") as file:
                 text = file.read(MAX_CHARACTERS + 1)
@@ -88,11 +147,30 @@ class Grammar:
     def from_transitions(
         cls, actions: Sequence[str], initial: ArrayLike, transitions: ArrayLike
     ) -> Grammar:
-        """The grammar of a hidden semi-Markov model, with one step for each action.
+        """The grammar of a hidden semi-Markov model, with one state for each of A actions.
 
-        `initial` is (A,), and `transitions` is (A, A), from the row to the column. They are
-        weights, not logs, and are used as given. Any action may end the task, with weight 1.
+        The weights are not logs, and are used as given. Any action may end the task, with weight 1.
 
+        Parameters
+        ----------
+        actions : sequence of str
+            The A names.
+        initial : (A,) array_like
+            The weight of beginning with each action.
+        transitions : (A, A) array_like
+            The weight of going from the row's action to the column's.
+
+        Returns
+        -------
+        Grammar
+
+        Raises
+        ------
+        GrammarError
+            If a name comes twice, a shape is wrong, or a weight is negative or not finite.
+
+        Examples
+        --------
         >>> Grammar.from_transitions(["sit", "walk"], [1, 0], [[0, 1], [1, 0]]).actions
         ('sit', 'walk')
         """
@@ -105,7 +183,7 @@ class Grammar:
         return tuple(name for name in self.tree if name not in used)
 
     @cached_property
-    def compiled(self) -> Compiled:
+    def compiled(self) -> CompiledGrammar:
         """The graph, with the decisions in the text that its weights stand for."""
         with _explained(self._text, self._source):
             return compile_rules(self._analysis, self.actions, self.rules)
@@ -116,15 +194,31 @@ class Grammar:
         return self.compiled.graph
 
     def sample(self, rng: np.random.Generator | int | None = None) -> list[str]:
-        """The actions of one random performance. `rng` is a generator or a seed."""
+        """Draw one performance of the task.
+
+        Parameters
+        ----------
+        rng : numpy.random.Generator or int, optional
+            A generator or a seed.
+
+        Returns
+        -------
+        list of str
+            The action of each step, in order.
+
+        Raises
+        ------
+        LimitError
+            If a loop goes on for a million steps.
+        """
         rng, graph = np.random.default_rng(rng), self.graph
-        step_at, first_link = self._ways_out
+        arc_at, first_link = self._ways_out
         node, drawn = 0, []
         while node != graph.final:
             first, last = first_link[node], first_link[node + 1]
             if first == last:
-                drawn.append(graph.actions[graph.arc_action[step_at[node]]])
-                node = graph.arc_exit[step_at[node]]
+                drawn.append(graph.actions[graph.arc_action[arc_at[node]]])
+                node = graph.arc_exit[arc_at[node]]
                 if len(drawn) > MAX_SAMPLE_LENGTH:
                     raise LimitError(
                         f"A sample passed {MAX_SAMPLE_LENGTH:,} actions. "
@@ -140,8 +234,8 @@ class Grammar:
     @cached_property
     def _ways_out(self) -> tuple[dict[int, int], list[int]]:
         graph = self.graph
-        step_at = {node: step for step, node in enumerate(graph.arc_entry.tolist())}
-        return step_at, graph.link_source.searchsorted(np.arange(graph.node_count + 1)).tolist()
+        arc_at = {node: arc for arc, node in enumerate(graph.arc_entry.tolist())}
+        return arc_at, graph.link_source.searchsorted(np.arange(graph.node_count + 1)).tolist()
 
     def __str__(self) -> str:
         return print_rules(self.tree)
@@ -165,10 +259,10 @@ class Grammar:
 
 @contextmanager
 def _explained(text: str, source: str) -> Iterator[None]:
-    """Turn a fault into an error that names the place and points at it."""
+    """Turn a located error into one that names the place and points at it."""
     try:
         yield
-    except Fault as fault:
+    except LocatedError as fault:
         message = f"{source}: {fault}"
         if fault.place and text:
             line, column = fault.place

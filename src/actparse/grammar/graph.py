@@ -15,8 +15,9 @@ from actparse.errors import UsageError
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Nodes are moments. An arc is one use of an action; a link is a move that takes no time.
+    """A weighted automaton. An arc is one use of an action; a link is a move that takes no time.
 
+    Get one from `Grammar.graph` or `learn_weights`. Nodes are moments between steps, and
     `GraphBuilder` guarantees that:
 
     - an arc is the only way out of its entry node and the only way into its exit node;
@@ -26,6 +27,23 @@ class Graph:
       `closes` nodes, and no node is both for one rule.
 
     So every timing query is a sum of the probabilities of being at certain nodes.
+
+    Attributes
+    ----------
+    actions : tuple of str
+        The names that `arc_action` indexes.
+    node_count : int
+        Nodes are numbered from 0.
+    arc_action, arc_entry, arc_exit : (arcs,) int array
+        Each arc's action, and the nodes before and after it.
+    arc_rules : tuple of tuple of str
+        The rules around each arc, outermost first.
+    link_source, link_target : (links,) int array
+        The nodes that each link joins.
+    link_weight : (links,) array
+        Natural logs of the links' weights.
+    opens, closes : mapping of str to int array
+        By rule, the nodes at which it starts and ends.
     """
 
     actions: tuple[str, ...]
@@ -33,10 +51,10 @@ class Graph:
     arc_action: Ints
     arc_entry: Ints
     arc_exit: Ints
-    arc_rules: tuple[tuple[str, ...], ...]  # the rules around each arc, outermost first
+    arc_rules: tuple[tuple[str, ...], ...]
     link_source: Ints
     link_target: Ints
-    link_weight: Floats  # logs
+    link_weight: Floats
     opens: Mapping[str, Ints]
     closes: Mapping[str, Ints]
 
@@ -74,6 +92,13 @@ class Graph:
     def last_nodes(self, name: str) -> Ints:
         """The nodes at which an action or rule ends."""
         return self.closes[name] if name in self.closes else self.arc_exit[self.members[name]]
+
+    @cached_property
+    def edges(self) -> tuple[Ints, Ints]:
+        """The source and the target node of each link, and then of each arc."""
+        return np.append(self.link_source, self.arc_entry), np.append(
+            self.link_target, self.arc_exit
+        )
 
     def normalised(self) -> Graph:
         """The graph with the links out of each node summing to 1."""

@@ -21,7 +21,7 @@ from actparse.grammar.tree import (
     Call,
     Choice,
     Expression,
-    Fault,
+    LocatedError,
     Place,
     Repeat,
     Rules,
@@ -37,10 +37,10 @@ _LARGEST_WEIGHT = 1e300  # so that sums stay finite
 
 def read_rules(text: str) -> tuple[Rules, dict[str, Place]]:
     """The rules, the task first, and where each is defined."""
-    return _Reader(parse(text)).read()
+    return _RuleReader(parse(text)).read()
 
 
-class _Reader:
+class _RuleReader:
     """Resolves names, weights and counts in the syntax tree."""
 
     def __init__(self, syntax: Any) -> None:
@@ -57,7 +57,9 @@ class _Reader:
                 self.options[name] += body.children
                 self.places.setdefault(name, place(head))
         if not self.options:
-            raise Fault("There are no rules. Write one such as: Task -> reach grasp lift", (1, 1))
+            raise LocatedError(
+                "There are no rules. Write one such as: Task -> reach grasp lift", (1, 1)
+            )
         self.start = next(iter(self.options))
         for directive in directives:
             self._obey(directive)
@@ -80,11 +82,11 @@ class _Reader:
             case ["start", name] if name in self.options:
                 self.start = name
             case ["start", name]:
-                raise Fault(f"%start names {name!r}, which has no rule.", place(directive))
+                raise LocatedError(f"%start names {name!r}, which has no rule.", place(directive))
             case ["raw_weights"]:
                 self.raw = True
             case _:
-                raise Fault(
+                raise LocatedError(
                     "Expected %start RULE or %raw_weights. A comment starts with #.",
                     place(directive),
                 )
@@ -118,11 +120,13 @@ class _Reader:
             weights.append(weight)
         written = math.fsum(weight or 0 for weight in weights)
         if None not in weights and written == 0:
-            raise Fault("Every alternative has the weight 0. Give one a positive weight.", last)
+            raise LocatedError(
+                "Every alternative has the weight 0. Give one a positive weight.", last
+            )
         if self.raw and weights != [None]:
             return Choice(tuple(options), tuple(weights), raw=True)
         if None in weights and written > 1 - 1e-12:
-            raise Fault(
+            raise LocatedError(
                 f"The weights add up to {written:g}, which leaves nothing for the alternatives "
                 "without one. Lower them, or give every alternative a weight.",
                 last,
@@ -144,7 +148,7 @@ class _Reader:
         for chain in chains:
             indices = [index for word in chain.children for index in self._parts(word, named)]
             if len(indices) < 2:
-                raise Fault("Expected an order such as a < b.", place(chain.children[0]))
+                raise LocatedError("Expected an order such as a < b.", place(chain.children[0]))
             before.update(pairwise(indices))
         sorter: TopologicalSorter[int] = TopologicalSorter()
         for earlier, later in before:
@@ -153,7 +157,7 @@ class _Reader:
             sorter.prepare()
         except CycleError as error:
             circle = " < ".join(spell(part_name(parts[index]) or "") for index in error.args[1])
-            raise Fault(
+            raise LocatedError(
                 f"No order can satisfy {circle}. Remove one of these.", place(keyword)
             ) from None
         return AnyOrder(parts, tuple(sorted(before)), start)
@@ -167,13 +171,13 @@ class _Reader:
             names = [self.names.get(name, name) for name in names]
         for name in names:
             if not named.get(name):
-                raise Fault(
+                raise LocatedError(
                     f"{name!r} is not a part of this & group. `where` names whole parts, "
                     "with spaces around <; put a longer part in a rule of its own.",
                     place(word),
                 )
             if len(named[name]) > 1:
-                raise Fault(
+                raise LocatedError(
                     f"{name!r} is in this & group twice. Wrap each use in a rule of its own.",
                     place(word),
                 )
@@ -186,7 +190,7 @@ def _text(word: Token) -> str:
     try:
         return str(json.loads(word[1:]))
     except ValueError:
-        raise Fault('After $ comes a JSON string, such as $"a\\tb".', place(word)) from None
+        raise LocatedError('After $ comes a JSON string, such as $"a\\tb".', place(word)) from None
 
 
 def _weight(word: Token) -> float:
@@ -195,7 +199,7 @@ def _weight(word: Token) -> float:
     except ValueError:
         weight = math.nan
     if not 0 <= weight <= _LARGEST_WEIGHT:
-        raise Fault(
+        raise LocatedError(
             "A weight is a number of 0 or more, with a decimal point, such as [0.3].", place(word)
         )
     return weight
@@ -206,9 +210,9 @@ def _bounds(word: Token) -> tuple[int, int | None]:
         return _POSTFIX[word]
     found = _COUNT.fullmatch(re.sub(r"\s*([{,}])\s*", r"\1", word[:100]))
     if not found or not (found[1] or found[3]) or (found[3] and not found[2]):
-        raise Fault("Write a count as {3}, {2,4} or {2,}.", place(word))
+        raise LocatedError("Write a count as {3}, {2,4} or {2,}.", place(word))
     least = int(found[1] or 0)
     most = least if not found[2] else int(found[3]) if found[3] else None
     if most is not None and most < least:
-        raise Fault(f"Put the smaller count first: {{{most},{least}}}.", place(word))
+        raise LocatedError(f"Put the smaller count first: {{{most},{least}}}.", place(word))
     return least, most

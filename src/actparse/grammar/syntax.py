@@ -10,7 +10,7 @@ from lark.lark import PostLex
 
 from actparse.grammar.limits import MAX_BRACKET_DEPTH
 from actparse.grammar.names import NAME
-from actparse.grammar.tree import Fault, Place
+from actparse.grammar.tree import LocatedError, Place
 
 _SYNTAX = rf"""
 start: (rule | DIRECTIVE)*
@@ -56,7 +56,7 @@ def place(token: Token) -> Place:
     return (token.line or 1, token.column or 1)
 
 
-class _Layout(PostLex):
+class _LineChecker(PostLex):
     """Checks brackets and line breaks, so that a missing arrow cannot join two rules."""
 
     always_accept = ("CONTINUE",)
@@ -71,7 +71,7 @@ class _Layout(PostLex):
                 if brackets:
                     break
                 if not begins_line:
-                    raise Fault(
+                    raise LocatedError(
                         "A rule must begin its own line, and its name must be one word.",
                         place(token),
                     )
@@ -79,7 +79,7 @@ class _Layout(PostLex):
             elif kind == "_OPEN":
                 brackets.append(token)
                 if len(brackets) > MAX_BRACKET_DEPTH:
-                    raise Fault(
+                    raise LocatedError(
                         f"Brackets are nested more than {MAX_BRACKET_DEPTH} deep. "
                         "Move the inner part into a rule.",
                         place(token),
@@ -90,7 +90,7 @@ class _Layout(PostLex):
             outside = len(brackets) == (kind == "_OPEN")
             is_item = kind in ("NAME", "QUOTED", "ESCAPED", "_OPEN")
             if begins_line and is_item and outside and (token.column or 0) <= margin:
-                raise Fault(
+                raise LocatedError(
                     "Expected a rule, as in Name -> steps, with a name of one word. "
                     "To continue the rule above, indent this line.",
                     place(token),
@@ -98,12 +98,12 @@ class _Layout(PostLex):
             if not continued:
                 yield token
         if brackets:
-            raise Fault("This ( is never closed.", place(brackets[-1]))
+            raise LocatedError("This ( is never closed.", place(brackets[-1]))
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_SYNTAX, parser="lalr", lexer="basic", postlex=_Layout())
+    return Lark(_SYNTAX, parser="lalr", lexer="basic", postlex=_LineChecker())
 
 
 def parse(text: str) -> Tree[Token]:
@@ -115,9 +115,11 @@ def parse(text: str) -> Tree[Token]:
             (hint for characters, hint in _HINTS.items() if error.char in characters),
             "Put quotes around an action whose name has this character.",
         )
-        raise Fault(f"Unexpected {error.char!r}. {hint}", (error.line, error.column)) from None
+        raise LocatedError(
+            f"Unexpected {error.char!r}. {hint}", (error.line, error.column)
+        ) from None
     except UnexpectedToken as error:
-        raise Fault(_complaint(error), place(error.token)) from None
+        raise LocatedError(_complaint(error), place(error.token)) from None
 
 
 def _complaint(error: UnexpectedToken) -> str:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 Place: TypeAlias = tuple[int, int] | None  # line and column, if it was read from text
 
 
-class Fault(Exception):
+class LocatedError(Exception):
     """Something wrong at a place. `Grammar` adds the file and shows the line."""
 
     def __init__(self, message: str, place: Place = None, *, limit: bool = False) -> None:

@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby, pairwise
 
-from actparse.grammar.induction.draft import Draft, words_of
-from actparse.grammar.induction.order import Order
+from actparse.grammar.induction.draft import GrammarDraft, words_of
+from actparse.grammar.induction.order import OrderRelations
 from actparse.grammar.induction.traces import Trace, Traces
+from actparse.grammar.settings import InductionSettings
 from actparse.grammar.tree import Action, Expression, Series, series
-
-FEW = 4
-_PLAUSIBLE = 0.05
 
 
 def _kind(action: str) -> str | None:
@@ -34,7 +32,7 @@ def swapped_kinds(traces: Iterable[Trace]) -> set[tuple[str | None, str | None]]
 
 
 def loosened(
-    expression: Expression, swapped: set[tuple[str | None, str | None]], draft: Draft
+    expression: Expression, swapped: set[tuple[str | None, str | None]], draft: GrammarDraft
 ) -> Expression:
     """A sequence, with `&` between neighbouring blocks whose kinds swap places elsewhere."""
     if not (swapped and isinstance(expression, Series)):
@@ -45,13 +43,17 @@ def loosened(
         items = list(run)
         if blocks and (blocks[-1][0], kind) in swapped and min(len(blocks[-1][1]), len(items)) > 1:
             parts = [series(blocks.pop()[1]), series(items)]
-            blocks.append((None, [draft.any_order(parts, [], 2 * sum(map(draft.steps, parts)))]))
+            blocks.append(
+                (None, [draft.any_order(parts, [], 2 * sum(map(draft.arc_count, parts)))])
+            )
         else:
             blocks.append((kind, items))
     return series(item for _, items in blocks for item in items)
 
 
-def shared_option(variants: list[Traces]) -> tuple[list[str], bool] | None:
+def shared_option(
+    variants: list[Traces], settings: InductionSettings
+) -> tuple[list[str], bool] | None:
     """Optional actions at an end of one variant that the others may lack by mere chance.
 
     The flag says whether they come first.
@@ -59,10 +61,13 @@ def shared_option(variants: list[Traces]) -> tuple[list[str], bool] | None:
     total = sum(variant.total() for variant in variants)
     for variant in variants:
         others = total - variant.total()
-        if others <= FEW and len(groups := Order(variant, 0).consecutive()) > 1:
+        if (
+            others <= settings.few_traces
+            and len(groups := OrderRelations(variant, 0, settings).consecutive()) > 1
+        ):
             for group in (groups[0], groups[-1]):
                 having = sum(times for trace, times in variant.items() if set(group) & set(trace))
                 lacking = 1 - (having + 0.5) / (variant.total() + 1)
-                if having < variant.total() and lacking**others > _PLAUSIBLE:
+                if having < variant.total() and lacking**others > settings.borrowing_chance:
                     return group, group is groups[0]
     return None

@@ -27,14 +27,14 @@ from actparse.grammar.tree import (
 _WORD = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
 
 
-class Draft:
+class GrammarDraft:
     """Collects rules for a task with these actions."""
 
     def __init__(self, actions: Sequence[str]) -> None:
         self.actions, self.taken = actions, set(actions)
         [self._task] = fresh_names(["Task"], self.taken)
         self._rules: Rules = {}
-        self._group_steps: dict[AnyOrder, int] = {}
+        self._group_arcs: dict[AnyOrder, int] = {}
         self._aliases: dict[str, str] = {}
 
     def add_aliases(self, actions: dict[str, str]) -> None:
@@ -62,13 +62,13 @@ class Draft:
         return self.named(expression, wish) if long else expression
 
     def any_order(
-        self, parts: list[Expression], before: list[tuple[int, int]], steps: int
+        self, parts: list[Expression], before: list[tuple[int, int]], arcs: int
     ) -> AnyOrder:
-        """An `&` group that compiles to this many steps, with parts that `where` can name."""
+        """An `&` group that compiles to this many arcs, with parts that `where` can name."""
         uses = Counter(part_name(self._plain(part)) for part in parts)
         unique = [not before or uses[part_name(self._plain(part))] == 1 for part in parts]
         group = AnyOrder(tuple(map(self._nameable, parts, unique)), tuple(before))
-        self._group_steps[group] = steps
+        self._group_arcs[group] = arcs
         return group
 
     def _nameable(self, part: Expression, unique: bool) -> Expression:
@@ -76,8 +76,8 @@ class Draft:
             return Repeat(self._nameable(part.body, unique), part.least, part.most)
         return part if unique and part_name(part) is not None else self.named(part)
 
-    def steps(self, expression: Expression) -> int:
-        """About how many steps the expression compiles to."""
+    def arc_count(self, expression: Expression) -> int:
+        """About how many arcs the expression compiles to."""
         states = {item.name for item in walk(expression) if isinstance(item, Call)}
         if any(map(is_helper, states)):
             return len(list(self._reached(expression)))
@@ -85,12 +85,12 @@ class Draft:
             case Action():
                 return 1
             case Call(name):
-                return self.steps(self._rules[name])
+                return self.arc_count(self._rules[name])
             case AnyOrder():
-                return self._group_steps[expression]
+                return self._group_arcs[expression]
             case Repeat(body, _, most):
-                return self.steps(body) * (most or 1)
-        return sum(map(self.steps, children(expression)))
+                return self.arc_count(body) * (most or 1)
+        return sum(map(self.arc_count, children(expression)))
 
     def can_be_empty(self, expression: Expression) -> bool:
         """Whether there is a way through with no action."""

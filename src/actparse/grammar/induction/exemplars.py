@@ -15,10 +15,27 @@ from actparse.grammar.tree import Action, Call, Expression, choice, series
 def from_exemplars(
     sequences: Iterable[Sequence[str]], activities: Sequence[str] | None = None
 ) -> Grammar:
-    """A grammar of exactly these sequences.
+    """A grammar of exactly these sequences (SIN, section 7.2).
 
-    With an activity for each sequence, the task is an even choice among the activities. Their
-    rules are `grammar.rules[1:]`, in order of first appearance, named after them where possible.
+    Parameters
+    ----------
+    sequences : iterable of sequence of str
+        For each recording, one label per step, without background.
+    activities : sequence of str, optional
+        One for each sequence. The task is then an even choice among the activities. Their rules
+        are `grammar.rules[1:]`, in order of first appearance, named after them where possible.
+
+    Returns
+    -------
+    Grammar
+        In which each sequence weighs as much as it was seen.
+
+    Raises
+    ------
+    DataError
+        If the sequences are not lists of labels, or have no step.
+    UsageError
+        If there is not one activity for each sequence.
     """
     traces = checked(sequences)
     taken = set(alphabet(traces))
@@ -35,9 +52,26 @@ def from_exemplars(
 
 
 def from_parts(sequences: Iterable[Sequence[str]], count: int) -> Grammar:
-    """`count` parts in a row, each of which can be that part of any sequence.
+    """Parts in a row, each of which can be that part of any sequence (SIN, section 7.3).
 
-    Sequences are cut into parts with equal numbers of actions, as nearly as they can be.
+    Parameters
+    ----------
+    sequences : iterable of sequence of str
+        For each recording, one label per step, without background.
+    count : int
+        Each sequence is cut into this many parts, with as nearly equal numbers of steps as can be.
+
+    Returns
+    -------
+    Grammar
+        With the rules `Part1`, `Part2` and so on.
+
+    Raises
+    ------
+    DataError
+        If the sequences are not lists of labels, or have no step.
+    UsageError
+        If `count` is not from 1 to 10,000.
     """
     if not 1 <= count <= 10_000:
         raise UsageError(f"The number of parts must be from 1 to 10,000; got {count}.")

@@ -39,9 +39,9 @@ def trimmed(trace: Trace, head: Trace, tail: Trace) -> Trace:
     return trace[start:end]
 
 
-def around_landmark(traces: Traces, noise: float) -> list[Traces]:
+def around_landmark(traces: Traces, noise: float, most_variety: float) -> list[Traces]:
     """The traces before, at and after an action that each has once, where the sides vary least."""
-    best, found = 0.5, list[Traces]()
+    best, found = most_variety, list[Traces]()
     actions = alphabet(traces)
     once: Counter[str] = Counter()
     for trace, times in traces.items():

@@ -12,24 +12,23 @@ import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
 from actparse.grammar.induction.traces import Traces, alphabet
+from actparse.grammar.settings import InductionSettings
 
 Groups = list[list[str]]
 
-# `?` and `+` cost little, so whatever the noise, they are used for anything more common than this.
-RARE = 0.06
+
+def tolerance(noise: float, count: float, settings: InductionSettings) -> float:
+    """The share of `count` traces to overlook: with any noise and enough traces, at least one."""
+    return max(noise, 1.001 / count) if noise and count >= settings.outlier_traces else noise
 
 
-def tolerance(noise: float, count: float) -> float:
-    """The share of `count` traces to overlook. If there is noise, one of six or more may be it."""
-    return max(noise, 1.001 / count) if noise and count >= 6 else noise
-
-
-class Order:
+class OrderRelations:
     """Where each action first and last occurs in each distinct trace."""
 
-    def __init__(self, traces: Traces, noise: float) -> None:
-        self.actions, self.noise = alphabet(traces), tolerance(noise, traces.total())
-        self._rare = tolerance(min(noise, RARE), traces.total())
+    def __init__(self, traces: Traces, noise: float, settings: InductionSettings) -> None:
+        self._settings = settings
+        self.actions, self.noise = alphabet(traces), tolerance(noise, traces.total(), settings)
+        self._rare = tolerance(min(noise, settings.rare_share), traces.total(), settings)
         self.times = np.array(list(traces.values()), dtype=float)
         number = {action: index for index, action in enumerate(self.actions)}
         self.first = np.full((len(traces), len(number)), np.inf)
@@ -49,12 +48,12 @@ class Order:
         """Groups that do not occur in one trace."""
         support = self.together.diagonal()
         linked = self.together > self.noise * np.minimum.outer(support, support)
-        return self._named(_reach(linked).argmax(axis=1))
+        return self._named(_closure(linked).argmax(axis=1))
 
     def consecutive(self) -> Groups:
-        """Groups that come one after another, where steps that are left out together are one."""
+        """Groups that come one after another, where actions that are left out together are one."""
         before = self._before(self.first, self.last)
-        reach = _reach(
+        reach = _closure(
             (before > self.noise * self.times.sum()) | (before >= before.T) & (before > 0)
         )
         ranked = np.argsort(reach.sum(axis=0) - reach.sum(axis=1), kind="stable")
@@ -67,12 +66,13 @@ class Order:
         """The largest groups, short of all, that are each done without a break."""
         block = np.arange(len(self.actions))
         seeds = [(a, a) for a in np.flatnonzero((self.last > self.first).any(axis=0)).tolist()]
-        # Rivals for one place never meet, though they are common enough to have done so.
+        # Alternatives for one place never meet, though they are common enough to have done so.
         support = self.together.diagonal()
-        rivals = (self.together == 0) & (np.outer(support, support) >= 1.5 * self.times.sum())
+        needed = self._settings.exclusive_meetings * self.times.sum()
+        alternatives = (self.together == 0) & (np.outer(support, support) >= needed)
         pairs = [pair for pair, _ in self.neighbours.most_common(4 * len(block))]
         refused = set()
-        for a, b in [*seeds, *pairs, *np.argwhere(np.triu(rivals)).tolist()]:
+        for a, b in [*seeds, *pairs, *np.argwhere(np.triu(alternatives)).tolist()]:
             if (a != b and block[a] == block[b]) or (block[a], block[b]) in refused:
                 continue
             members = self._unbroken((block == block[a]) | (block == block[b]), block)
@@ -121,16 +121,16 @@ class Order:
             absent = self.times @ ~present[pivot]
             if pivot in free and absent > self._rare * self.times.sum():
                 free.remove(pivot)
-                for step in (-1, 1):
-                    other = pivot + step
+                for direction in (-1, 1):
+                    other = pivot + direction
                     while other in free and needs(other, pivot):
                         # A rarer neighbour may have been absent too by chance.
                         chance = 1 - self.times @ present[other] / (self.times @ present[pivot])
-                        if chance > 0 and chance**absent > 0.2:
+                        if chance > 0 and chance**absent > self._settings.joint_absence_chance:
                             break
                         label[other] = pivot
                         free.remove(other)
-                        other += step
+                        other += direction
         joined: dict[int, list[int]] = {}
         for key, group in zip(label, groups, strict=True):
             joined.setdefault(key, []).extend(group)
@@ -143,7 +143,7 @@ class Order:
         return list(groups.values())
 
 
-def _reach(related: Bools) -> Bools:
+def _closure(related: Bools) -> Bools:
     """The reflexive and transitive closure."""
     reach = related | np.eye(len(related), dtype=bool)
     while True:
@@ -155,35 +155,35 @@ def _reach(related: Bools) -> Bools:
 
 
 def precedences(
-    before: Floats, noise: float, sizes: list[int], most_steps: int
+    before: Floats, noise: float, sizes: list[int], most_arcs: int, settings: InductionSettings
 ) -> tuple[list[tuple[int, int]], int] | None:
-    """The pairs for `where`, none implied by others, and the steps that the group then needs.
+    """The pairs for `where`, none implied by others, and the arcs that the group then needs.
 
-    A pair needs enough evidence, unless parts of these `sizes` would need too many steps without
+    A pair needs enough evidence, unless parts of these `sizes` would need too many arcs without
     it. The result is None if they do anyway.
     """
-    surprise = (before - before.T) / np.sqrt(np.maximum(before + before.T, 1))
-    holds = (noise * (before + before.T) >= before.T) & (surprise > 0)
-    for least in (2.2, 1.7, 0):  # 5, 3 and 1 traces, if all agree
-        reach = _reach(holds & (surprise > least))
+    z_scores = (before - before.T) / np.sqrt(np.maximum(before + before.T, 1))
+    holds = (noise * (before + before.T) >= before.T) & (z_scores > 0)
+    for least in settings.order_scores:
+        reach = _closure(holds & (z_scores > least))
         strict = reach & ~reach.T
-        if (steps := _count_steps(strict, sizes, most_steps)) <= most_steps:
+        if (arcs := _count_arcs(strict, sizes, most_arcs)) <= most_arcs:
             implied = strict.astype(np.float32) @ strict.astype(np.float32) > 0
-            return [(a, b) for a, b in np.argwhere(strict & ~implied).tolist()], steps
+            return [(a, b) for a, b in np.argwhere(strict & ~implied).tolist()], arcs
     return None
 
 
-def _count_steps(strict: Bools, sizes: list[int], most: int) -> int:
-    """The steps between the sets of finished parts. Counting stops past `most`."""
+def _count_arcs(strict: Bools, sizes: list[int], most: int) -> int:
+    """The arcs between the sets of finished parts. Counting stops past `most`."""
     needs = [sum(1 << a for a in np.flatnonzero(column).tolist()) for column in strict.T]
-    pending, seen, steps = [0], {0}, 0
+    pending, seen, arcs = [0], {0}, 0
     for done in pending:
         for part, need in enumerate(needs):
             if not done >> part & 1 and not need & ~done:
-                steps += sizes[part]
+                arcs += sizes[part]
                 if (after := done | 1 << part) not in seen:
                     seen.add(after)
                     pending.append(after)
-        if steps > most:
+        if arcs > most:
             break
-    return steps
+    return arcs

@@ -8,23 +8,34 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from typing import TypeAlias
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 from actparse.grammar.induction.traces import Traces, alphabet
 from actparse.grammar.names import fresh_names
+from actparse.grammar.settings import InductionSettings
 from actparse.grammar.tree import NOTHING, Action, Call, Expression, Rules, choice, series
 
 # None stands for the beginning in a context, and for the end in what comes next.
 Context: TypeAlias = tuple[str | None, ...]
-Followers: TypeAlias = Counter[str | None]
+NextCounts: TypeAlias = Counter[str | None]
 
-_DISCOUNT = 0.6
-_STRENGTHS = (0.5, 2.0, 8.0, 32.0)  # how many observations the fallback may be worth
 _MOST_LONG_STATES = 120
 
 
+class _Smoothing(NamedTuple):
+    discount: float  # taken from each count
+    strength: float  # how many observations the shorter context is worth
+
+
 def transitions(
-    traces: Traces, taken: set[str], *, memory: int, least_gain: float, smooth: bool
+    traces: Traces,
+    taken: set[str],
+    settings: InductionSettings,
+    *,
+    memory: int,
+    least_gain: float,
+    smooth: bool,
 ) -> tuple[Expression, Rules]:
     """An expression for traces that are not empty, and the rules that it needs.
 
@@ -32,16 +43,19 @@ def transitions(
     likelihood. Without `smooth`, only what was seen is allowed.
     """
     actions = alphabet(traces)
-    followers = _followers(traces, memory)
+    next_counts = _next_counts(traces, memory)
     contexts: list[Context] = [(action,) for action in actions]
     # How likely an action is in a new place depends on how many places it was seen in.
-    places = Counter(label for context in [(None,), *contexts] for label in followers[context])
-    strength = max(_STRENGTHS, key=lambda strength: _fit(followers, places, strength))
-    contexts += _long_contexts(followers, strength, least_gain)
+    places = Counter(label for context in [(None,), *contexts] for label in next_counts[context])
+    smoothings = [_Smoothing(settings.discount, each) for each in settings.backoff_strengths]
+    discount, strength = smoothing = max(
+        smoothings, key=partial(_leave_one_out, next_counts, places)
+    )
+    contexts += _long_contexts(next_counts, smoothing, least_gain)
     wishes = ["_after_" + "_".join(label or "start" for label in context) for context in contexts]
     *names, anything = fresh_names([*wishes, "_any"], taken)
     states = dict(zip(contexts, names, strict=True))
-    counts = _own_counts(followers, contexts)
+    counts = _own_counts(next_counts, contexts)
 
     def move(context: Context, label: str | None) -> Expression:
         if label is None:
@@ -57,8 +71,8 @@ def transitions(
             ways = {move(context, label): times / seen.total() for label, times in seen.items()}
             return weighted(ways)
         total = seen.total() + strength
-        ways = {move(context, label): (n - _DISCOUNT) / total for label, n in seen.most_common()}
-        rest = (strength + _DISCOUNT * len(seen)) / total
+        ways = {move(context, label): (n - discount) / total for label, n in seen.most_common()}
+        rest = (strength + discount * len(seen)) / total
         if len(context) > 1:
             return weighted({**ways, Call(states[context[1:]]): rest})
         if context != (None,):
@@ -78,45 +92,48 @@ def weighted(ways: dict[Expression, float]) -> Expression:
     return choice(ways, [float(f"{weight / total:.2g}") for weight in ways.values()])
 
 
-def _followers(traces: Traces, memory: int) -> dict[Context, Followers]:
-    followers: dict[Context, Followers] = defaultdict(Counter)
+def _next_counts(traces: Traces, memory: int) -> dict[Context, NextCounts]:
+    next_counts: dict[Context, NextCounts] = defaultdict(Counter)
     for trace, times in traces.items():
         padded = (None, *trace, None)
         for end in range(1, len(padded)):
             for start in range(max(end - memory, 0), end):
-                followers[padded[start:end]][padded[end]] += times
-    return followers
+                next_counts[padded[start:end]][padded[end]] += times
+    return next_counts
 
 
-def _fit(followers: dict[Context, Followers], places: Followers, strength: float) -> float:
+def _leave_one_out(
+    next_counts: dict[Context, NextCounts], places: NextCounts, smoothing: _Smoothing
+) -> float:
     """The leave-one-out likelihood of the transitions from single actions."""
     total, everywhere = 0.0, places.total() + len(places)
-    for context, seen in followers.items():
+    for context, seen in next_counts.items():
         if len(context) == 1:
             for label, times in seen.items():
                 fallback = (places[label] + (times > 1)) / everywhere
-                total += times * math.log(_left_out(seen, label, strength, fallback))
+                total += times * math.log(_left_out(seen, label, smoothing, fallback))
     return total
 
 
-def _left_out(seen: Followers, label: str | None, strength: float, fallback: float) -> float:
+def _left_out(seen: NextCounts, label: str | None, smoothing: _Smoothing, fallback: float) -> float:
     """The probability of a label once one of its own observations is taken away."""
-    rest = strength + _DISCOUNT * (len(seen) - (seen[label] == 1))
-    return (max(seen[label] - 1 - _DISCOUNT, 0) + rest * fallback) / (seen.total() - 1 + strength)
+    discount, strength = smoothing
+    rest = strength + discount * (len(seen) - (seen[label] == 1))
+    return (max(seen[label] - 1 - discount, 0) + rest * fallback) / (seen.total() - 1 + strength)
 
 
 def _long_contexts(
-    followers: dict[Context, Followers], strength: float, least_gain: float
+    next_counts: dict[Context, NextCounts], smoothing: _Smoothing, least_gain: float
 ) -> list[Context]:
     """The contexts of several actions that tell more than their ends do, shortest first."""
-    gains, kinds = {}, sum(len(context) == 1 for context in followers)
-    for context, seen in followers.items():
+    gains, kinds = {}, sum(len(context) == 1 for context in next_counts)
+    for context, seen in next_counts.items():
         if len(context) > 1 and seen.total() > 1:
             gains[context] = 0.0
             for label, times in seen.items():
-                before = _left_out(followers[context[1:]], label, strength, 1 / kinds)
+                before = _left_out(next_counts[context[1:]], label, smoothing, 1 / kinds)
                 gains[context] += times * math.log(
-                    _left_out(seen, label, strength, before) / before
+                    _left_out(seen, label, smoothing, before) / before
                 )
     chosen: dict[Context, None] = {}
     for context in sorted(gains, key=gains.__getitem__, reverse=True):
@@ -129,12 +146,12 @@ def _long_contexts(
 
 
 def _own_counts(
-    followers: dict[Context, Followers], contexts: list[Context]
-) -> dict[Context, Followers]:
+    next_counts: dict[Context, NextCounts], contexts: list[Context]
+) -> dict[Context, NextCounts]:
     """What follows each state, counting once what a state with a longer memory explains."""
-    counts = {context: followers[context].copy() for context in [(None,), *contexts]}
+    counts = {context: next_counts[context].copy() for context in [(None,), *contexts]}
     for context in contexts:
         if len(context) > 1:
-            for label, times in followers[context].items():
+            for label, times in next_counts[context].items():
                 counts[context[1:]][label] -= times - 1
     return counts

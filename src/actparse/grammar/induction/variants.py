@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Floats, Ints
 from actparse.grammar.induction.traces import Trace, Traces, alphabet
+from actparse.grammar.settings import InductionSettings
 
+# Merging takes time that is quadratic in the groups that it begins with.
 _MOST_SETS = 300
-_PRIOR = 0.2  # a variant tends to have an action always or never
-_COST_OF_VARIANT = 2.0  # nats
 
 
-def find_variants(traces: Traces) -> dict[Trace, int]:
+def find_variants(traces: Traces, settings: InductionSettings) -> dict[Trace, int]:
     """A variant's number for each trace.
 
     Groups merge for as long as that raises the marginal likelihood of a mixture in which each
     action of a variant is present or absent independently.
     """
-    from scipy.special import betaln, gammaln
-
     distinct = list(traces)
     actions = alphabet(distinct)
     present = np.array([[action in found for action in actions] for found in map(set, distinct)])
@@ -37,11 +35,19 @@ def find_variants(traces: Traces) -> dict[Trace, int]:
     having = np.zeros((nearest.max() + 1, sets.shape[1]))
     np.add.at(having, nearest, sets * sizes[:, None])
     member = nearest[member]
-    size = np.bincount(member, times).astype(float)
+    merged = _merged(having, np.bincount(member, times).astype(float), settings)
+    return dict(zip(distinct, merged[member].tolist(), strict=True))
+
+
+def _merged(having: Floats, size: Floats, settings: InductionSettings) -> Ints:
+    """The group that each group ends up in. `having` is (groups, actions); both arrays change."""
+    from scipy.special import betaln, gammaln
+
+    prior, member = settings.variant_prior, np.arange(len(size))
 
     def evidence(having: Floats, size: Floats) -> Floats:
-        columns = betaln(having + _PRIOR, size[:, None] - having + _PRIOR) - betaln(_PRIOR, _PRIOR)
-        return columns.sum(axis=1) + gammaln(size) - _COST_OF_VARIANT
+        columns = betaln(having + prior, size[:, None] - having + prior) - betaln(prior, prior)
+        return columns.sum(axis=1) + gammaln(size) - settings.variant_cost
 
     own = evidence(having, size)
 
@@ -59,4 +65,4 @@ def find_variants(traces: Traces) -> dict[Trace, int]:
         own[kept] = evidence(having[[kept]], size[[kept]])[0]
         gains[gone] = gains[:, gone] = -np.inf
         gains[kept] = gains[:, kept] = gains_of(kept)
-    return dict(zip(distinct, member.tolist(), strict=True))
+    return member

@@ -1,4 +1,4 @@
-"""Cutting traces into the rounds of a loop."""
+"""Cutting traces into the iterations of a loop."""
 
 from __future__ import annotations
 
@@ -10,22 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.grammar.induction.traces import Trace, Traces, alphabet
+from actparse.grammar.settings import InductionSettings
 
-_MOST_IRREGULAR = 0.75
-_TRIED_ACTIONS = 12
-_MOST_COUNTED_ROUNDS = 8
+# The commonest traces and actions at which a cut is tried.
+_TRIED_TRACES, _TRIED_ACTIONS = 4, 12
+# A count copies the loop's body that many times.
+_LARGEST_COUNT = 8
 
 
-class Rounds(NamedTuple):
-    """The rounds of a loop, and how many traces had each number of them."""
+class Iterations(NamedTuple):
+    """The iterations of a loop, and how many traces had each number of them."""
 
     bodies: Traces
     counts: Counter[int]
-    whole: bool  # no partial round was ignored
+    whole: bool  # no partial iteration was ignored
 
 
 class _Cut(NamedTuple):
-    """Rounds begin with `action`, end with it or, with no action, last until one comes again."""
+    """Iterations begin with `action`, end with it or, with none, last until a repeat."""
 
     action: str | None
     after: bool = False
@@ -47,49 +49,64 @@ def _at_repeats(trace: Trace) -> Iterator[int]:
         seen.add(label)
 
 
-def find_rounds(traces: Traces, open_start: bool, open_end: bool) -> Rounds | None:
+def find_iterations(
+    traces: Traces, open_start: bool, open_end: bool, settings: InductionSettings
+) -> Iterations | None:
     """The most regular way to see the traces as loops, if there is a good one.
 
-    At an open end, where a recording may have been cut anywhere, a partial round is ignored.
+    At an open end, where a recording may have been cut anywhere, a partial iteration is ignored.
     """
     actions = alphabet(traces)
-    edges = [_Cut(trace[at], at == -1) for at in (0, -1) for trace, _ in traces.most_common(4)]
+    edges = [
+        _Cut(trace[at], at == -1)
+        for at in (0, -1)
+        for trace, _ in traces.most_common(_TRIED_TRACES)
+    ]
     totals = Counter(label for trace in traces for label in trace)
     common = [_Cut(action) for action, _ in totals.most_common(_TRIED_ACTIONS)]
     if all(len(set(trace)) == len(trace) for trace in traces):
         return None
-    best, found = _MOST_IRREGULAR, None
+    best, found = settings.loop_irregularity, None
     for cut in dict.fromkeys([*edges, *common, _Cut(None)]):
-        rounds, ragged = _rounds(traces, cut, open_start, open_end)
-        longest = max(rounds.counts)
-        # Two unlike rounds in most traces are just one long procedure.
-        twice = rounds.counts[2] >= 0.8 * traces.total()
-        if min(longest, rounds.bodies.total()) < 2 or (
-            twice and max(rounds.bodies.values()) < 0.8 * rounds.bodies.total()
+        iterations, ragged = _iterations(traces, cut, open_start, open_end)
+        longest = max(iterations.counts)
+        # Two unlike iterations in most traces are just one long procedure.
+        twice = iterations.counts[2] >= settings.loop_agreement * traces.total()
+        if min(longest, iterations.bodies.total()) < 2 or (
+            twice
+            and max(iterations.bodies.values())
+            < settings.loop_agreement * iterations.bodies.total()
         ):
             continue
-        cost = _irregularity(rounds.bodies, actions) + 0.05 * ragged + 0.05 * (cut.action is None)
+        cost = _irregularity(iterations.bodies, actions, settings.loop_repeat_cost)
+        cost += settings.loop_cut_cost * (ragged + (cut.action is None))
         if cost < best - 1e-9:
-            best, found = cost, rounds
+            best, found = cost, iterations
     return found
 
 
-def count_range(rounds: Rounds, noise: float) -> tuple[int, int | None]:
-    """The least and most rounds, as far as the traces show that there are such bounds."""
-    counts, total = rounds.counts, rounds.counts.total()
+def count_range(
+    iterations: Iterations, noise: float, settings: InductionSettings
+) -> tuple[int, int | None]:
+    """The least and most iterations, as far as the traces show that there are such bounds."""
+    counts, total = iterations.counts, iterations.counts.total()
     usual, times = counts.most_common(1)[0]
-    if rounds.whole and 1 < usual <= _MOST_COUNTED_ROUNDS and times >= max(3, (1 - noise) * total):
+    agreed = times >= max(settings.fixed_count_traces, (1 - noise) * total)
+    if iterations.whole and 1 < usual <= _LARGEST_COUNT and agreed:
         return usual, usual
     least, most = min(counts), max(counts)
     # Counts that fade out have no real bound. These stop short at both ends.
-    sharp = min(counts[least], counts[most]) >= max(4, 0.2 * total)
-    if rounds.whole and sharp and least > 1 and most <= _MOST_COUNTED_ROUNDS:
+    needed = max(settings.count_bound_traces, settings.count_bound_share * total)
+    sharp = min(counts[least], counts[most]) >= needed
+    if iterations.whole and sharp and least > 1 and most <= _LARGEST_COUNT:
         return least, most
     return 1, None
 
 
-def _rounds(traces: Traces, cut: _Cut, open_start: bool, open_end: bool) -> tuple[Rounds, float]:
-    """The rounds, and the share of the traces' ends that lie within a round."""
+def _iterations(
+    traces: Traces, cut: _Cut, open_start: bool, open_end: bool
+) -> tuple[Iterations, float]:
+    """The iterations, and the share of the traces' ends that lie within an iteration."""
     split = {trace: cut.pieces(trace) for trace in traces}
     heads = {piece[0] for pieces in split.values() for piece in pieces[1:]}
     tails = {piece[-1] for pieces in split.values() for piece in pieces[:-1]}
@@ -107,15 +124,15 @@ def _rounds(traces: Traces, cut: _Cut, open_start: bool, open_end: bool) -> tupl
         whole &= kept == pieces
         for piece in kept:
             bodies[piece] += traces[trace]
-    return Rounds(bodies, counts, whole), ragged / (2 * traces.total())
+    return Iterations(bodies, counts, whole), ragged / (2 * traces.total())
 
 
-def _irregularity(bodies: Traces, actions: list[str]) -> float:
-    """Per label, how far rounds are from having the same actions, each of them once."""
+def _irregularity(bodies: Traces, actions: list[str], repeat_cost: float) -> float:
+    """Per label, how far iterations are from having the same actions, each of them once."""
     number = {action: index for index, action in enumerate(actions)}
     cells = [row * len(actions) + number[x] for row, body in enumerate(bodies) for x in body]
     table = np.bincount(cells, minlength=len(bodies) * len(actions)).reshape(len(bodies), -1)
     times = np.array(list(bodies.values()), dtype=float)
     usual = times @ table / times.sum()
-    spread = np.abs(table - usual) + 0.5 * np.maximum(table - 1, 0)
+    spread = np.abs(table - usual) + repeat_cost * np.maximum(table - 1, 0)
     return float(times @ spread.sum(axis=1) / (times @ table.sum(axis=1)))
