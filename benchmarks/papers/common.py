@@ -4,6 +4,7 @@ import argparse
 
 import numpy as np
 
+from actparse.data.folds import hold_out
 from actparse.evaluation import metrics
 
 
@@ -23,8 +24,8 @@ def pooled(pairs):
 
 def one_out(recordings):
     """Each recording in turn, and the rest."""
-    for test in recordings:
-        yield [recording for recording in recordings if recording is not test], test
+    for train, (test,) in hold_out(range(len(recordings))):
+        yield [recordings[number] for number in train], recordings[test]
 
 
 def show(headers, rows):

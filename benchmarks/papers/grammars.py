@@ -14,8 +14,8 @@ import pandas as pd
 
 import actparse as ap
 from actparse.grammar.induction import from_parts
-from actparse.methods.signals import step_sequences
-from actparse.methods.sin import SinModel
+from actparse.methods.examples import step_sequences
+from actparse.methods.sin.training.selection import train_sin
 from actparse.model.schema import Schema
 from benchmarks import datasets
 from benchmarks.papers.common import arguments, one_out, pooled, show
@@ -66,8 +66,7 @@ def sweep(folds, powers, **options):
         orders = step_sequences(train)
         grammars = {f"N = {parts}": from_parts(orders, parts) for parts in PARTS}
         models = [
-            SinModel.train(train, schema, grammars["N = 1"], power=power, **options)
-            for power in powers
+            train_sin(train, schema, grammars["N = 1"], power=power, **options) for power in powers
         ]
         parsers = {name: models[0].with_grammar(each).parser for name, each in grammars.items()}
         for test in tests:

@@ -7,12 +7,15 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal, norm
 
 import actparse as ap
-from actparse.methods.changepoints.classifiers import pool, running_totals, whole_likelihoods
-from actparse.methods.changepoints.features import Features
-from actparse.methods.changepoints.network import Network
-from actparse.methods.fosapt.timings import learn_timings, predict_lengths
+from actparse.methods.background import SeenBackground
+from actparse.methods.changepoints.features import GroupedFeatures
+from actparse.methods.changepoints.future_list import TaskNetwork
+from actparse.methods.changepoints.pooling import pool, whole_likelihoods
+from actparse.methods.channels import point_columns
+from actparse.methods.fosapt.timings import predict_lengths
+from actparse.methods.fosapt.training import fit_timings
 from actparse.methods.mixture import Mixture
-from actparse.methods.signals import Idleness
+from actparse.methods.totals import running_totals
 from tests.methods.conftest import accuracy, perform, takes
 
 TEST = takes(1, first=50)[0]
@@ -20,15 +23,16 @@ TEST = takes(1, first=50)[0]
 
 def searched(model, values):
     search = model.search()
-    for features in model.learned.features.of_recording(values):
+    for features in model.parameters.features.of_recording(values):
         search.update(features)
         yield search
 
 
 def test_raptor_is_a_mean_of_floored_mixture_ratios(fitted):
-    learned = fitted("fosapt").learned
-    raptor, rows = learned.classifier, learned.features.of_recording(TEST.values)[:9]
-    (centre, spread), (weights, means, precisions) = raptor.to_stored().values()
+    parameters = fitted("fosapt").parameters
+    raptor, rows = parameters.raptor, parameters.features.of_recording(TEST.values)[:9]
+    centre, spread = raptor.scaling
+    weights, means, precisions = raptor.weights, raptor.means, raptor.precisions
 
     def density(part):
         logs = norm.logpdf((rows[:, None] - centre) / spread, means[part], precisions[part] ** -0.5)
@@ -51,7 +55,7 @@ def test_whole_likelihoods_pool_each_bin():
 
 
 def test_a_bodys_points_are_relative_to_its_centre():
-    features = Features([f"joint{n}_{axis}" for n in range(5) for axis in "xy"], lag=1)
+    features = GroupedFeatures(10, point_columns([f"j{n}_{a}" for n in range(5) for a in "xy"]), 1)
     values = np.random.default_rng(0).normal(size=(3, 10))
     here, moved = (features.of_recording(values + shift)[1:] for shift in (0, 7))
     np.testing.assert_allclose(moved - here, np.tile([0] * 20 + [7, 7, 0, 0], (2, 1)), atol=1e-12)
@@ -60,7 +64,7 @@ def test_a_bodys_points_are_relative_to_its_centre():
 def test_the_future_list_follows_the_network():
     graph = ap.Grammar.from_text("Task -> a (b & c) d e f").graph
     actions = [*"abcdef", "background"]
-    network = Network(graph, actions, Idleness(True, False, True), size=3)
+    network = TaskNetwork(graph, actions, SeenBackground(True, False, True), size=3)
 
     def listed(name):
         future = network.future(network.action.index(actions.index(name)))
@@ -75,7 +79,7 @@ def test_the_future_list_follows_the_network():
 def test_short_actions_get_fewer_bins():
     train = [perform([("lift", 30), ("turn", 4), ("drop", 30)], seed) for seed in range(3)]
     model = ap.fit(train, method="fosapt")
-    bins = dict(zip(model.actions, model.learned.bins, strict=True))
+    bins = dict(zip(model.actions, model.parameters.actions.bins, strict=True))
     assert bins == {"lift": 15, "turn": 4, "drop": 15, "background": 0}
 
 
@@ -86,16 +90,18 @@ def test_merged_particles_equal_scoring_their_bins_afresh(fitted):
     search.bin_lengths = [2.0] * len(model.actions)
     search._bins.clear()
     search._open_bins({})
-    for features in model.learned.features.of_recording(TEST.values)[:80]:
+    for features in model.parameters.features.of_recording(TEST.values)[:80]:
         search.update(features)
     for particle in search.particles:
-        entry = particle.entry
-        frames = search.window.likelihoods(entry.action, entry.start, 80)
+        origin = particle.origin
+        frames = search.frames.likelihoods(origin.action, origin.start, 80)
         bins = pool(frames.reshape(particle.bins, 2, -1).mean(axis=1))
         assert particle.likelihood == pytest.approx(bins.diagonal(particle.first_bin).mean())
-        duration, length = model.learned.durations[entry.action], 80 - entry.start
+        duration, length = model.parameters.actions.durations[origin.action], 80 - origin.start
         hazard = duration.probabilities(length + 1)[length] / (1 - duration.cdf(length - 1))
-        assert search.ending(particle) - search.running(particle) == pytest.approx(np.log(hazard))
+        assert search.ending_score(particle) - search.running_score(particle) == pytest.approx(
+            np.log(hazard)
+        )
         checked += particle.bins > 3
     assert checked
 
@@ -110,8 +116,8 @@ def test_resampling_drops_late_starters_and_the_old(fitted):
     model = fitted("fosapt", resample_at=1, resample_to=1)
     *_, search = searched(model, TEST.values[:100])
     good = replace(search.particles[0], first_bin=0, likelihood=-3.0)
-    good.entry = good.entry._replace(start=99)
-    old = replace(good, entry=good.entry._replace(start=0), likelihood=9.0)
+    good.origin = good.origin._replace(start=99)
+    old = replace(good, origin=good.origin._replace(start=0), likelihood=9.0)
     late = replace(good, first_bin=14, likelihood=9.0)
     search.particles = [old, late, replace(good, likelihood=-4.0), good]
     search._resample()
@@ -120,7 +126,7 @@ def test_resampling_drops_late_starters_and_the_old(fitted):
 
 def test_the_threshold_refuses_what_was_never_seen(fitted):
     model = fitted("fosapt")
-    assert model.learned.threshold > -2
+    assert model.parameters.options.threshold > -2
     strange = np.vstack([TEST.values[: TEST.labels[1].end - 3], np.tile([1.5, 1.5], (60, 1))])
     assert model.parse(strange).spans[-1].label == "lift"
     assert fitted("fosapt", threshold=1e9).parse(TEST).spans == [("background", 0, len(TEST))]
@@ -147,7 +153,7 @@ def test_a_slow_start_lengthens_later_bins():
     paced = [[(a, length) for a in ("lift", "turn", "drop")] for length in range(20, 62, 6)]
     train = [perform(steps, seed) for seed, steps in enumerate(paced)]
     usual = np.full(3, 38.0)
-    timings = learn_timings(train, ["lift", "turn", "drop"], usual)
+    timings = fit_timings(train, ["lift", "turn", "drop"], usual)
     assert predict_lengths(timings, usual, {0: 56})[2] > 48
     model, bins = ap.fit(train, method="fosapt"), []
     for steps in (paced[0], paced[-1]):
@@ -176,7 +182,7 @@ def test_many_cycles_keep_every_step_with_a_short_memory(fitted, method):
 
     *_, search = searched(model, shift.values)
     assert len(search.path) == 16 < len(shift.labels)
-    assert search.window.now - search.window.oldest < len(shift) / 3
+    assert search.frames.now - search.frames.oldest < len(shift) / 3
 
 
 def test_any_classifier_can_replace_raptor(tmp_path):

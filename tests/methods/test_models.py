@@ -73,9 +73,12 @@ def test_a_file_for_other_channels_is_damaged(model, tmp_path):
     ("method", "keys"),
     [
         ("fosapt", ["timings", "means"]),
-        ("fosapt", ["learned", "lifetimes"]),
-        ("tsc", ["transitions", "mixtures"]),
-        ("tsc", ["transitions", "kept"]),
+        ("fosapt", ["actions", "lifetimes"]),
+        ("fosapt", ["raptor", "means"]),
+        ("cpd", ["raptor", "weights"]),
+        ("sin", ["durations"]),
+        ("tsc", ["clusters", "by_time"]),
+        ("tsc", ["clusters", "opens"]),
         ("tsc", ["lengths"]),
     ],
 )
@@ -170,5 +173,6 @@ def test_saved_models_run_without_scikit_learn(fitted, tmp_path):
         "    model.parse(actparse.Recording(numpy.ones((150, 2)))).segments\n"
         "    model.track().update([1, 1])\n"
         "assert not {'sklearn', 'scipy.stats', 'matplotlib'} & set(sys.modules)\n"
+        "assert not [name for name in sys.modules if 'actparse' in name and 'training' in name]\n"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)

@@ -5,7 +5,9 @@ import pytest
 
 import actparse as ap
 from actparse import simulate
-from actparse.methods.signals import Idleness, find_points
+from actparse.detectors.protocol import CausalDetector
+from actparse.methods.background import SeenBackground
+from actparse.methods.channels import point_columns
 from actparse.methods.sin.dummies import with_background
 from tests.methods.conftest import accuracy, takes
 
@@ -19,17 +21,18 @@ def lamps():
 
 
 def test_points_are_found_by_name():
-    assert find_points(["a_y", "speed", "A.X", "a_x", "A.Y", "max"]) == [[3, 0], [2, 4]]
-    assert find_points(["acc1", "flux"]) == []
+    assert point_columns(["a_y", "speed", "A.X", "a_x", "A.Y", "max"]).tolist() == [[3, 0], [2, 4]]
+    assert point_columns(["a_x", "a_y", "bX", "bY", "bZ"]).tolist() == [[2, 3, 4]]
+    assert point_columns(["acc1", "acc2", "flux"]).tolist() == []
 
 
 def test_events_find_the_bins_and_who_shares_them(lamps):
     model, test = lamps
     events = model.detector
-    assert len(events.means) <= len(simulate.BINS) + 1
+    assert len(events.locations.means) <= len(simulate.BINS) + 1
     for action, name in simulate.ACTION_BINS.items():
-        place = events.means[events.place_of[model.actions.index(action)]]
-        assert np.linalg.norm(place - simulate.BINS[name]) < 8
+        location = events.locations.means[events.location_of[model.actions.index(action)]]
+        assert np.linalg.norm(location - simulate.BINS[name]) < 8
     assert accuracy(model.parse(test).frame_labels(), test) > 0.85
 
 
@@ -38,11 +41,15 @@ def test_event_scores_are_the_papers_formula(lamps):
 
     model, test = lamps
     events, column = model.detector, model.actions.index("lens")
-    place = events.place_of[column]
-    normal = multivariate_normal(events.means[place], events.covariances[place])
-    hands = test.values[events.delay :].reshape(-1, 2, 2)
-    density = events.weights[place] * np.fmax(normal.pdf(hands[:, 0]), normal.pdf(hands[:, 1]))
-    expected = np.log(density + np.exp(events.log_floors[place])) - events.log_nulls[place]
+    location = events.location_of[column]
+    normal = multivariate_normal(
+        events.locations.means[location], events.locations.covariances[location]
+    )
+    hands = test.values[events.start_delay :].reshape(-1, 2, 2)
+    density = events.locations.weights[location] * np.fmax(
+        normal.pdf(hands[:, 0]), normal.pdf(hands[:, 1])
+    )
+    expected = np.log(density + np.exp(events.log_floors[location])) - events.log_nulls[location]
     scores = model.evidence(test.values).starts[: len(hands), column]
     np.testing.assert_allclose(scores, np.nan_to_num(expected), atol=1e-9)
 
@@ -56,8 +63,8 @@ def test_the_null_value_is_the_expected_score(lamps):
 def test_shared_actions_have_one_detector():
     shared = {"plate": "left", "cable": "left"}
     model = ap.fit(simulate.assembly(3), method="sin", shared=shared)
-    places = dict(zip(model.actions, model.detector.place_of, strict=True))
-    assert places["plate"] == places["cable"] != places["stem"]
+    locations = dict(zip(model.actions, model.detector.location_of, strict=True))
+    assert locations["plate"] == locations["cable"] != locations["stem"]
 
 
 def test_forecasts_are_on_the_users_clock(lamps):
@@ -95,7 +102,7 @@ def test_long_steps_are_scored_on_a_grid_offline_and_live():
     model = ap.fit(slow[:3], method="sin", evidence="words", words=8)
     stride, stream = model.detector.stride, model.detector.stream()
     now = 50 * stride
-    live = [stream.update(frame) for frame in slow[3].values[:now]][-1].intervals
+    live = [stream.update(frame) for frame in slow[3].values[:now]][-1].intervals_by_length[0]
     lengths = np.arange(1, 150)
     for column, action in enumerate(model.actions):
         block = model.evidence(slow[3].values).intervals[action](now - lengths, np.array([now]))
@@ -112,12 +119,32 @@ def test_word_channels_are_used_as_counts():
     np.testing.assert_array_equal(words.codebook.counts(counted[0].values), counted[0].values)
 
 
-def test_streamed_boundaries_equal_offline_ones(fitted):
+@pytest.mark.parametrize("frames", [1, 5, 120])
+def test_a_stream_gives_the_rows_of_the_scores(fitted, lamps, frames):
+    for model, test in (lamps, (fitted("sin", evidence="boundaries"), TEST)):
+        detector, values = model.detector, test.values[:frames]
+        assert isinstance(detector, CausalDetector)
+        stream, scores = detector.stream(), detector.scores(values)
+        rows = [stream.update(frame) for frame in values]
+        assert {row.start_delay for row in rows} == {scores.start_delay}
+        for kind in ("starts", "ends")[: 1 + (scores.ends is not None)]:
+            streamed = np.concatenate([getattr(row, kind) for row in rows])
+            np.testing.assert_allclose(streamed, getattr(scores, kind), atol=1e-9)
+
+
+def test_boundary_evidence_is_at_the_frame_that_it_is_about(fitted):
     model = fitted("sin", evidence="boundaries")
-    stream, evidence = model.detector.stream(), model.evidence(TEST.values)
-    rows = [stream.update(frame) for frame in TEST.values][model.detector.delay :]
-    np.testing.assert_allclose([row.starts for row in rows], evidence.starts[: len(rows)])
-    np.testing.assert_allclose([row.ends for row in rows], evidence.ends[: len(rows)])
+    detector, evidence = model.detector, model.evidence(TEST.values)
+    window = detector.start_delay
+    padded = np.pad(detector.scaling.apply(TEST.values), [(window, window), (0, 0)])
+    expected = []
+    for boundary in range(len(TEST) + 1):
+        before, after = np.split(padded[boundary : boundary + 2 * window], 2)
+        margins = [*before.mean(axis=0), *after.mean(axis=0), 1] @ detector.weights
+        expected.append(detector.power * np.log(1 / (1 + np.exp(-margins))) - detector.log_nulls)
+    starts, ends = np.hsplit(np.array(expected), 2)
+    np.testing.assert_allclose(evidence.starts, starts[:-1], atol=1e-9)
+    np.testing.assert_allclose(evidence.ends, ends[1:], atol=1e-9)
 
 
 def test_the_top_rule_classifies_the_activity():
@@ -142,16 +169,16 @@ def test_parts_recombine_the_training_orders():
 
 
 @pytest.mark.parametrize(
-    ("idleness", "allowed"),
+    ("background", "allowed"),
     [
-        (Idleness(False, False, False), {"ab"}),
-        (Idleness(True, False, False), {"ab", "_ab", "__ab"}),
-        (Idleness(False, False, True), {"ab", "ab_", "ab__"}),
-        (Idleness(False, True, False), {"ab", "_ab", "a_b", "ab_", "__ab", "ab__"}),
+        (SeenBackground(False, False, False), {"ab"}),
+        (SeenBackground(True, False, False), {"ab", "_ab", "__ab"}),
+        (SeenBackground(False, False, True), {"ab", "ab_", "ab__"}),
+        (SeenBackground(False, True, False), {"ab", "_ab", "a_b", "ab_", "__ab", "ab__"}),
     ],
 )
-def test_background_goes_only_where_it_was_seen(idleness, allowed):
-    graph = with_background(ap.Grammar.from_text("Task -> A b\nA -> a").graph, idleness)
+def test_background_goes_only_where_it_was_seen(background, allowed):
+    graph = with_background(ap.Grammar.from_text("Task -> A b\nA -> a").graph, background)
     parser = ap.Parser(graph, dict.fromkeys(graph.actions, np.array([0, 1])))
     parsed = set()
     for text in ("ab", "_ab", "a_b", "ab_", "__ab", "ab__", "ba"):

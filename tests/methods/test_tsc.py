@@ -22,7 +22,7 @@ def test_rare_transitions_are_pruned():
 
 def test_labels_only_name_the_clusters(fitted):
     wrong = [replace(r, labels=r.frame_labels()[::-1]) for r in takes(6)]
-    first, second = fitted("tsc").transitions, ap.fit(wrong, method="tsc").transitions
+    first, second = fitted("tsc").named.clusters, ap.fit(wrong, method="tsc").named.clusters
     values = wrong[0].values
     np.testing.assert_array_equal(first.segment_clusters(values), second.segment_clusters(values))
 

@@ -1,69 +1,44 @@
-"""Gaussian mixtures as plain arrays, so that a saved model needs no scikit-learn."""
+"""Gaussian mixtures as plain arrays, so that a saved model runs without scikit-learn."""
 
 from __future__ import annotations
 
-import warnings
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
-from actparse.methods.signals import WILD
+from actparse.methods.channels import clip_glitches
+from actparse.storage import require, require_shape
 
-_MAX_ROWS = 10_000
-_BLOCK_ROWS = 512  # keeps components x rows x d within the cache
+_BLOCK_ROWS = 512  # keeps components x rows x dimensions within the processor's cache
 
 
+@dataclass(frozen=True, eq=False)
 class Mixture:
-    """`weights` is (components,), `means` (components, d) and `covariances` (components, d, d)."""
+    """K weighted Gaussians in D dimensions. The weights need not sum to 1."""
 
-    def __init__(self, weights: Floats, means: Floats, covariances: Floats) -> None:
-        self.weights, self.means, self.covariances = weights, means, covariances
-
-    @classmethod
-    def by_bic(cls, rows: Floats, most: int, floor: float) -> Mixture:
-        """The best of 1 to `most` components. `floor` is added to every variance."""
-        from sklearn.mixture import GaussianMixture
-
-        if len(rows) < 2:
-            return cls._single(rows, floor)
-        # A component needs more rows than dimensions, or its covariance is degenerate.
-        counts = range(1, max(min(most, len(rows) // (rows.shape[1] + 2)), 1) + 1)
-        fits = [_fit(GaussianMixture(k, reg_covar=floor, random_state=0), rows) for k in counts]
-        best = min(fits, key=lambda fitted: fitted.bic(rows))
-        return cls(best.weights_, best.means_, best.covariances_)
+    weights: Floats  # (K,)
+    means: Floats  # (K, D)
+    covariances: Floats  # (K, D, D)
 
     @classmethod
-    def dirichlet_process(cls, rows: Floats, most: int, seed: int) -> Mixture:
-        """A variational Dirichlet-process mixture, without the components that it left empty."""
-        from sklearn.mixture import BayesianGaussianMixture
-
-        floor = 1e-4 * float(rows.var(axis=0).mean()) + 1e-9
-        if len(rows) < 2:
-            return cls._single(rows, floor)
-        rows = rows[:: -(-len(rows) // _MAX_ROWS)]
-        estimator = BayesianGaussianMixture(
-            n_components=min(most, len(rows)),
-            covariance_prior=np.atleast_2d(np.cov(rows.T)) + floor * np.eye(rows.shape[1]),
-            reg_covar=floor,
-            tol=1e-3 * len(rows),
-            random_state=seed,
+    def joining(cls, mixtures: Sequence[Mixture]) -> Mixture:
+        """The components of all `mixtures`, in order."""
+        return cls(
+            np.concatenate([mixture.weights for mixture in mixtures]),
+            np.concatenate([mixture.means for mixture in mixtures]),
+            np.concatenate([mixture.covariances for mixture in mixtures]),
         )
-        used = np.unique(_fit(estimator, rows).predict(rows))
-        return cls(estimator.weights_[used], estimator.means_[used], estimator.covariances_[used])
-
-    @classmethod
-    def _single(cls, rows: Floats, floor: float) -> Mixture:
-        return cls(np.ones(1), rows[:1], floor * np.eye(rows.shape[1])[None])
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def log_densities(self, rows: Floats) -> Floats:
-        """(rows, components): the log of each component's weight times its density."""
+        """(rows, K): the log of each component's weight times its density."""
         whitening, constants = self._factors
-        whitened = (rows.clip(-WILD, WILD) - self.means[:, None]) @ whitening
+        whitened = (clip_glitches(rows) - self.means[:, None]) @ whitening
         return constants - 0.5 * np.square(whitened).sum(axis=2).T
 
     def assign(self, rows: Floats) -> Ints:
@@ -84,32 +59,17 @@ class Mixture:
             rest[:, :, ~known] - rest[:, :, known] @ gains,
         )
 
-    @classmethod
-    def from_stored(cls, stored: dict[str, Floats], dimensions: int) -> Mixture:
-        """Raises ValueError unless the arrays are a mixture over `dimensions`."""
-        mixture = cls(**stored)
-        shape = (len(mixture), dimensions, dimensions)
-        shapes = mixture.weights.shape, mixture.means.shape, mixture.covariances.shape
-        if shapes != (shape[:1], shape[:2], shape) or not mixture.weights.min() > 0:
-            raise ValueError("a mixture's arrays do not fit together")
-        if not np.isfinite(mixture.log_densities(np.zeros((1, dimensions)))).all():
-            raise ValueError("a mixture is not finite")
-        return mixture
-
-    def to_stored(self) -> dict[str, Floats]:
-        """The constructor's arguments."""
-        return {"weights": self.weights, "means": self.means, "covariances": self.covariances}
+    def check(self, dimensions: int) -> None:
+        """Refuse stored arrays that are not a mixture in so many dimensions."""
+        require_shape(self.weights, (None,), "mixture weights")
+        require_shape(self.means, (len(self), dimensions), "mixture means")
+        require_shape(self.covariances, (len(self), dimensions, dimensions), "mixture covariances")
+        require(len(self) and self.weights.min() > 0, "mixture weights")
+        require(np.isfinite(self.log_densities(np.zeros((1, dimensions)))).all(), "mixture")
 
     @cached_property
     def _factors(self) -> tuple[Floats, Floats]:
+        """Each component's whitening matrix, and the log of its weighted density at its mean."""
         lower = np.linalg.cholesky(self.covariances)
         volumes = np.log(np.diagonal(lower, axis1=1, axis2=2) * np.sqrt(2 * np.pi)).sum(axis=1)
         return np.linalg.inv(lower).transpose(0, 2, 1), np.log(self.weights) - volumes
-
-
-def _fit(estimator: Any, rows: Floats) -> Any:
-    from sklearn.exceptions import ConvergenceWarning
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return estimator.fit(rows)

@@ -1,17 +1,14 @@
-"""Checking the options and the grammar that `fit` passes to a method."""
+"""Checking the options that `fit` passes to a method."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from actparse.data.recording import Recording
-from actparse.errors import GrammarError, UsageError
-from actparse.grammar import Grammar
-from actparse.methods.signals import step_sequences
+from actparse.errors import UsageError
 
 Options = TypeVar("Options")
 
@@ -41,14 +38,3 @@ def check_number(
         span = f" from {least:g}" * (least > -math.inf) + f" to {most:g}" * (most < math.inf)
         raise UsageError(f"The option {name} must be {kind}{span}, not {value!r}.")
     object.__setattr__(options, name, int(value) if whole else float(value))
-
-
-def check_grammar(grammar: Grammar, recordings: Sequence[Recording]) -> None:
-    """The papers' methods follow the grammar strictly, so they could never report other labels."""
-    for recording in recordings:
-        for steps in step_sequences([recording]):
-            if strangers := sorted(set(steps).difference(grammar.actions)):
-                raise GrammarError(
-                    f"{recording.name} has the labels {', '.join(map(repr, strangers))}, which "
-                    "the grammar lacks. Add them to the grammar, or fit without one."
-                )

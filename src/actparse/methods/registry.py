@@ -29,10 +29,10 @@ class Method(NamedTuple):
 
 METHODS = {
     "default": Method("model.default:DefaultModel", "training.default:train_default"),
-    "sin": Method("methods.sin:SinModel", "methods.sin:SinModel.train"),
-    "fosapt": Method("methods.fosapt:FosaptModel", "methods.fosapt:FosaptModel.train"),
-    "cpd": Method("methods.cpd:CpdModel", "methods.cpd:CpdModel.train"),
-    "tsc": Method("methods.tsc:TscModel", "methods.tsc:TscModel.train"),
+    "sin": Method("methods.sin:SinModel", "methods.sin.training.selection:train_sin"),
+    "fosapt": Method("methods.fosapt:FosaptModel", "methods.fosapt.training:train_fosapt"),
+    "cpd": Method("methods.cpd:CpdModel", "methods.cpd.training:train_cpd"),
+    "tsc": Method("methods.tsc:TscModel", "methods.tsc.training:train_tsc"),
 }
 
 

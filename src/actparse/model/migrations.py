@@ -7,6 +7,7 @@ its meaning when they change.
 from __future__ import annotations
 
 from actparse.detectors.migrations import detector_1_to_2
+from actparse.model.paper_migrations import changepoints_1_to_2, sin_1_to_2, tsc_1_to_2
 from actparse.storage import Stored
 
 VERSION = 2
@@ -20,8 +21,16 @@ def migrate(content: Stored, version: int) -> Stored:
 
 
 def _version_1_to_2(content: Stored) -> Stored:
-    upgrade = _MODELS.get(content["method"])
-    return content if upgrade is None else content | {"model": upgrade(content["model"])}
+    method, stored = content["method"], content["model"]
+    if method == "default":
+        stored = _default_model(stored)
+    elif method == "sin":
+        stored = sin_1_to_2(stored)
+    elif method in ("fosapt", "cpd"):
+        stored = changepoints_1_to_2(stored, content["schema"]["channels"])
+    elif method == "tsc":
+        stored = tsc_1_to_2(stored)
+    return content | {"model": stored}
 
 
 def _default_model(stored: Stored) -> Stored:
@@ -32,6 +41,4 @@ def _default_model(stored: Stored) -> Stored:
     }
 
 
-# The methods whose stored form changed with version 2.
-_MODELS = {"default": _default_model}
 _UPGRADES = (_version_1_to_2,)

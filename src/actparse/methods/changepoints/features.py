@@ -2,36 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from actparse.arrays import Floats
-from actparse.methods.signals import WILD, find_points
+from actparse.arrays import Floats, Int64s, Ints
+from actparse.caching import cached_property
+from actparse.data.durations import MAX_TABLE
+from actparse.methods.channels import clip_glitches
+from actparse.storage import require, require_shape, require_within
 
-_GROUP_SIZE = 3
-_POINTS_OF_A_BODY = 5
+_GROUP_SIZE = 3  # channels that are not points are grouped as if they were points in space
+_POINTS_OF_A_BODY = 5  # fewer are hands or tools, whose positions on the bench are what matters
 
 
-class Features:
-    """Each channel, and its change over the last `lag` frames.
+@dataclass(frozen=True, eq=False)
+class GroupedFeatures:
+    """Each of the `channel_count` channels, and its change over the last `lag` frames.
 
-    A group is a point, or three other channels. Five or more points are taken relative to their
-    centre, which is then a group of its own. Group `g` has the columns `edges[g]:edges[g + 1]`.
+    A group is one of the `points`, which are (points, axes) of channels, or three other channels.
+    A body's points are taken relative to their centre, which is then a group of its own.
     """
 
-    def __init__(self, channels: Sequence[str], lag: int) -> None:
-        self.lag = lag
-        points = find_points(channels)
-        others = sorted(set(range(len(channels))).difference(*points))
-        groups = points + [others[i : i + _GROUP_SIZE] for i in range(0, len(others), _GROUP_SIZE)]
-        self._body = np.array(points) if len(points) >= _POINTS_OF_A_BODY else None
-        width = len(channels)
-        if self._body is not None:
-            groups.append(list(range(width, width + len(points[0]))))
-            width += len(points[0])
-        self._order = [c + shift for group in groups for shift in (0, width) for c in group]
-        self.edges = np.cumsum([0, *(2 * len(group) for group in groups)])
+    channel_count: int
+    points: Ints
+    lag: int
+
+    def __post_init__(self) -> None:
+        require(1 <= self.lag <= MAX_TABLE, "lag of the features")
+        require_shape(self.points, (None, None), "points")
+        require_within(self.points, 0, self.channel_count, "points")
+
+    @cached_property
+    def edges(self) -> Int64s:
+        """Group `g` has the features `edges[g]:edges[g + 1]`."""
+        return np.cumsum([0, *(2 * len(group) for group in self._groups)])
 
     def of_recording(self, values: Floats) -> Floats:
         """(frames, features). The first `lag` frames have no change, which counts as missing."""
@@ -44,13 +49,31 @@ class Features:
         now = self._relative(values)
         return np.hstack([now, now - self._relative(earlier)])[:, self._order]
 
+    @property
+    def _is_body(self) -> bool:
+        return len(self.points) >= _POINTS_OF_A_BODY
+
+    @cached_property
+    def _groups(self) -> list[list[int]]:
+        """The columns of `_relative` in each group."""
+        points, count = self.points.tolist(), self.channel_count
+        others = sorted(set(range(count)).difference(*points))
+        groups = points + [others[i : i + _GROUP_SIZE] for i in range(0, len(others), _GROUP_SIZE)]
+        return [*groups, list(range(count, count + len(points[0])))] if self._is_body else groups
+
+    @cached_property
+    def _order(self) -> Ints:
+        """Puts each group's changes right after its values."""
+        shifts = 0, sum(map(len, self._groups))
+        return np.array([c + shift for group in self._groups for shift in shifts for c in group])
+
     def _relative(self, values: Floats) -> Floats:
-        values = values.clip(-WILD, WILD)
-        if self._body is None:
+        values = clip_glitches(values)
+        if not self._is_body:
             return values
-        points = values[:, self._body]
+        positions = values[:, self.points]
         with np.errstate(invalid="ignore"):
-            centre = np.nansum(points, axis=1) / np.isfinite(points).sum(axis=1)
+            centre = np.nansum(positions, axis=1) / np.isfinite(positions).sum(axis=1)
         relative = np.hstack([values, centre])
-        relative[:, self._body] -= centre[:, None]
+        relative[:, self.points] -= centre[:, None]
         return relative

@@ -2,49 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Self
 
-from actparse.data.recording import Recording
 from actparse.grammar import Grammar
 from actparse.methods.changepoints.model import ChangepointModel
+from actparse.methods.changepoints.parameters import ChangepointParameters
 from actparse.methods.fosapt.search import FosaptSearch
-from actparse.methods.fosapt.timings import learn_timings
 from actparse.methods.mixture import Mixture
 from actparse.model.schema import Schema
-from actparse.storage import Stored
+from actparse.storage import Stored, restore, store
 
 
 class FosaptModel(ChangepointModel):
-    """Adds the mixture of timings, from which the search adjusts its bin lengths."""
+    """Online segmentation by FOSAPT. Get one from `fit(recordings, method="fosapt")`.
+
+    `SearchOptions` describes its options.
+
+    Attributes
+    ----------
+    timings : Mixture
+        Over the log of each action's length divided by its median. From it the search predicts
+        how long the coming steps will take (III-J).
+    """
 
     method = "fosapt"
-    timings: Mixture
+
+    def __init__(
+        self,
+        schema: Schema,
+        grammar: Grammar,
+        parameters: ChangepointParameters,
+        detector: Any,
+        timings: Mixture,
+    ) -> None:
+        super().__init__(schema, grammar, parameters, detector)
+        timings.check(len(schema.actions))
+        self.timings = timings
 
     def search(self) -> FosaptSearch:
         """A search that has seen nothing yet."""
-        return FosaptSearch(self.learned, self.network, self.options, self.timings)
-
-    @classmethod
-    def train(
-        cls,
-        recordings: Sequence[Recording],
-        schema: Schema,
-        grammar: Grammar | None,
-        **options: Any,
-    ) -> Self:
-        """See `SearchOptions`. `detector` is any classifier with scikit-learn's interface."""
-        model = super().train(recordings, schema, grammar, **options)
-        model.timings = learn_timings(recordings, schema.actions, model.learned.lengths)
-        return model
+        actions, options = self.parameters.actions, self.parameters.options
+        return FosaptSearch(actions, self.network, self._new_buffer(), options, self.timings)
 
     def to_stored(self) -> Stored:
         """Everything but a user's own classifier."""
-        return super().to_stored() | {"timings": self.timings.to_stored()}
+        return super().to_stored() | {"timings": store(self.timings)}
 
     @classmethod
     def from_stored(cls, stored: Stored, schema: Schema, detector: Any = None) -> Self:
         """The inverse of `to_stored`."""
-        model = super().from_stored(stored, schema, detector)
-        model.timings = Mixture.from_stored(stored["timings"], len(schema.actions))
-        return model
+        parameters = restore(ChangepointParameters, stored)
+        timings = restore(Mixture, stored["timings"])
+        return cls(schema, Grammar.from_text(stored["grammar"]), parameters, detector, timings)

@@ -9,46 +9,53 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.methods.changepoints.classifiers import pool
-from actparse.methods.changepoints.learned import Learned
-from actparse.methods.changepoints.network import Network
+from actparse.methods.changepoints.actions import BinnedActions
+from actparse.methods.changepoints.frame_buffer import FrameBuffer
+from actparse.methods.changepoints.future_list import TaskNetwork
 from actparse.methods.changepoints.options import SearchOptions
-from actparse.methods.changepoints.search import Entry, Particle, Path, Search
-from actparse.methods.fosapt.refinement import Refiner
+from actparse.methods.changepoints.pooling import pool
+from actparse.methods.changepoints.search import Changepoint, Particle, ParticlePath, ParticleSearch
+from actparse.methods.fosapt.refinement import BoundaryRefiner
 from actparse.methods.fosapt.timings import predict_lengths
 from actparse.methods.mixture import Mixture
 
-_LATEST_FIRST_BIN = 1 / 3  # of an action's bins
-_PATIENCE = 1 / 3  # of a usual step
+# Of an action's bins. III-H drops particles that begin late, and names no threshold.
+_LATEST_FIRST_BIN = 1 / 3
+_SETTLING = 1 / 3  # of a usual step: a newer boundary is often taken back, so is not yet refined
 
 
-class _Bin(NamedTuple):
+class _OpenBin(NamedTuple):
     """The frames that one place is collecting: the paper's delta F."""
 
     begin: int
-    due: float
-    entry: Entry | None  # None if the place has left the future activity list
+    due: float  # the frame at which it is full
+    origin: Changepoint | None  # None if the place has left the future activity list
 
 
-class FosaptSearch(Search):
+class FosaptSearch(ParticleSearch):
     """Particles that grow a bin at a time, by merging."""
 
     def __init__(
-        self, learned: Learned, network: Network, options: SearchOptions, timings: Mixture
+        self,
+        actions: BinnedActions,
+        network: TaskNetwork,
+        frames: FrameBuffer,
+        options: SearchOptions,
+        timings: Mixture,
     ) -> None:
-        super().__init__(learned, network, options.least_bins)
-        self._options, self._timings = options, timings
-        self._bins: dict[int, _Bin] = {}
-        self._seen: dict[int, int] | None = None
-        patience = round(_PATIENCE * learned.usual)
-        self._refiner = Refiner(learned, network, self.window, patience)
+        super().__init__(actions, network, frames, options)
+        self._timings = timings
+        self._bins: dict[int, _OpenBin] = {}
+        self._seen_lengths: dict[int, int] | None = None
+        settling = round(_SETTLING * actions.usual_length)
+        self._refiner = BoundaryRefiner(actions, network, frames, settling)
         self._adjust_bin_lengths()
         self._open_bins({})
 
     def update(self, features: Floats) -> None:
         """Take the next frame. Most frames only add to the bins."""
-        self.window.append(features)
-        now = self.window.now
+        self.frames.append(features)
+        now = self.frames.now
         full = {place: found for place, found in self._bins.items() if found.due < now + 0.5}
         if full:
             for place, found in full.items():
@@ -62,7 +69,7 @@ class FosaptSearch(Search):
             self._open_bins(full)
         self._refiner.update(self.path)
 
-    def refined(self) -> Path:
+    def refined(self) -> ParticlePath:
         """The segments so far, with the boundaries that refinement has moved."""
         return self._refiner.refined
 
@@ -70,58 +77,60 @@ class FosaptSearch(Search):
         """Refine the last segments."""
         self._refiner.finish(self.path)
 
-    def _merge_and_insert(self, place: int, full: _Bin) -> None:
+    def _merge_and_insert(self, place: int, full: _OpenBin) -> None:
         """Lines 3 to 13. A particle that has passed the last sub-classifier cannot merge."""
-        action, now = self.network.action[place], self.window.now
-        scores = pool(self.window.likelihoods(action, full.begin, now).mean(axis=0)).tolist()
+        action, now = self.network.action[place], self.frames.now
+        scores = pool(self.frames.likelihoods(action, full.begin, now).mean(axis=0)).tolist()
         kept = []
         for particle in self.particles:
-            if particle.entry.place == place:
+            if particle.origin.place == place:
                 following = particle.first_bin + particle.bins
                 if following == len(scores):
                     continue
-                share = (now - full.begin) / (now - particle.entry.start)
+                share = (now - full.begin) / (now - particle.origin.start)
                 particle.likelihood += share * (scores[following] - particle.likelihood)
                 particle.bins += 1
             kept.append(particle)
-        if full.entry is not None:
-            kept += [Particle(full.entry, score, first, 1) for first, score in enumerate(scores)]
+        if full.origin is not None:
+            kept += [Particle(full.origin, score, first, 1) for first, score in enumerate(scores)]
         self.particles = kept
 
     def _resample(self) -> None:
         """Line 14: the three rules of section III-H."""
-        if len(self.particles) < self._options.resample_at:
+        if len(self.particles) < self.options.resample_at:
             return
-        bins = self.learned.bins
+        bins = self.actions.bins
         self.particles = [
             particle
             for particle in self.particles
-            if particle.first_bin <= _LATEST_FIRST_BIN * bins[particle.entry.action]
+            if particle.first_bin <= _LATEST_FIRST_BIN * bins[particle.origin.action]
             and self._is_alive(particle)
         ]
-        if len(self.particles) > self._options.resample_to:
+        if len(self.particles) > self.options.resample_to:
             self.particles.sort(key=attrgetter("likelihood"), reverse=True)
-            del self.particles[self._options.resample_to :]
+            del self.particles[self.options.resample_to :]
 
     def _adjust_bin_lengths(self) -> None:
-        """Line 16."""
+        """Line 16: stretch the bins to the lengths that the steps so far predict."""
         action, background = self.network.action, self.network.action[self.network.start]
         seen = {action[place]: end - start for (place, start), (_, end) in pairwise(self.path)}
         seen.pop(background, None)
-        if seen != self._seen:
-            learned, self._seen = self.learned, seen
-            lengths = predict_lengths(self._timings, learned.lengths, seen)
-            self.expected = np.minimum(lengths, learned.lifetimes)
-            self.bin_lengths = np.maximum(self.expected / np.maximum(learned.bins, 1), 1).tolist()
+        if seen != self._seen_lengths:
+            actions, self._seen_lengths = self.actions, seen
+            lengths = predict_lengths(self._timings, actions.lengths, seen)
+            self.expected_lengths = np.minimum(lengths, actions.lifetimes)
+            self.bin_lengths = np.maximum(
+                self.expected_lengths / np.maximum(actions.bins, 1), 1
+            ).tolist()
 
-    def _open_bins(self, closed: dict[int, _Bin]) -> None:
+    def _open_bins(self, closed: dict[int, _OpenBin]) -> None:
         """Start collecting for listed places, and for any other whose particles live on."""
-        now = self.window.now
+        now = self.frames.now
         listed = [place for place in self._listed() if place not in self._bins]
-        entries = {entry.place: entry for entry in self._entries(listed)}
-        growing = {particle.entry.place for particle in self.particles}.intersection(closed)
-        for place in sorted(growing.union(entries)):
+        changepoints = {origin.place: origin for origin in self._changepoints(listed)}
+        growing = {particle.origin.place for particle in self.particles}.intersection(closed)
+        for place in sorted(growing.union(changepoints)):
             # Counting from when the last bin was due keeps fractional lengths exact.
-            origin = closed[place].due if place in closed else now
-            due = origin + self.bin_lengths[self.network.action[place]]
-            self._bins[place] = _Bin(now, due, entries.get(place))
+            since = closed[place].due if place in closed else now
+            due = since + self.bin_lengths[self.network.action[place]]
+            self._bins[place] = _OpenBin(now, due, changepoints.get(place))

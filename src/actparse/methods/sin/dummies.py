@@ -7,12 +7,12 @@ import math
 from actparse.data.segments import BACKGROUND
 from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
-from actparse.methods.signals import Idleness
+from actparse.methods.background import SeenBackground
 
 
-def with_background(graph: Graph, idleness: Idleness) -> Graph:
+def with_background(graph: Graph, background: SeenBackground) -> Graph:
     """`graph` with optional, repeatable background around or between its steps."""
-    if BACKGROUND in graph.actions or not any(idleness):
+    if BACKGROUND in graph.actions or not any(background):
         return graph
     builder = GraphBuilder(graph.actions, graph.rules)
     arrivals = [builder.node() for _ in range(graph.node_count)]
@@ -43,13 +43,15 @@ def with_background(graph: Graph, idleness: Idleness) -> Graph:
     ]
     for (_, exit_), after in zip(steps, graph.arc_exit, strict=True):
         builder.link(exit_, arrivals[after])
-        departures[after] = allow_background(departures[after], idleness.between)
+        departures[after] = allow_background(departures[after], background.between)
     for (entry, _), before in zip(steps, graph.arc_entry, strict=True):
         builder.link(departures[before], entry)
     links = zip(graph.link_source, graph.link_target, graph.link_weight, strict=True)
     for source, target, log_weight in links:
         builder.link(departures[source], arrivals[target], math.exp(log_weight))
-    builder.link(allow_background(builder.start, idleness.before or idleness.between), arrivals[0])
-    trailing = idleness.after and not idleness.between
+    builder.link(
+        allow_background(builder.start, background.before or background.between), arrivals[0]
+    )
+    trailing = background.after and not background.between
     builder.link(allow_background(departures[graph.final], trailing), builder.final)
     return builder.build()

@@ -2,44 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from operator import eq
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
-from actparse import progress
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
-from actparse.data.durations import MAX_TABLE, Duration
+from actparse.data.durations import Duration
 from actparse.data.evidence import Evidence
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND
-from actparse.errors import NoParseError
 from actparse.grammar import Grammar
 from actparse.grammar.tree import Action, Call, Choice
 from actparse.inference.forecast import Forecast
 from actparse.inference.parser import Parser
-from actparse.methods import signals
-from actparse.methods.options import check_grammar, read_options
-from actparse.methods.signals import Idleness
-from actparse.methods.sin import learning
-from actparse.methods.sin.detector import Detector
+from actparse.methods.background import SeenBackground
+from actparse.methods.sin.detectors import DETECTORS, SinDetector
 from actparse.methods.sin.dummies import with_background
 from actparse.methods.sin.parse import SinParse
-from actparse.methods.sin.words import Words
 from actparse.model.base import Model
 from actparse.model.live.tracker import FrameEstimate, ModelTracker
 from actparse.model.schema import Schema
-from actparse.storage import Stored
+from actparse.storage import Stored, require_shape, restore, store
 
-_MOST_HELD_OUT = 4
-_FAVOUR_INDUCED = 1.03  # it forecasts and reads better than transitions, so it wins a near tie
 _RETOLD_STEPS = 16
 
 
 class SinModel(Model):
-    """`parser` and `evidence` are the two halves of `parse`, for experiments that change either."""
+    """A Sequential Interval Network. Get one from `fit(recordings, method="sin")`.
+
+    `SinOptions` describes its options. Every parse follows the grammar, and `parse` raises
+    `NoParseError` if none can. `model.parser.parse(model.evidence(values))` is the same inference
+    in two halves, for experiments that change either.
+
+    Attributes
+    ----------
+    detector : CausalDetector
+        The events, words or boundaries that score the actions.
+    parser : Parser
+        The engine, on the grammar with background added.
+    """
 
     method = "sin"
 
@@ -47,14 +50,14 @@ class SinModel(Model):
         self,
         schema: Schema,
         grammar: Grammar,
-        idleness: Idleness,
+        background: SeenBackground,
         durations: Mapping[str, Duration],
-        detector: Detector,
+        detector: SinDetector,
     ) -> None:
         super().__init__(schema)
-        self._grammar, self._idleness, self._durations = grammar, idleness, durations
+        self._grammar, self._background, self._durations = grammar, background, durations
         self.detector = detector
-        self.parser = Parser(with_background(grammar.graph, idleness), durations)
+        self.parser = Parser(with_background(grammar.graph, background), durations)
 
     @property
     def grammar(self) -> Grammar:
@@ -63,7 +66,7 @@ class SinModel(Model):
 
     @property
     def durations(self) -> Mapping[str, Duration]:
-        """Truncated Gaussians."""
+        """Each action's length in the model's frames: truncated Gaussians (section 4.1)."""
         return self._durations
 
     @property
@@ -75,84 +78,76 @@ class SinModel(Model):
         return tuple(name for name in dict.fromkeys(names) if name in self.parser.graph.members)
 
     def summary(self) -> str:
-        """The detector and the grammar."""
+        """The kind of detector and the grammar, as plain text."""
         return f"{super().summary()}\nDetector: {self.detector.name}.\n\n{self.grammar}"
 
     def with_grammar(self, grammar: Grammar) -> SinModel:
-        """The same detector and durations under another grammar of the model's actions."""
-        return SinModel(self.schema, grammar, self._idleness, self.durations, self.detector)
+        """The same detector and durations under another grammar.
+
+        Parameters
+        ----------
+        grammar : Grammar
+            Of some or all of the model's actions.
+
+        Returns
+        -------
+        SinModel
+            A new model. This one is unchanged.
+        """
+        return SinModel(self.schema, grammar, self._background, self.durations, self.detector)
 
     def evidence(self, values: Floats) -> Evidence:
-        """The detector's scores for (frames, channels) at the model's rate."""
-        return self.detector.evidence(values, self.actions)
+        """The detector's scores, in the form that `parser` takes.
+
+        Parameters
+        ----------
+        values : (frames, channels) array
+            At the model's rate and in the order of its channels, with NaN where missing.
+
+        Returns
+        -------
+        Evidence
+            Log ratios to the null value, each at the frame that it is about.
+        """
+        # The scores of the last boundaries come late, so unobserved frames are added to get them.
+        delay = self.detector.start_delay
+        scores = self.detector.scores(np.pad(values, [(0, delay), (0, 0)], constant_values=np.nan))
+        return Evidence(
+            self.actions,
+            starts=None if scores.starts is None else scores.starts[delay:],
+            ends=None if scores.ends is None else scores.ends[delay:],
+            intervals=dict(zip(self.actions, scores.intervals or (), strict=False)),
+            length=len(values),
+        )
 
     def track(self) -> SinTracker:
         """The streaming mode of section 5.3, at a constant cost per frame."""
         return SinTracker(self)
 
-    @classmethod
-    def train(
-        cls,
-        recordings: Sequence[Recording],
-        schema: Schema,
-        grammar: Grammar | None,
-        **options: Any,
-    ) -> Self:
-        """See `SinOptions`. What they leave open is chosen on held-out recordings."""
-        chosen = read_options(learning.SinOptions, cls.method, options)
-        grammars = learning.grammar_learners(grammar, chosen)
-        detectors = learning.detector_learners(recordings, schema.actions, chosen)
-        if grammar is not None:
-            check_grammar(grammar, recordings)
-
-        def build(grammar: Grammar, detector: Detector, taught: Sequence[Recording]) -> Any:
-            bounded = isinstance(detector, Words)
-            durations = learning.learn_durations(taught, schema.actions, bounded=bounded)
-            return cls(schema, grammar, Idleness.learn(recordings), durations, detector)
-
-        held = min(-(-len(recordings) // 4), _MOST_HELD_OUT)
-        taught, judged = recordings[:-held], recordings[-held:]
-        hits = np.zeros((len(grammars), len(detectors)))
-        if hits.size > 1 and signals.step_sequences(taught):
-            tried = [learn(taught) for learn in grammars]
-            for column, learn in enumerate(detectors):
-                detector = learn(taught)
-                parsers = [build(each, detector, taught).parser for each in tried]
-                for recording in judged:
-                    evidence = detector.evidence(recording.values, schema.actions)
-                    hits[:, column] += [_hits(parser, evidence, recording) for parser in parsers]
-                progress.report("Choosing a detector", column + 1, len(detectors))
-        hits[0] *= _FAVOUR_INDUCED
-        row, column = divmod(int(hits.argmax()), len(detectors))
-        return build(grammars[row](recordings), detectors[column](recordings), recordings)
-
     def to_stored(self) -> Stored:
         """Everything learned."""
         return {
             "grammar": str(self.grammar),
-            "idleness": list(self._idleness),
-            "durations": [[self.durations[a].table, self.durations[a].decay] for a in self.actions],
+            "background": store(self._background),
+            "durations": store([self.durations[action] for action in self.actions]),
             "evidence": self.detector.name,
-            "detector": self.detector.to_stored(),
+            "detector": store(self.detector),
         }
 
     @classmethod
     def from_stored(cls, stored: Stored, schema: Schema, detector: Any = None) -> Self:
         """The inverse of `to_stored`."""
-        tables = zip(schema.actions, stored["durations"], strict=True)
+        durations = restore(list[Duration], stored["durations"])
         model = cls(
             schema,
             Grammar.from_text(stored["grammar"]),
-            Idleness(*stored["idleness"]),
-            {action: Duration(*table) for action, table in tables},
-            learning.DETECTORS[stored["evidence"]].from_stored(stored["detector"]),
+            restore(SeenBackground, stored["background"]),
+            dict(zip(schema.actions, durations, strict=True)),
+            restore(DETECTORS[stored["evidence"]], stored["detector"]),
         )
-        if not 0 <= model.detector.delay <= MAX_TABLE:
-            raise ValueError("the detector's delay is out of range")
-        # Arrays that do not fit together fail here, where that is reported as a damaged file.
-        trial = model.evidence(np.zeros((2, len(schema.channels))))
-        for scorer in trial.intervals.values():
-            scorer(np.arange(2), np.arange(1, 3))
+        # A detector of other channels or actions fails here, where that is reported as damage.
+        trial = model.detector.stream().update(np.zeros(len(schema.channels)))
+        require_shape(trial.frames, (1, len(schema.actions)), "detector")
         return model
 
     def _parse(self, recording: Recording, clock: Clock, length: int) -> SinParse:
@@ -160,16 +155,8 @@ class SinModel(Model):
         return SinParse(posterior, self.activities, clock, length)
 
 
-def _hits(parser: Parser, evidence: Evidence, recording: Recording) -> int:
-    """How many frames are labelled right."""
-    try:
-        return sum(map(eq, parser.parse(evidence).labels(), recording.frame_labels()))
-    except NoParseError:
-        return 0
-
-
 class SinTracker(ModelTracker):
-    """The state is that of `detector.delay` frames ago, since later scores are not known yet."""
+    """The state is that of `detector.start_delay` frames ago."""
 
     model: SinModel
 
@@ -181,7 +168,7 @@ class SinTracker(ModelTracker):
         """What is still to come, by frames from now. Frames within the delay count as unseen."""
         tracker, frames = self.model.parser.track(), self._time.frames
         tracker.restore(self._tracker.snapshot())
-        for _ in range(min(self.model.detector.delay, frames)):
+        for _ in range(min(self.model.detector.start_delay, frames)):
             tracker.update(None)
         forecast = tracker.forecast(horizon)
         forecast.clock = Clock(self.model.rate, self._time.clock.seconds(frames))
@@ -190,14 +177,22 @@ class SinTracker(ModelTracker):
     def _restart(self) -> None:
         self._stream = self.model.detector.stream()
         self._tracker = self.model.parser.track()
+        self._seen = 0
 
     def _step(self, values: Floats) -> FrameEstimate:
         actions = self.model.actions
         probabilities, scores = np.zeros(len(actions)), self._stream.update(values)
-        if scores is None:
+        self._seen += 1
+        if self._seen <= scores.start_delay:
             probabilities[actions.index(BACKGROUND)] = 1.0
             return FrameEstimate(BACKGROUND, probabilities, 0.0)
-        state = self._tracker.update(None, *(x if x is None else x[self._columns] for x in scores))
+        state = self._tracker.update(
+            None,
+            *(
+                x if x is None else x[0, self._columns]
+                for x in (scores.starts, scores.ends, scores.intervals_by_length)
+            ),
+        )
         probabilities[self._columns] = state.probabilities
         # Whatever follows a finished task is background.
         probabilities[actions.index(BACKGROUND)] += max(1 - probabilities.sum(), 0.0)

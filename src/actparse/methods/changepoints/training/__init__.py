@@ -1,0 +1,1 @@
+"""The training that FOSAPT and CPD share. A saved model needs none of it."""

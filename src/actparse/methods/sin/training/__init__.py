@@ -1,0 +1,1 @@
+"""Training SIN. A saved model needs none of it."""
