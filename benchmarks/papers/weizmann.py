@@ -45,7 +45,9 @@ def main():
     default = arguments(__doc__).default
     rng, joined = np.random.default_rng(0), {}
     for person, masks in clips().items():
-        pieces = {a: np.array(list(map(silhouettes.describe, clip))) for a, clip in masks.items()}
+        pieces = {
+            a: np.array(list(map(silhouettes.shape_features, clip))) for a, clip in masks.items()
+        }
         orders = (join(pieces, rng) for _ in range(ORDERS))
         joined[person] = [ap.Recording(x, silhouettes.CHANNELS, RATE, y, person) for x, y in orders]
 

@@ -59,7 +59,7 @@ def test_positions_are_in_the_files_pixels(tmp_path):
     np.testing.assert_allclose(found, [519.5, 119.5, np.nan, np.nan], atol=1.5)
 
 
-def test_a_silhouette_is_what_differs_from_the_backdrop(square):
+def test_a_silhouette_is_what_differs_from_the_background(square):
     values = read_video(square).values
     np.testing.assert_allclose(values[:, 0], 63.5 + 4 * (np.arange(24) - 12), atol=1.5)
     np.testing.assert_allclose(values[:, 2:4], 24, atol=2)
@@ -70,11 +70,11 @@ def test_shape_ignores_place_and_size_but_not_pose():
         mask = np.zeros((200, 300), dtype=bool)
         mask[10 : 10 + 8 * size, left : left + 2 * size] = True
         mask[10 + arm * size : 10 + (arm + 1) * size, left : left + 4 * size] = True
-        return silhouettes.describe(mask)[4:]
+        return silhouettes.shape_features(mask)[4:]
 
     plain = figure(0, 10, 1)
     assert np.abs(figure(150, 20, 1) - plain).sum() < np.abs(figure(0, 10, 4) - plain).sum() / 3
-    assert np.isnan(silhouettes.describe(np.zeros((9, 9), dtype=bool))).all()
+    assert np.isnan(silhouettes.shape_features(np.zeros((9, 9), dtype=bool))).all()
 
 
 def test_trajectory_words_tell_directions_apart(tmp_path):
@@ -101,6 +101,53 @@ def test_dropped_frames_keep_their_time(tmp_path):
     recording = read_video(path)
     assert (len(recording), recording.origin) == (30, 0)
     assert np.isnan(recording.values[:, 0]).nonzero()[0].tolist() == list(range(12, 18))
+
+
+def write_glove(path, stamps, codec, **options):
+    with av.open(str(path), "w") as container:
+        container.metadata["title"] = "cafe"
+        stream = container.add_stream(codec, rate=25, width=192, height=64, options=options)
+        for stamp in stamps:
+            picture = np.zeros((64, 192, 3), dtype=np.uint8)
+            picture[20:40, 2 * stamp : 2 * stamp + 20] = (0, 200, 0)
+            frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+            frame.pts, frame.time_base = stamp, Fraction(1, 25)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["avi", "mp4", "mkv", "ts"])
+@pytest.mark.parametrize(("codec", "b_frames"), [("libx264", 3), ("libx264", 16), ("mpeg4", 2)])
+def test_b_frames_stay_in_order(tmp_path, suffix, codec, b_frames):
+    options = {"bf": str(b_frames), "b_strategy": "0"}
+    path = write_glove(tmp_path / f"glove.{suffix}", range(80), codec, **options)
+    recording = read_video(path, "hands", colour="00c800")
+    assert recording.rate == 25
+    np.testing.assert_allclose(recording.values[:, 0], 9.5 + 2 * np.arange(80), atol=0.9)
+
+
+def test_a_clock_that_restarts_is_not_sorted_away(tmp_path):
+    path = write_glove(tmp_path / "joined.ts", range(60), "libx264")
+    path.write_bytes(2 * path.read_bytes())
+    with pytest.raises(ap.DataError, match=r"joined\.ts.*goes back"):
+        read_video(path, "hands", colour="00c800")
+
+
+@pytest.mark.parametrize("suffix", ["avi", "mp4"])
+def test_metadata_in_any_encoding(tmp_path, suffix):
+    path = write_glove(tmp_path / f"glove.{suffix}", range(10), "mpeg4")
+    data = path.read_bytes()
+    assert b"cafe" in data
+    path.write_bytes(data.replace(b"cafe", b"caf\xe9"))
+    assert len(read_video(path, "hands", colour="00c800")) == 10
+
+
+def test_videos_from_the_field(shared):
+    folder = shared / "formats/field/video"
+    found = read_video(folder / "h264_b.avi", "hands", colour="00c800").values[:5, 0]
+    np.testing.assert_allclose(found, [10, 12, 14, 16, 18], atol=0.6)
+    assert len(read_video(folder / "latin1.avi", "hands", colour="00c800")) == 60
 
 
 def test_the_command_writes_a_recording_and_keeps_an_edited_one(square, tmp_path):

@@ -29,6 +29,7 @@ KINDS = {
     "report": "a report",
     "grammar": "a grammar",
     "picture": "a picture",
+    "codebook": "a codebook",
 }
 
 

@@ -23,7 +23,7 @@ def parse_colour(text: str) -> Picture:
     return np.array([[list(bytes.fromhex(text.lstrip("#")))]], dtype=np.uint8)
 
 
-def resembles(picture: Picture, other: Picture) -> Bools:
+def matches_colour(picture: Picture, other: Picture) -> Bools:
     """Where `picture` has about the colour of `other`, a single pixel or a whole picture."""
     cv2 = require("cv2", extra="video")
     first, second = (cv2.cvtColor(p, cv2.COLOR_RGB2Lab) for p in (picture, other))

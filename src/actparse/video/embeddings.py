@@ -15,7 +15,7 @@ from actparse.errors import UsageError
 from actparse.extras import require
 from actparse.video.frames import Picture
 
-SIDE = 448
+LONGEST_SIDE = 448
 DEFAULT_MODEL = "timm/resnet18.a1_in1k"
 
 _ARCHITECTURES = ("resnet18", "resnet34", "resnet50", "resnet101", "resnet152")

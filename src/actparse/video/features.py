@@ -12,8 +12,8 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.data.recording import Recording
 from actparse.errors import DataError, UsageError
-from actparse.io.atomic import atomic_write
 from actparse.io.datasets.recordings import as_recording
+from actparse.io.outputs import open_output
 from actparse.video import embeddings, hands, silhouettes, trajectories
 from actparse.video.colours import parse_colour
 from actparse.video.frames import Video
@@ -31,26 +31,55 @@ def read_video(
 ) -> Recording:
     """Features of each frame, on the video's own clock, which starts at 0.
 
-    `colour` is that of the hands or the silhouette, as `#rrggbb`. Trajectories need a `codebook`
-    from `codebook_for`. `model` names the network for embeddings.
+    Parameters
+    ----------
+    path : path
+        Any video that FFmpeg reads.
+    kind : {"silhouette", "hands", "trajectories", "embedding"}
+        Which features to take. `docs/video.md` lists the channels of each.
+    colour : str, optional
+        That of the hands or the silhouette, as `#rrggbb`. By default hands have the colour of
+        skin, and a silhouette is what differs from the background.
+    codebook : array of shape (words, descriptor), optional
+        From `codebook_for`. Trajectories need it.
+    model : str, optional
+        For embeddings: a timm ResNet's name on the Hugging Face hub, or its folder.
+
+    Returns
+    -------
+    Recording
+        Without labels. Positions are in the file's pixels, and what is not found is NaN.
+
+    Raises
+    ------
+    UsageError
+        If a setting does not belong to `kind`.
+    DataError
+        If the file cannot be decoded, or nothing is found in any frame.
+    MissingExtraError
+        Without the extra `video`, or `embed` for embeddings.
+
+    Examples
+    --------
+    >>> recording = read_video("glove.mp4", "hands", colour="#00c800")  # doctest: +SKIP
     """
     check_settings(kind, colour=colour, codebook=codebook, model=model)
     pixel = None if colour is None else parse_colour(colour)
     channels: Sequence[str]
     if kind == "hands":
-        video = Video(Path(path), hands.SIDE)
+        video = Video(Path(path), hands.LONGEST_SIDE)
         values, channels = hands.hand_positions(video, pixel), hands.CHANNELS
     elif kind == "silhouette":
-        video = Video(Path(path), silhouettes.SIDE)
+        video = Video(Path(path), silhouettes.LONGEST_SIDE)
         values, channels = silhouettes.silhouette_features(video, pixel), silhouettes.CHANNELS
     elif codebook is not None:
-        video = Video(Path(path), trajectories.SIDE)
+        video = Video(Path(path), trajectories.LONGEST_SIDE)
         values, channels = (
             trajectories.word_counts(video, codebook),
             trajectories.channels(codebook),
         )
     else:
-        video = Video(Path(path), embeddings.SIDE)
+        video = Video(Path(path), embeddings.LONGEST_SIDE)
         network = embeddings.ResNet(model or embeddings.DEFAULT_MODEL)
         values = np.array([network.embed(picture) for picture in video], dtype=float)
         channels = [f"embedding_{index:04}" for index in range(values.shape[1])]
@@ -63,10 +92,30 @@ def read_video(
 
 
 def codebook_for(file: str | PathLike[str], videos: Iterable[str | PathLike[str]]) -> Floats:
-    """The trajectory words in `file`. If it is absent, it is first learned from `videos`."""
+    """The visual words that trajectories are counted by.
+
+    Parameters
+    ----------
+    file : path
+        A `.npy` file. If it is absent, the words are learned and saved there.
+    videos : iterable of paths
+        What to learn from. They are not opened if `file` exists.
+
+    Returns
+    -------
+    array of shape (words, descriptor)
+        For `read_video`. Use the same one for all videos of a task.
+
+    Raises
+    ------
+    DataError
+        If `file` is not a codebook, or the videos show too little motion to learn one.
+    """
     if not Path(file).exists():
-        codebook = trajectories.learn_codebook(Video(Path(v), trajectories.SIDE) for v in videos)
-        with atomic_write(file) as output:
+        codebook = trajectories.learn_codebook(
+            Video(Path(v), trajectories.LONGEST_SIDE) for v in videos
+        )
+        with open_output(file, "codebook") as output:
             np.save(output, codebook)
         return codebook
     try:
@@ -108,4 +157,7 @@ def _on_even_clock(values: Floats, channels: Sequence[str], video: Video) -> Rec
 
     table = pd.DataFrame(values, columns=list(channels))
     table.insert(0, "time", np.subtract(video.times, video.times[0]))
-    return replace(as_recording(table), name=video.path.stem)
+    try:
+        return replace(as_recording(table), name=video.path.stem)
+    except DataError as error:
+        raise DataError(f"{video.path}: its frames' time stamps cannot be used: {error}") from error

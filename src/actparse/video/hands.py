@@ -6,10 +6,10 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.extras import require
-from actparse.video.colours import is_skin, resembles
+from actparse.video.colours import is_skin, matches_colour
 from actparse.video.frames import Picture, Video
 
-SIDE = 320
+LONGEST_SIDE = 320
 CHANNELS = ("hand1_x", "hand1_y", "hand2_x", "hand2_y")
 
 _LEAST_AREA = 12
@@ -23,7 +23,7 @@ def hand_positions(video: Video, colour: Picture | None) -> Floats:
 
 def _two_blobs(picture: Picture, colour: Picture | None) -> Floats:
     cv2 = require("cv2", extra="video")
-    mask = is_skin(picture) if colour is None else resembles(picture, colour)
+    mask = is_skin(picture) if colour is None else matches_colour(picture, colour)
     cleaned = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     _, _, stats, centres = cv2.connectedComponentsWithStats(cleaned)
     areas = stats[1:, cv2.CC_STAT_AREA]

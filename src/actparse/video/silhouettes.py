@@ -6,15 +6,15 @@ import numpy as np
 
 from actparse.arrays import Bools, Floats
 from actparse.extras import require
-from actparse.video.colours import resembles
+from actparse.video.colours import matches_colour
 from actparse.video.frames import Picture, Video
 
-SIDE = 320
+LONGEST_SIDE = 320
 
 _ROWS, _COLUMNS = 16, 12
 _ASPECT = 0.85  # the grid's width over its height
 _DEPTH = 0.06  # of the height: deeper values tell a person's build rather than their pose
-_BACKDROP_PICTURES = 32
+_BACKGROUND_PICTURES = 32
 
 CHANNELS = (
     "centre_x",
@@ -26,17 +26,17 @@ CHANNELS = (
 
 
 def silhouette_features(video: Video, colour: Picture | None) -> Floats:
-    """(frames, channels). The person has `colour`, or else differs from the still backdrop."""
+    """(frames, channels). The person has `colour`, or else differs from the still background."""
     if colour is None:
-        backdrop = _backdrop(video)
-        rows = np.array([describe(~resembles(picture, backdrop)) for picture in video])
+        background = _median_background(video)
+        rows = np.array([shape_features(~matches_colour(picture, background)) for picture in video])
     else:
-        rows = np.array([describe(resembles(picture, colour)) for picture in video])
+        rows = np.array([shape_features(matches_colour(picture, colour)) for picture in video])
     rows[:, :4] *= video.scale
     return rows
 
 
-def describe(mask: Bools) -> Floats:
+def shape_features(mask: Bools) -> Floats:
     """Where a silhouette is, and its signed distance transform in units of its height.
 
     The transform is sampled on a grid that follows the silhouette's centre and size.
@@ -60,12 +60,12 @@ def describe(mask: Bools) -> Floats:
     return np.concatenate([[x, y, width, height], grid.ravel()])
 
 
-def _backdrop(video: Video) -> Picture:
+def _median_background(video: Video) -> Picture:
     """The median of pictures spread evenly over the video, whose length may be unknown."""
     kept, gap = [], 1
     for index, picture in enumerate(video):
         if index % gap == 0:
             kept.append(picture)
-        if len(kept) == 2 * _BACKDROP_PICTURES:
+        if len(kept) == 2 * _BACKGROUND_PICTURES:
             kept, gap = kept[::2], 2 * gap
     return np.median(kept, axis=0).astype(np.uint8)

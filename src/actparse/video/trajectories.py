@@ -13,7 +13,7 @@ from actparse.errors import DataError
 from actparse.extras import require
 from actparse.video.frames import Picture, Video
 
-SIDE = 160
+LONGEST_SIDE = 160
 WORDS = 100
 
 _LENGTH = 15  # frames for which a point is followed
@@ -101,7 +101,7 @@ class _Tracks:
         self.ages += 1
 
         complete = self.ages == _LENGTH
-        described = _describe(self.moves[complete], self.histograms[complete])
+        described = _track_descriptors(self.moves[complete], self.histograms[complete])
         corner = np.array(flow.shape[1::-1]) - 1
         keep = ~complete & ((self.points >= 0) & (self.points <= corner)).all(axis=1)
         self.points, self.ages = self.points[keep], self.ages[keep]
@@ -109,7 +109,7 @@ class _Tracks:
         return described
 
 
-def _describe(moves: Floats, histograms: Floats) -> Floats:
+def _track_descriptors(moves: Floats, histograms: Floats) -> Floats:
     """Shape, HOG, HOF and MBH of the trajectories that moved."""
     travel = np.linalg.norm(moves, axis=2).sum(axis=1)
     moved = travel > _LEAST_TRAVEL
