@@ -283,11 +283,11 @@ def test_a_bad_frame_is_refused_and_changes_nothing():
 
 
 def test_a_boundary_that_moves_across_the_edge_of_the_lag_leaves_no_sliver():
-    story = SegmentHistory(["a", "b"], ap.Clock())
+    history = SegmentHistory(["a", "b"], ap.Clock())
     views = [([("a", 0, 50), ("b", 50, 90)], False), ([("a", 51, 53), ("b", 53, 99)], True)]
     for steps, continues in views:
         latest = [ap.Segment(*step) for step in steps]
-        story.update(
+        history.update(
             FrameEstimate("b", np.array([0.0, 1.0]), 0.5, latest, continues), latest[-1].end
         )
-    assert list(story.segments) == [("a", 0, 53), ("b", 53, 99)]
+    assert list(history.segments) == [("a", 0, 53), ("b", 53, 99)]

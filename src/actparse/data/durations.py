@@ -15,18 +15,42 @@ from actparse.errors import DurationError, LimitError
 
 MAX_TABLE = 1_000_000
 
+# The probability that a table leaves to its tail: of a SciPy distribution, and of a learned one.
 _UNBOUNDED_CUT = 1e-6
 _LEARNED_CUT = 0.01
+# Of the Student t on log length. Its tails are heavy, so one slow step is no disaster.
 _DEGREES_OF_FREEDOM = 4
+# How many examples the prior spread is worth, and a floor for lengths that happen to be equal.
 _PRIOR_EXAMPLES = 2.0
 _LEAST_SPREAD = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Duration:
-    """`table[d]` is the probability of lasting `d` frames.
+    """The distribution of a step's length in frames: a table, then a geometric tail.
 
-    Past the table, each further frame multiplies the last entry by `decay`; 0 is a hard end.
+    Parameters
+    ----------
+    table : (n,) array_like
+        `table[d]` is the probability of lasting `d` frames. It is used as given, and index 0 is
+        ignored.
+    decay : float
+        Past the table, each further frame multiplies the last entry by this. It is under 1, and
+        0 is a hard end.
+
+    Raises
+    ------
+    DurationError
+        If an entry is negative or not finite, or no length of 1 or more is possible.
+    LimitError
+        If the table is longer than a million frames.
+
+    Examples
+    --------
+    >>> Duration([0, 0.25, 0.75]).mean
+    1.75
+    >>> Duration.learn([28, 30, 35]).quantile(0.5)
+    31
     """
 
     table: Floats
@@ -56,14 +80,37 @@ class Duration:
 
     @classmethod
     def of(cls, given: Any) -> Duration:
-        """Accept a `Duration`, a frozen SciPy distribution or a table."""
+        """Convert any form of duration that `Parser` takes.
+
+        Parameters
+        ----------
+        given : Duration, frozen SciPy distribution or array_like
+            An array is a table.
+
+        Returns
+        -------
+        Duration
+        """
         if isinstance(given, Duration):
             return given
         return cls.from_scipy(given) if hasattr(given, "cdf") else cls(given)
 
     @classmethod
     def from_scipy(cls, distribution: Any) -> Duration:
-        """Length d gets `cdf(d + 0.5) - cdf(d - 0.5)`, normalised over d >= 1."""
+        """Discretise a distribution.
+
+        Length d gets `cdf(d + 0.5) - cdf(d - 0.5)`, normalised over d >= 1. Past its 1 - 1e-6
+        quantile, an unbounded distribution continues geometrically.
+
+        Parameters
+        ----------
+        distribution : frozen SciPy distribution
+            Over lengths in frames, such as `scipy.stats.norm(30, 5)`.
+
+        Returns
+        -------
+        Duration
+        """
         try:
             highest, positive = distribution.support()[1], distribution.sf(0.5)
         except (TypeError, AttributeError) as error:
@@ -83,7 +130,20 @@ class Duration:
 
     @classmethod
     def gaussian(cls, mean: float, deviation: float, *, minimum: int = 1) -> Duration:
-        """SIN's duration (section 4.1): the Gaussian density from `minimum` frames on."""
+        """A truncated Gaussian, as in SIN (section 4.1).
+
+        Parameters
+        ----------
+        mean, deviation : float
+            In frames, before truncation.
+        minimum : int
+            The shortest possible length, in frames.
+
+        Returns
+        -------
+        Duration
+            Which continues geometrically past six deviations.
+        """
         if not (deviation > 0 and math.isfinite(mean + deviation)):
             raise DurationError(
                 f"A Gaussian duration needs a finite mean and a deviation above 0, "
@@ -98,13 +158,35 @@ class Duration:
 
     @classmethod
     def geometric(cls, mean: float) -> Duration:
-        """The memoryless duration of a hidden Markov model's state."""
+        """The memoryless duration of a hidden Markov model's state.
+
+        Parameters
+        ----------
+        mean : float
+            In frames, and taken as at least 1.
+
+        Returns
+        -------
+        Duration
+        """
         leave = 1 / max(mean, 1.0)
         return cls(np.array([0.0, leave]), 1 - leave)
 
     @classmethod
     def around(cls, median: float, spread: float = 0.35) -> Duration:
-        """A Student t on log length with scale `spread`, and a geometric tail."""
+        """A heavy-tailed duration: a Student t on log length, then a geometric tail.
+
+        Parameters
+        ----------
+        median : float
+            In frames.
+        spread : float
+            The scale of the log length. 0.35 means about 35% either way.
+
+        Returns
+        -------
+        Duration
+        """
         from scipy.special import stdtr, stdtrit
 
         if not (median > 0 and spread > 0):
@@ -117,7 +199,19 @@ class Duration:
 
     @classmethod
     def learn(cls, lengths: Sequence[float] | Floats, *, prior_spread: float = 0.35) -> Duration:
-        """The heavy-tailed default. With few examples its width leans on `prior_spread`."""
+        """Fit `around` to examples, robustly. One example is enough.
+
+        Parameters
+        ----------
+        lengths : sequence of float
+            In frames, all above 0.
+        prior_spread : float
+            The scale of the log length that a few examples lean on.
+
+        Returns
+        -------
+        Duration
+        """
         return cls.around(*log_location_and_spread(lengths, prior_spread=prior_spread))
 
     @cached_property
@@ -132,46 +226,111 @@ class Duration:
 
     @property
     def shortest(self) -> int:
-        """The least possible length."""
+        """The least possible length, in frames."""
         return int(np.flatnonzero(self.table)[0])
 
     @property
     def longest(self) -> float:
-        """The greatest possible length, which is infinite with a tail."""
+        """The greatest possible length in frames, which is infinite with a tail."""
         return math.inf if self.decay else len(self.table) - 1
 
     @cached_property
     def mean(self) -> float:
-        """The expected length."""
+        """The expected length, in frames."""
         body = self.table @ np.arange(len(self.table))
         tail = self.tail_mass * (len(self.table) - 1 + 1 / (1 - self.decay))
         return float(body + tail) / self.total
 
     def log_probabilities(self, count: int) -> Floats:
-        """Logs of the probabilities of lengths 0 to `count - 1`."""
+        """The natural log of `probabilities`, which stays finite far into the tail.
+
+        Parameters
+        ----------
+        count : int
+            How many lengths, from 0 frames up.
+
+        Returns
+        -------
+        (count,) array
+        """
         return _log_extended(self.table, self.decay, count)
 
     def probabilities(self, count: int) -> Floats:
-        """The probabilities of lengths 0 to `count - 1`."""
+        """The table, cut short or continued with its tail.
+
+        Parameters
+        ----------
+        count : int
+            How many lengths, from 0 frames up.
+
+        Returns
+        -------
+        (count,) array
+            The probability of lasting exactly so long.
+        """
         return extended(self.table, self.decay, count)
 
     def log_survival(self, count: int) -> Floats:
-        """Logs of the chances of lasting more than 0 to `count - 1` frames."""
+        """The natural log of the probability of lasting longer than each length.
+
+        Parameters
+        ----------
+        count : int
+            How many lengths, from 0 frames up.
+
+        Returns
+        -------
+        (count,) array
+        """
         longer = np.append(np.cumsum(self.table[:0:-1])[::-1], 0.0) + self.tail_mass
         return _log_extended(longer, self.decay, count)
 
     def cdf(self, length: int) -> float:
-        """The share of occurrences that last at most `length` frames."""
+        """The share of steps that last at most so long.
+
+        Parameters
+        ----------
+        length : int
+            In frames.
+
+        Returns
+        -------
+        float
+        """
         beyond = max(length - len(self.table) + 1, 0)
         longer = self.table[length + 1 :].sum() + self.tail_mass * self.decay**beyond
         return float(1 - longer / self.total)
 
     def quantile(self, share: float) -> int:
-        """The least length that `share` of occurrences do not exceed."""
+        """The least length that a given share of steps do not exceed.
+
+        Parameters
+        ----------
+        share : float
+            From 0 to 1.
+
+        Returns
+        -------
+        int
+            In frames.
+        """
         return int(self._quantiles(np.array([share]))[0])
 
     def sample(self, count: int, rng: np.random.Generator) -> Ints:
-        """Random lengths."""
+        """Draw lengths.
+
+        Parameters
+        ----------
+        count : int
+            How many.
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        (count,) int array
+            In frames.
+        """
         return self._quantiles(rng.random(count))
 
     def _quantiles(self, shares: Floats) -> Ints:

@@ -32,12 +32,33 @@ class ScoreSource(Protocol):
 
 
 class Evidence:
-    """Log ratios against "nothing known": NaN counts as 0, and minus infinity is impossible.
+    """Scores of A actions over T frames, for `Parser`.
 
-    An action on frames `[s, e)` scores `starts[s] + frames[s:e].sum() + ends[e - 1] +
-    intervals[s, e]`. `frames`, `starts` and `ends` are (T, actions). `intervals` maps an action to
-    a (T + 1, T + 1) array or to an `IntervalScorer`. `length` gives T when no array does.
+    They are natural logs of ratios against "nothing known": NaN counts as 0, and minus infinity is
+    impossible. An action on the frames `[s, e)` scores
+    `starts[s] + frames[s:e].sum() + ends[e - 1] + intervals[s, e]`. Any of them may be left out.
 
+    Parameters
+    ----------
+    actions : sequence of str
+        The name of each column.
+    frames : (T, A) array_like, optional
+        How well each action fits each frame.
+    starts, ends : (T, A) array_like, optional
+        The score of a step having that frame as its first, or as its last.
+    intervals : mapping of str to (T + 1, T + 1) array_like or callable, optional
+        By action, the score of a whole step, indexed by its start and end. A function takes arrays
+        of starts and of ends and returns that block; it is asked only within the duration's reach.
+    length : int, optional
+        T, where no array gives it.
+
+    Raises
+    ------
+    EvidenceError
+        If the shapes disagree, an action is listed twice, or a score is plus infinity.
+
+    Examples
+    --------
     >>> len(Evidence(["cut", "mix"], frames=np.zeros((90, 2))))
     90
     """
@@ -73,7 +94,17 @@ class Evidence:
         return next(iter(self._lengths.values()))
 
     def block(self, begin: int, end: int) -> StepScores:
-        """The scores of frames `[begin, end)`."""
+        """The scores of some frames, without the interval scores.
+
+        Parameters
+        ----------
+        begin, end : int
+            The frames `[begin, end)`.
+
+        Returns
+        -------
+        StepScores
+        """
         rows = slice(begin, end)
         shape = (len(range(len(self))[rows]), len(self.actions))
         return StepScores(

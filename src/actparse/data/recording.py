@@ -22,12 +22,34 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
-    """`values` is (frames, channels), with NaN where nothing was measured.
+    """A signal of T frames at an even rate, with its labels if it has any.
 
-    `labels` are `(label, start, end)` in frames, or one label per frame. After construction
-    they are segments that cover the recording, gaps as background. Frame 0 begins at `origin`
-    seconds. `categorical` marks one-hot channels made from another model's hard labels.
+    Parameters
+    ----------
+    values : (T, channels) or (T,) array_like
+        NaN where nothing was measured.
+    channels : sequence of str, optional
+        A name for each column. By default they are numbered.
+    rate : float, optional
+        Frames per second. With none, all times are in frames.
+    labels : sequence, optional
+        Segments `(label, start, end)` in frames, or one label per frame. They are kept as
+        segments that cover the recording, with gaps as background.
+    name : str
+        What messages and tables call it.
+    origin : float
+        When frame 0 begins, in seconds.
+    categorical : bool
+        Whether the channels are the one-hot form of another model's hard labels.
 
+    Raises
+    ------
+    DataError
+        If a value is infinite, a shape or the rate is wrong, or labels overlap or lie outside
+        the recording.
+
+    Examples
+    --------
     >>> Recording([0.1, 0.2, 0.9], ["x"], rate=30, labels=[("lift", 2, 3)]).frame_labels()
     ['background', 'background', 'lift']
     """
@@ -70,11 +92,24 @@ class Recording:
         return Clock(self.rate, self.origin)
 
     def frame_labels(self) -> list[str]:
-        """One label per frame."""
+        """One label per frame.
+
+        Returns
+        -------
+        list of str
+            T labels, all background if the recording has none.
+        """
         return to_frame_labels(self.labels or (), len(self))
 
     def to_dataframe(self) -> pd.DataFrame:
-        """One row per frame: `time` if there is a rate, the channels, and `label` if labelled."""
+        """The recording as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per frame: `time` in seconds if there is a rate, the channels, and `label` if
+            there are labels.
+        """
         import pandas as pd
 
         frame = pd.DataFrame(self.values, columns=list(self.channels))

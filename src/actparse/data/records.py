@@ -15,7 +15,21 @@ EventKind = Literal["start", "end", "correction"]
 
 @dataclass(frozen=True)
 class Deviation:
-    """A departure from the task on frames `[start, end)`. A skipped step has no length."""
+    """A departure from the task.
+
+    Attributes
+    ----------
+    kind : {"skipped", "repeated", "swapped", "unknown", "short", "long", "pause"}
+        What happened.
+    label : str
+        The action that it concerns.
+    start, end : int
+        The frames `[start, end)`. A skipped step has no length.
+    start_time, end_time : float
+        The same in seconds.
+    probability : float
+        How sure the model is of it, from 0 to 1.
+    """
 
     kind: DeviationKind
     label: str
@@ -40,9 +54,20 @@ class Deviation:
 
 @dataclass(frozen=True)
 class Event:
-    """A step started or ended at `frame`, which may lie before the frame that reports it.
+    """A tracker's notice that a step started or ended, or that it was wrong about one.
 
-    A correction withdraws the step `label` that was announced as starting at `frame`.
+    Attributes
+    ----------
+    kind : {"start", "end", "correction"}
+        A correction withdraws the step that was announced with this `label` and `frame`.
+    label : str
+        The step's action.
+    frame : int
+        The frame boundary at which it happened, which may lie before the frame that reports it.
+    time : float
+        The same in seconds.
+    probability : float
+        That of the present action when the event was sent.
     """
 
     kind: EventKind
@@ -58,10 +83,30 @@ class Event:
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """The present after one more frame. Nothing in it depends on a later frame.
+    """What a tracker knows after one more frame. Nothing in it depends on a later frame.
 
-    `probabilities` follow `actions`. `segments` are the latest steps so far, the running one
-    last. `events` and `deviations` hold only what is new with this frame.
+    Attributes
+    ----------
+    frame : int
+        The frame just taken, counted from 0.
+    time : float
+        Its time in seconds, or in frames where there is no rate.
+    action : str or None
+        The likeliest action, `?` for an unknown one, or None if the task is not under way.
+    actions : sequence of str
+        The names of `probabilities`.
+    probabilities : (actions,) array
+        The probability that the frame belongs to each action.
+    progress : float
+        The expected share of the present step that is done, from 0 to 1.
+    rules : mapping of str to float
+        The probability of being inside each rule of the grammar.
+    segments : sequence of TimedSegment
+        The latest steps so far, the running one last. Later states may revise them.
+    events : sequence of Event
+        Those that are new with this frame.
+    deviations : sequence of Deviation
+        Those that are new with this frame.
     """
 
     frame: int

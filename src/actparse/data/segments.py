@@ -14,7 +14,15 @@ UNKNOWN = "?"
 
 
 class Segment(NamedTuple):
-    """`label` on the frames `[start, end)`."""
+    """One step, or a stretch of background: `label` on the frames `[start, end)`.
+
+    Attributes
+    ----------
+    label : str
+        An action, `background`, or `?` for unknown.
+    start, end : int
+        The first frame, counted from 0, and the one after the last.
+    """
 
     label: str
     start: int
@@ -22,9 +30,20 @@ class Segment(NamedTuple):
 
 
 class TimedSegment(Segment):
-    """A segment that also knows its seconds on the user's clock, and how sure it is.
+    """A segment that also has its seconds and a confidence.
 
     It unpacks and compares as the plain `(label, start, end)`.
+
+    Parameters
+    ----------
+    label : str
+        An action, `background`, or `?` for unknown.
+    start, end : int
+        The first frame, and the one after the last.
+    start_time, end_time : float
+        The same in seconds on the user's clock, or in frames where there is no rate.
+    confidence : float
+        From 0 to 1. In a parse, the mean probability of the action over these frames.
     """
 
     start_time: float

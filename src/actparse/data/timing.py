@@ -13,10 +13,23 @@ from actparse.data.clock import Clock
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    """`probabilities[k]` is the chance of happening `k` frames from now.
+    """The distribution of when something will happen, if it does.
 
     The summaries assume that it happens within the horizon, and are NaN if it cannot. They are in
-    frames from now; `clock.seconds` turns them into the user's time.
+    frames from now.
+
+    Parameters
+    ----------
+    probabilities : (horizon,) array
+        The chance of happening 0, 1, ... frames from now. It may sum to less than 1.
+    clock : Clock, optional
+        Its `seconds` turns frames from now into the user's time.
+
+    Examples
+    --------
+    >>> timing = Timing(np.array([0, 0.125, 0.375]))
+    >>> timing.probability, timing.mean, timing.mode
+    (0.5, 1.75, 2.0)
     """
 
     probabilities: Floats
@@ -29,7 +42,7 @@ class Timing:
 
     @property
     def mean(self) -> float:
-        """The estimate with the least squared error."""
+        """The expected number of frames from now."""
         if not self.probability:
             return np.nan
         return float(np.average(np.arange(len(self.probabilities)), weights=self.probabilities))
@@ -41,14 +54,25 @@ class Timing:
 
     @property
     def entropy(self) -> float:
-        """In nats."""
+        """The entropy of the time, in nats."""
         if not self.probability:
             return np.nan
         shares = self.probabilities[self.probabilities > 0] / self.probabilities.sum()
         return float(-(shares * np.log(shares)).sum())
 
     def quantile(self, share: float) -> float:
-        """The first frame by which it has happened with probability `share`."""
+        """The first frame by which it has happened with a given probability.
+
+        Parameters
+        ----------
+        share : float
+            From 0 to 1. At 0.5 this is the median.
+
+        Returns
+        -------
+        float
+            Frames from now.
+        """
         if not self.probability:
             return np.nan
         cumulative = np.cumsum(self.probabilities)

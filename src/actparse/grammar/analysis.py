@@ -55,8 +55,7 @@ class Analysis:
     def _find_cycles(self) -> list[list[str]]:
         """The used rules in groups that call each other, callees first (Kosaraju's method).
 
-        Every grammar that is read comes through here, and importing SciPy's graph routines would
-        take longer than the rest of a short parse.
+        Every grammar comes through here, and importing SciPy's version would slow every start.
         """
         finished, seen = [], {self.start}
         stack = [(self.start, iter(self._callees[self.start]))]

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from actparse.arrays import Floats, Ints
+from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.errors import UsageError
+from actparse.grammar.traversal import reachable
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +100,26 @@ class Graph:
         return np.append(self.link_source, self.arc_entry), np.append(
             self.link_target, self.arc_exit
         )
+
+    def following(self, nodes: Ints, *, stop: Ints | None = None) -> Bools:
+        """Which nodes lie one or more edges after `nodes`, going no further than `stop`."""
+        source, target = self.edges
+        next_nodes = target[np.isin(source, nodes, kind="table")]
+        if stop is not None:
+            passable = ~np.isin(source, stop)
+            source, target = source[passable], target[passable]
+        return reachable(self.node_count, source, target, next_nodes)
+
+    def repeats(self, name: str) -> bool:
+        """Whether an action or rule can occur more than once."""
+        if name not in self._repeats:
+            first = self.first_nodes(name)
+            self._repeats[name] = bool(self.following(first)[first].any())
+        return self._repeats[name]
+
+    @cached_property
+    def _repeats(self) -> dict[str, bool]:
+        return {}
 
     def normalised(self) -> Graph:
         """The graph with the links out of each node summing to 1."""

@@ -14,10 +14,14 @@ from actparse.inference.network import IntervalNetwork
 
 def check_long_enough(problem: ParseProblem) -> None:
     """Refuse at once a recording that is shorter than any parse."""
-    length, shortest = len(problem.evidence), problem.network.shortest_task
-    if problem.earlier is None and problem.later is None and length < shortest < math.inf:
+    network, length = problem.network, len(problem.evidence)
+    can_be_cut = problem.earlier is not None or problem.later is not None
+    # The shortest parse takes no arc twice, so most recordings need no search.
+    if can_be_cut or length >= network.shortest_arcs.sum():
+        return
+    if length < (shortest := network.shortest_task) < math.inf:
         raise NoParseError(
-            f"The recording has {length} frames, but the shortest parse needs {shortest}. "
+            f"The recording has {length} frames, but the shortest parse needs {shortest:.0f}. "
             "Allow shorter durations, or make steps optional."
         )
 

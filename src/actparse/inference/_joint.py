@@ -8,7 +8,8 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.errors import LimitError
-from actparse.inference._kernels.arrays import KernelScores, blank_memory
+from actparse.grammar.graph import Graph
+from actparse.inference._kernels.arrays import initial_state
 from actparse.inference._kernels.recurrence import advance, follow_links
 from actparse.inference._posterior import Posterior
 from actparse.inference.network import IntervalNetwork
@@ -33,22 +34,28 @@ def joint(posterior: Posterior, name: str) -> Floats:
     before, after = posterior.node_logs(first, last)
     starts = posterior.node_sums([first])[:, 0]
     inside, sinks = _inside(problem.network, name)
-    wiring, tables = inside.forward, inside.tables
+    arrays, tables = inside.forward, inside.tables
     scores = replace(problem, network=inside).scores(0, length)
     table, never = np.zeros((length + 1, length + 1)), np.full(_CHUNK, -np.inf)
     rows = np.empty((_CHUNK + 1, inside.graph.node_count))
     longest = np.inf if name in graph.opens else inside.durations[graph.actions.index(name)].longest
 
     for start in np.flatnonzero(starts > _ROUNDING):
-        memory = blank_memory(wiring, tables)
-        memory.nodes[0] = 0.0
-        wiring.link_logs[: len(first)] = before[start] - posterior.log_evidence
-        follow_links(wiring, memory.nodes, np.zeros_like(memory.nodes), False)
+        state = initial_state(arrays, tables)
+        state.nodes[0] = 0.0
+        arrays.link_logs[: len(first)] = before[start] - posterior.log_evidence
+        follow_links(arrays, state.nodes, np.zeros_like(state.nodes), False)
         left = starts[start]
         for begin in range(start, length + 1, _CHUNK):
             end = min(begin + _CHUNK, length)
             advance(
-                wiring, tables, memory, _part(scores, begin, end), never[: end - begin], rows, False
+                arrays,
+                tables,
+                state,
+                scores.part(slice(begin, end)),
+                never[: end - begin],
+                rows,
+                False,
             )
             ends = np.exp(rows[: end - begin + 1, sinks] + after[begin : end + 1]).sum(axis=1)
             table[start, begin : end + 1] = ends
@@ -56,13 +63,6 @@ def joint(posterior: Posterior, name: str) -> Floats:
             if left < max(_ROUNDING, _SUM_ROUNDING * starts[start]) or end - start >= longest:
                 break
     return table
-
-
-def _part(scores: KernelScores, begin: int, end: int) -> KernelScores:
-    frames, starts, ends, column, band, slot = scores
-    return KernelScores(
-        frames[begin:end], starts[begin:end], ends[begin:end], column, band[begin:end], slot
-    )
 
 
 def _inside(network: IntervalNetwork, name: str) -> tuple[IntervalNetwork, Ints]:
@@ -76,20 +76,25 @@ def _inside(network: IntervalNetwork, name: str) -> tuple[IntervalNetwork, Ints]
     arcs[graph.members[name]] = True
     within = np.zeros(graph.node_count, dtype=bool)
     if name in graph.opens:
-        within = network.following(first, stop=last)
+        within = graph.following(first, stop=last)
         within[first], within[last] = True, False
     part = network.keeping(arcs, within[graph.link_source] & ~np.isin(graph.link_target, first))
 
+    part.graph, numbers = _renumbered(part.graph, first, last)
+    return part, numbers[last]
+
+
+def _renumbered(kept: Graph, first: Ints, last: Ints) -> tuple[Graph, Ints]:
+    """The graph of the nodes in use, entered at `first`, and their new numbers as targets."""
     # An action's exit can be its next use's entry, so first nodes get new numbers of their own.
-    kept = part.graph
     arriving = np.concatenate([kept.link_target, kept.arc_exit, last])
     leaving = np.concatenate([kept.link_source, kept.arc_entry])
     others = np.union1d(arriving, np.setdiff1d(leaving, first))
-    as_target = np.zeros(graph.node_count, dtype=np.int64)
+    as_target = np.zeros(kept.node_count, dtype=np.int64)
     as_target[others] = 1 + len(first) + np.arange(len(others))
     as_source = as_target.copy()
     as_source[first] = 1 + np.arange(len(first))
-    part.graph = replace(
+    graph = replace(
         kept,
         node_count=2 + len(first) + len(others),
         arc_entry=as_source[kept.arc_entry],
@@ -98,4 +103,4 @@ def _inside(network: IntervalNetwork, name: str) -> tuple[IntervalNetwork, Ints]
         link_target=np.append(as_source[first], as_target[kept.link_target]),
         link_weight=np.append(np.zeros(len(first)), kept.link_weight),
     )
-    return part, as_target[last]
+    return graph, as_target

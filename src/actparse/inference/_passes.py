@@ -1,9 +1,9 @@
-"""Running the recurrence over a whole recording, in bounded memory."""
+"""Forward and backward passes over a whole recording, in bounded memory."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from actparse.data.evidence import ScoreSource
 from actparse.errors import LimitError
 from actparse.inference._bands import fill_band
 from actparse.inference._kernels._simd import WIDTH
-from actparse.inference._kernels.arrays import KernelScores, PassState, blank_memory, table_size
+from actparse.inference._kernels.arrays import KernelScores, PassState, initial_state, table_size
 from actparse.inference._kernels.recurrence import advance, follow_links, weigh_entries
 from actparse.inference.network import IntervalNetwork
 
@@ -32,8 +32,8 @@ class ParseProblem:
     network: IntervalNetwork
     evidence: ScoreSource
     column: Ints  # of each of the graph's actions in the evidence
-    begins: Floats  # (T + 1,)
-    finishes: Floats
+    begins: Floats  # (T + 1,): the task starting at each boundary
+    finishes: Floats  # and ending there
     earlier: Floats | None  # (arcs,): entering an arc at any one frame before the recording
     later: Floats | None  # (arcs,): leaving it at any one frame after
 
@@ -57,7 +57,7 @@ class ParseProblem:
         size = min(max(BLOCK_BYTES // (row_bytes + band_bytes), 16), MAX_BLOCK)
         if not self.kept:
             # Checkpoints and one block's rows then take equal room, which is the least in sum.
-            checkpoint_bytes = self.network.memory_bytes
+            checkpoint_bytes = self.network.checkpoint_bytes
             size = max(size, math.isqrt(length * checkpoint_bytes // (row_bytes + band_bytes)))
             if (needed := 4 * checkpoint_bytes * length // size) > MAX_BYTES:
                 raise LimitError(
@@ -71,6 +71,16 @@ class ParseProblem:
     @cached_property
     def _band_width(self) -> int:
         return table_size(int(self.network.tables.tiles[self.banded].max(initial=0)))
+
+    def avoiding(self, nodes: Ints) -> ParseProblem:
+        """The same problem with no way on from `nodes`."""
+        kept = ~np.isin(self.network.graph.arc_entry, nodes)
+        return replace(
+            self,
+            network=self.network.avoiding(nodes),
+            earlier=None if self.earlier is None else self.earlier[kept],
+            later=None if self.later is None else self.later[kept],
+        )
 
     def scores(self, begin: int, end: int, *, by_start: bool = False) -> KernelScores:
         """Frames `[begin, end)`, with intervals filed under their last frame or their first."""
@@ -97,13 +107,13 @@ class Pass:
     ) -> None:
         self.problem, self.backward, self.best = problem, backward, best
         network = problem.network
-        self.wiring = network.backward if backward else network.forward
+        self.arrays = network.backward if backward else network.forward
         self._begins = problem.finishes[::-1].copy() if backward else problem.begins
         outside = problem.later if backward else problem.earlier
-        memory = blank_memory(self.wiring, network.tables, outside, best=best)
-        memory.nodes[self.wiring.start] = self._begins[0]
-        follow_links(self.wiring, memory.nodes, np.zeros_like(memory.nodes), best)
-        self._memory = memory
+        state = initial_state(self.arrays, network.tables, outside, best=best)
+        state.nodes[self.arrays.start] = self._begins[0]
+        follow_links(self.arrays, state.nodes, np.zeros_like(state.nodes), best)
+        self._state = state
         self.done = 0
         self._saved: list[Floats | PassState] = []
         # The weight of the node at which this pass ends, at each boundary.
@@ -114,10 +124,10 @@ class Pass:
         if self.done == len(self.problem.blocks):
             return None
         # Working on a copy leaves the pass whole if this is interrupted.
-        memory = self._memory.copy()
-        rows = self._run(self.done, memory)
-        self._saved.append(rows if self.problem.kept else self._memory)
-        self._memory, self.done = memory, self.done + 1
+        state = self._state.copy()
+        rows = self._run(self.done, state)
+        self._saved.append(rows if self.problem.kept else self._state)
+        self._state, self.done = state, self.done + 1
         return rows
 
     def complete(self) -> None:
@@ -145,13 +155,13 @@ class Pass:
     def unfinished(self) -> Floats:
         """(arcs,): the log weight of the recording being cut off inside each arc."""
         outside = self.problem.earlier if self.backward else self.problem.later
-        weights = np.full(len(self.wiring.entry), -np.inf)
+        weights = np.full(len(self.arrays.entry), -np.inf)
         if outside is None:
             return weights
         self.complete()
         survival = self.problem.network.survival
         arcs = np.arange(len(weights))
-        weigh_entries(self.wiring, survival, self._memory, arcs, weights, self.best)
+        weigh_entries(self.arrays, survival, self._state, arcs, weights, self.best)
         return weights + outside
 
     @cached_property
@@ -160,21 +170,17 @@ class Pass:
         self.complete()
         return np.append(self.arrivals + self.problem.finishes, self.unfinished)
 
-    def _run(self, turn: int, memory: PassState) -> Floats:
+    def _run(self, turn: int, state: PassState) -> Floats:
         problem = self.problem
         begin, end = problem.blocks[-1 - turn if self.backward else turn]
         scores = problem.scores(begin, end, by_start=self.backward)
         if self.backward:
-            frames, ends, starts, band = (
-                given[::-1].copy()
-                for given in (scores.frames, scores.starts, scores.ends, scores.band)
-            )
-            scores = scores._replace(frames=frames, starts=starts, ends=ends, band=band)
-        seen = int(memory.frame[0])
+            scores = scores.reversed()
+        seen = int(state.frame[0])
         boundaries = slice(seen, seen + end - begin + 1)
-        rows = np.empty((end - begin + 1, len(memory.nodes)))
+        rows = np.empty((end - begin + 1, len(state.nodes)))
         begins = self._begins[boundaries][1:]
-        advance(self.wiring, problem.network.tables, memory, scores, begins, rows, self.best)
+        advance(self.arrays, problem.network.tables, state, scores, begins, rows, self.best)
         self.arrivals[boundaries] = rows[:, 0 if self.backward else problem.network.graph.final]
         return rows
 

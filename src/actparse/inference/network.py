@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,19 +12,24 @@ from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.grammar.graph import Graph
+from actparse.grammar.traversal import distances
 from actparse.inference._kernels._simd import WIDTH
 from actparse.inference._kernels.arrays import (
     DurationTables,
     GraphArrays,
-    lay_out_graph,
-    lay_out_tables,
+    duration_tables,
+    graph_arrays,
     tiles_needed,
 )
 from actparse.inference._weights import log_weights
 
 
 class IntervalNetwork:
-    """`reach[a]` is the least number of frames for which action a's entries are told apart."""
+    """A graph whose arcs take time: SIN's sequential interval network, with loops.
+
+    `durations` and `reach` follow `graph.actions`. An action's entries are told apart, and not
+    lumped into its duration's tail, for at least `reach` frames.
+    """
 
     def __init__(
         self, graph: Graph, durations: Sequence[Duration], reach: Sequence[int] | None = None
@@ -39,25 +42,25 @@ class IntervalNetwork:
     @cached_property
     def tables(self) -> DurationTables:
         """Chances of lasting exactly so long."""
-        return lay_out_tables(self.durations, self.tiles, Duration.log_probabilities)
+        return duration_tables(self.durations, self.tiles, Duration.log_probabilities)
 
     @cached_property
     def survival(self) -> DurationTables:
         """Chances of lasting longer, in the same layout."""
-        return lay_out_tables(self.durations, self.tiles, Duration.log_survival)
+        return duration_tables(self.durations, self.tiles, Duration.log_survival)
 
     @cached_property
     def forward(self) -> GraphArrays:
         """The graph for passes that go with time."""
-        return lay_out_graph(self.graph, self.tables)
+        return graph_arrays(self.graph, self.tables)
 
     @cached_property
     def backward(self) -> GraphArrays:
         """The graph for passes that go against time."""
-        return lay_out_graph(self.graph, self.tables, backward=True)
+        return graph_arrays(self.graph, self.tables, backward=True)
 
     @property
-    def memory_bytes(self) -> int:
+    def checkpoint_bytes(self) -> int:
         """The size of one checkpoint."""
         return (int(self.forward.first_level[-1]) + len(self.graph.arc_entry)) * WIDTH * 16
 
@@ -90,47 +93,14 @@ class IntervalNetwork:
         return self.keeping(~np.isin(graph.arc_entry, nodes), ~np.isin(graph.link_source, nodes))
 
     @cached_property
-    def moves(self) -> list[list[tuple[int, int]]]:
-        """The ways out of each node: where to, and the fewest frames that takes."""
-        graph = self.graph
-        moves: list[list[tuple[int, int]]] = [[] for _ in range(graph.node_count)]
-        shortest = [duration.shortest for duration in self.durations]
-        for source, target in np.column_stack([graph.link_source, graph.link_target]).tolist():
-            moves[source].append((target, 0))
-        arcs = np.column_stack([graph.arc_entry, graph.arc_exit, graph.arc_action])
-        for entry, exit_, action in arcs.tolist():
-            moves[entry].append((exit_, shortest[action]))
-        return moves
+    def shortest_arcs(self) -> Ints:
+        """The fewest frames that each arc takes."""
+        shortest = np.array([duration.shortest for duration in self.durations], dtype=np.int64)
+        return shortest[self.graph.arc_action]
 
     @cached_property
     def shortest_task(self) -> float:
         """The fewest frames from the start to the end."""
-        queue, seen = [(0, 0)], set()
-        while queue:
-            frames, node = heapq.heappop(queue)
-            if node == self.graph.final:
-                return frames
-            if node not in seen:
-                seen.add(node)
-                for target, length in self.moves[node]:
-                    if target not in seen:
-                        heapq.heappush(queue, (frames + length, target))
-        return math.inf
-
-    def following(self, nodes: Ints, *, stop: Ints | None = None) -> Bools:
-        """Which nodes lie one or more moves after `nodes`, going no further than `stop`."""
-        reached = np.zeros(self.graph.node_count, dtype=bool)
-        barred = set() if stop is None else set(stop.tolist())
-        pending = nodes.tolist()
-        while pending:
-            for target, _ in self.moves[pending.pop()]:
-                if not reached[target]:
-                    reached[target] = True
-                    if target not in barred:
-                        pending.append(target)
-        return reached
-
-    def repeats(self, name: str) -> bool:
-        """Whether an action or rule can occur more than once."""
-        first = self.graph.first_nodes(name)
-        return bool(self.following(first)[first].any())
+        graph = self.graph
+        frames = np.append(np.zeros(len(graph.link_source)), self.shortest_arcs).astype(float)
+        return float(distances(graph.node_count, *graph.edges, frames)[graph.final])

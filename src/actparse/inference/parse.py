@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,10 +25,30 @@ _OCCUPANCY_FLOOR = -50.0
 
 
 class Parse:
-    """The exact posterior over parses of T frames. Each result is computed on first use.
+    """The exact posterior over the parses of T frames.
 
-    A `name` is an action or a rule. Where the recording may begin or stop inside an arc, that
-    arc counts as starting at 0 or ending at T.
+    Get one from `Parser.parse`. Each result is computed on first use, and raises `NoParseError` if
+    nothing explains the scores. A name that is neither an action nor a rule raises `UsageError`.
+    Where the recording may begin or stop inside a step, that step counts as starting at 0 or
+    ending at T.
+
+    Attributes
+    ----------
+    actions : tuple of str
+        The columns of `frame_probabilities`, which are those of the evidence.
+    graph : Graph
+        The parser's graph.
+    length : int
+        T.
+
+    Examples
+    --------
+    >>> import actparse as ap
+    >>> grammar, half = ap.Grammar.from_text("Task -> cut mix?"), [0, 0.5, 0.5]
+    >>> parser = ap.Parser(grammar, {"cut": half, "mix": half})
+    >>> parse = parser.parse(ap.Evidence(["cut", "mix"], frames=[[2, 0], [0, 2]]))
+    >>> round(parse.happens("mix"), 2), parse.labels()
+    (0.79, ['cut', 'mix'])
     """
 
     def __init__(self, problem: ParseProblem) -> None:
@@ -42,12 +61,12 @@ class Parse:
 
     @property
     def log_evidence(self) -> float:
-        """The log of the total weight of all parses."""
+        """The natural log of the total weight of all parses: the marginal likelihood."""
         return self._posterior.log_evidence
 
     @cached_property
     def best(self) -> Path:
-        """The single most probable derivation, with its timings."""
+        """The Viterbi path: the single most probable derivation, with its arcs and timings."""
         forward = Pass(self._problem, best=True)
         if not math.isfinite(forward.endings.max()):
             raise no_parse_error(self._problem)
@@ -55,20 +74,43 @@ class Parse:
 
     @cached_property
     def segments(self) -> list[Segment]:
-        """The actions of the best parse."""
+        """The steps of the best parse, in frames."""
         return self.best.segments(self._labels)
 
     @cached_property
     def frame_probabilities(self) -> Floats:
-        """(T, actions). A row sums to less than 1 where the task may not be under way."""
+        """(T, actions): the probability of each action in each frame.
+
+        A row sums to less than 1 where the task may not be under way.
+        """
         return self.activity(self.actions)
 
     def activity(self, names: Sequence[str]) -> Floats:
-        """(T, len(names)): the probability that each action or rule is going on."""
+        """The probability that each of several actions or rules is going on.
+
+        Parameters
+        ----------
+        names : sequence of str
+            Actions or rules.
+
+        Returns
+        -------
+        (T, len(names)) array
+        """
         return self.arc_activity([self._members(name) for name in names])
 
     def arc_activity(self, members: Sequence[Ints]) -> Floats:
-        """(T, len(members)): the probability that one of each group of graph arcs is going on."""
+        """The probability that an arc of each of several groups is going on.
+
+        Parameters
+        ----------
+        members : sequence of int array
+            Each group's arcs of `graph`.
+
+        Returns
+        -------
+        (T, len(members)) array
+        """
         entries = [self.graph.arc_entry[arcs] for arcs in members]
         exits = [self.graph.arc_exit[arcs] for arcs in members]
         changes = self._posterior.node_sums(entries, exits, floor=_OCCUPANCY_FLOOR)[:-1]
@@ -76,40 +118,101 @@ class Parse:
         return np.clip(np.cumsum(changes, axis=0, out=changes), 0.0, 1.0, out=changes)
 
     def active(self, name: str) -> Floats:
-        """(T,): the probability that `name` is going on."""
+        """The probability that an action or rule is going on, in each frame.
+
+        Parameters
+        ----------
+        name : str
+            An action or a rule.
+
+        Returns
+        -------
+        (T,) array
+        """
         return self.activity([name])[:, 0]
 
     def start(self, name: str) -> Floats:
-        """(T + 1,): the probability of a start at each boundary. Sums to the expected count."""
+        """When an action or rule starts.
+
+        Parameters
+        ----------
+        name : str
+            An action or a rule.
+
+        Returns
+        -------
+        (T + 1,) array
+            The probability at each frame boundary. It sums to the expected count.
+        """
         return self._timing(name)[:, 0].copy()
 
     def end(self, name: str) -> Floats:
-        """(T + 1,): the probability of an end at each boundary. Sums to the expected count."""
+        """When an action or rule ends.
+
+        Parameters
+        ----------
+        name : str
+            An action or a rule.
+
+        Returns
+        -------
+        (T + 1,) array
+            The probability at each frame boundary. It sums to the expected count.
+        """
         return self._timing(name)[:, 1].copy()
 
     def expected_count(self, name: str) -> float:
-        """The mean number of occurrences."""
+        """The posterior mean of the number of occurrences.
+
+        Parameters
+        ----------
+        name : str
+            An action or a rule.
+
+        Returns
+        -------
+        float
+        """
         return float(self._timing(name)[:, 0].sum())
 
     def happens(self, name: str) -> float:
-        """The probability of at least one occurrence."""
+        """The probability of at least one occurrence.
+
+        Parameters
+        ----------
+        name : str
+            An action or a rule.
+
+        Returns
+        -------
+        float
+        """
         problem, arcs = self._problem, self._members(name)
-        if name not in self.graph.members or not problem.network.repeats(name):
+        if name not in self.graph.members or not self.graph.repeats(name):
             return min(self.expected_count(name), 1.0)
-        barred = np.append(self.graph.first_nodes(name), self.graph.arc_entry[arcs])
-        others = ~np.isin(self.graph.arc_entry, barred)
-        without = replace(
-            problem,
-            network=problem.network.avoiding(barred),
-            earlier=None if problem.earlier is None else problem.earlier[others],
-            later=None if problem.later is None else problem.later[others],
+        without = problem.avoiding(
+            np.append(self.graph.first_nodes(name), self.graph.arc_entry[arcs])
         )
         return max(0.0, -math.expm1(log_sum(Pass(without).endings) - self.log_evidence))
 
     def joint(self, name: str) -> Floats:
-        """(T + 1, T + 1): the probability of an occurrence on `[start, end)`.
+        """The joint posterior of an occurrence's start and end.
 
-        Occurrences that the recording cuts off are left out.
+        Parameters
+        ----------
+        name : str
+            An action or a rule.
+
+        Returns
+        -------
+        (T + 1, T + 1) array
+            The probability of an occurrence on `[start, end)`, by start and end. Occurrences that
+            the recording cuts off are left out.
+
+        Raises
+        ------
+        LimitError
+            Past 30,000 frames.
         """
         self._members(name)
         if name not in self.graph.members:
@@ -117,21 +220,54 @@ class Parse:
         return joint(self._posterior, name)
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> list[list[Segment]]:
-        """`n` parses drawn from the posterior."""
+        """Draw parses from the posterior.
+
+        Parameters
+        ----------
+        n : int
+            How many.
+        rng : numpy.random.Generator or int, optional
+            A generator or a seed.
+
+        Returns
+        -------
+        list of list of Segment
+            The steps of each, in frames.
+        """
         return [path.segments(self._labels) for path in self.sample_paths(n, rng)]
 
     def sample_paths(self, n: int, rng: np.random.Generator | int | None = None) -> list[Path]:
-        """`n` draws from the posterior, with their graph arcs and rules."""
+        """Draw parses from the posterior, with their arcs and rules.
+
+        Parameters
+        ----------
+        n : int
+            How many.
+        rng : numpy.random.Generator or int, optional
+            A generator or a seed.
+
+        Returns
+        -------
+        list of Path
+        """
         if n < 0:
             raise UsageError(f"The number of samples must be 0 or more, not {n}.")
         _ = self.log_evidence
         return trace_paths(self._posterior.forward, n, np.random.default_rng(rng))
 
     def labels(self, level: int | Sequence[str] | None = None) -> list[str]:
-        """The most probable label of each frame, which need not form a valid parse.
+        """The most probable label of each frame. Together they need not form a valid parse.
 
-        `level` is a depth in the hierarchy (0 is the task itself), or the actions and rules to
-        choose among. The default is actions. Where none of them is likeliest, it is background.
+        Parameters
+        ----------
+        level : int or sequence of str, optional
+            A depth in the hierarchy (0 is the task itself), or the actions and rules to choose
+            among. The default is actions.
+
+        Returns
+        -------
+        list of str
+            T labels. Where none of the choices is likeliest, it is background.
         """
         if level is None:
             return likeliest(self.actions, self.frame_probabilities, BACKGROUND)

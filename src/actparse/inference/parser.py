@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from actparse.arrays import Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.data.evidence import PaddedEvidence, ScoreSource
 from actparse.errors import ActparseError, DurationError, EvidenceError
+from actparse.grammar.grammar import Grammar
 from actparse.grammar.graph import Graph
 from actparse.inference._failure import check_long_enough
 from actparse.inference._passes import ParseProblem
@@ -20,18 +22,39 @@ from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.network import IntervalNetwork
 from actparse.inference.parse import Parse
 
+# Online inference is imported on first use, so that an offline parse starts sooner.
 if TYPE_CHECKING:
-    from actparse.grammar import Grammar
     from actparse.inference.online.decoder import DecodingGraph
     from actparse.inference.online.tracker import Tracker
 
 
 class Parser:
-    """Exact inference that does strictly what the grammar says.
+    """Exact inference on your own scores, doing strictly what the grammar says.
 
-    `durations` maps each action to a `Duration`, a frozen SciPy distribution over frames, or an
-    array of probabilities indexed by length in frames, which is used as given.
+    Parameters
+    ----------
+    grammar : Grammar or Graph
+        The task. A `Graph` comes from `learn_weights`.
+    durations : mapping of str to Duration, SciPy distribution or array_like
+        For each action, its length in frames. A SciPy distribution must be frozen. An array holds
+        probabilities indexed by length, and is used as given.
 
+    Attributes
+    ----------
+    actions : tuple of str
+        The grammar's actions.
+    graph : Graph
+        The compiled grammar.
+    durations : dict of str to Duration
+        Each action's duration.
+
+    Raises
+    ------
+    DurationError
+        If an action has no duration, or one is not a distribution over lengths.
+
+    Examples
+    --------
     >>> import actparse as ap
     >>> half = [0, 0.5, 0.5]
     >>> parser = ap.Parser(ap.Grammar.from_text("Task -> cut mix"), {"cut": half, "mix": half})
@@ -59,19 +82,33 @@ class Parser:
         open_start: ArrayLike | None = None,
         open_end: ArrayLike | None = None,
     ) -> Parse:
-        """The posterior over parses of T frames.
+        """Parse a whole recording of T frames.
 
-        `start_weights` and `end_weights` are (T + 1,) weights, not logs, on where the task starts
-        and ends; by default it spans the recording. `open_start` and `open_end` are weights, one
-        per step of `graph`, on the recording beginning or stopping inside that step.
+        Parameters
+        ----------
+        evidence : Evidence
+            Log scores, with a column for each of `actions`. Any `ScoreSource` will do.
+        start_weights, end_weights : (T + 1,) array_like, optional
+            Weights, not logs, on the task starting and ending at each frame boundary. By default
+            it spans the recording.
+        open_start, open_end : (arcs,) array_like, optional
+            Weights on the recording beginning, or stopping, inside each arc of `graph`. By default
+            it cannot.
+
+        Returns
+        -------
+        Parse
+            The posterior, whose results are computed on first use.
+
+        Raises
+        ------
+        EvidenceError
+            If an action has no scores, or weights are negative or of the wrong shape.
+        NoParseError
+            If the recording is shorter than any parse.
         """
         length, arcs = len(evidence), len(self.graph.arc_entry)
-        columns = {action: column for column, action in enumerate(evidence.actions)}
-        if absent := [action for action in self.actions if action not in columns]:
-            raise EvidenceError(
-                f"No scores for {', '.join(map(repr, absent))}. Give every action of the grammar "
-                "a column in the evidence; a column of NaN means unobserved."
-            )
+        columns = self._columns(evidence)
         begins, finishes = np.full((2, length + 1), -np.inf)
         begins[0] = finishes[-1] = 0.0
         if start_weights is not None:
@@ -86,7 +123,7 @@ class Parser:
         problem = ParseProblem(
             network,
             evidence,
-            np.array([columns[action] for action in self.actions], dtype=np.int64),
+            columns,
             begins,
             finishes,
             earlier=None if open_start is None else network.entered_earlier(open_start),
@@ -98,10 +135,21 @@ class Parser:
     def parse_so_far(
         self, evidence: ScoreSource, horizon: int, start_weights: ArrayLike | None = None
     ) -> Parse:
-        """SIN's streaming view (section 5.3): past and future from the start of a recording.
+        """Parse the beginning of a recording, with its future: SIN's streaming view (section 5.3).
 
-        The result covers the frames seen and `horizon` unobserved ones, and assumes that the task
-        ends somewhere within them. `start_weights` may be shorter than that.
+        Parameters
+        ----------
+        evidence : Evidence
+            Log scores of the T frames seen.
+        horizon : int
+            How many unobserved frames follow. The task is assumed to end within all T + horizon.
+        start_weights : array_like, optional
+            As in `parse`. Boundaries past its end have the weight 0.
+
+        Returns
+        -------
+        Parse
+            Over T + horizon frames.
         """
         padded = PaddedEvidence(evidence, horizon)
         boundaries = len(padded) + 1
@@ -119,20 +167,46 @@ class Parser:
         lag: int = 300,
         pace: bool = False,
     ) -> Tracker:
-        """A tracker that takes one frame's scores at a time.
+        """Follow a stream, one frame's scores at a time.
 
-        `start_weights[k]` weighs the task starting at frame k; by default it starts at once.
-        `open_start` is as in `parse`. The steps so far are revised for `lag` frames. With `pace`,
-        forecasts follow how slow the steps so far were.
+        Parameters
+        ----------
+        start_weights : (n,) array_like, optional
+            Weights, not logs, on the task starting at each frame. By default it starts at once.
+        open_start : (arcs,) array_like, optional
+            As in `parse`.
+        lag : int
+            For how many frames the steps so far are revised.
+        pace : bool
+            Whether forecasts follow how slow the steps so far were.
+
+        Returns
+        -------
+        Tracker
+
+        Raises
+        ------
+        UsageError
+            If `lag` is not from 0 to 100,000, or all start weights are 0.
         """
         from actparse.inference.online.pace import PaceEstimator
         from actparse.inference.online.tracker import Tracker
 
         paced = PaceEstimator(self.durations) if pace else None
-        return Tracker(self._live, start_weights, open_start, lag, paced)
+        return Tracker(self._decoding_graph, start_weights, open_start, lag, paced)
+
+    def _columns(self, evidence: ScoreSource) -> Ints:
+        """Where each action's scores are."""
+        columns = {action: column for column, action in enumerate(evidence.actions)}
+        if absent := [action for action in self.actions if action not in columns]:
+            raise EvidenceError(
+                f"No scores for {', '.join(map(repr, absent))}. Give every action of the grammar "
+                "a column in the evidence; a column of NaN means unobserved."
+            )
+        return np.array([columns[action] for action in self.actions], dtype=np.int64)
 
     @cached_property
-    def _live(self) -> DecodingGraph:
+    def _decoding_graph(self) -> DecodingGraph:
         from actparse.inference.online.decoder import DecodingGraph
 
         return DecodingGraph(self.network, ArcLabels.plain(self.graph))

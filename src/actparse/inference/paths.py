@@ -16,16 +16,27 @@ from actparse.inference._kernels.traceback import (
     DRAW,
     FINISHED,
     WALKER,
-    routes_through,
     tolerance,
+    traceback_index,
     walk_block,
 )
 from actparse.inference._passes import Pass
 from actparse.inference.arc_labels import ArcLabels
 
+# For each node, the rules that open (True) or close there.
+_Marks = dict[int, list[tuple[str, bool]]]
+
 
 class Path(NamedTuple):
-    """Graph arcs in order, with their frames, and the occurrences of rules by start."""
+    """One parse, as a way through the graph.
+
+    Attributes
+    ----------
+    arcs, starts, ends : (n,) int array
+        The arcs in order, each on the frames `[start, end)`.
+    rules : list of Segment
+        The occurrences of rules, by start.
+    """
 
     arcs: Ints
     starts: Ints
@@ -43,7 +54,7 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
     network, graph = problem.network, problem.network.graph
     walkers = _place_walkers(forward, count, rng)
     marks, mode = _marks(graph), BEST if forward.best else DRAW
-    routes = routes_through(forward.wiring, marks, problem.earlier)
+    index = traceback_index(forward.arrays, marks, problem.earlier)
     last_frames = [end for _, end in problem.blocks]
     visits: list[Ints] = [np.empty((0, 4), dtype=np.int64)]
     while (walking := walkers["arc"] != FINISHED).any():
@@ -53,7 +64,7 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
         tables = network.tables, network.tables if problem.later is None else network.survival
         rows, seed = forward.rows(block), int(rng.integers(2**32))
         visits.append(
-            walk_block(forward.wiring, routes, *tables, scores, rows, begin, walkers, seed, mode)
+            walk_block(forward.arrays, index, *tables, scores, rows, begin, walkers, seed, mode)
         )
         if not problem.kept:
             forward.report("Tracing arcs", len(last_frames) - block)
@@ -86,8 +97,7 @@ def _place_walkers(forward: Pass, count: int, rng: np.random.Generator) -> np.nd
     return walkers
 
 
-def _marks(graph: Graph) -> dict[int, list[tuple[str, bool]]]:
-    """For each node, the rules that open (True) or close there."""
+def _marks(graph: Graph) -> _Marks:
     marks = defaultdict(list)
     for opening, nodes_by_rule in ((False, graph.closes), (True, graph.opens)):
         for rule, nodes in nodes_by_rule.items():
@@ -96,7 +106,12 @@ def _marks(graph: Graph) -> dict[int, list[tuple[str, bool]]]:
     return dict(marks)
 
 
-def _path(graph: Graph, marks: dict[int, list[tuple[str, bool]]], visits: Ints) -> Path:
+def _path(graph: Graph, marks: _Marks, visits: Ints) -> Path:
+    arcs, starts, ends = visits[visits[:, 0] >= 0].T
+    return Path(arcs, starts, ends, _rule_occurrences(graph, marks, visits) if marks else [])
+
+
+def _rule_occurrences(graph: Graph, marks: _Marks, visits: Ints) -> list[Segment]:
     """A path may also begin, stop or jump inside a rule, so its arcs have a say too."""
     rules: list[Segment] = []
     running: dict[str, int] = {}
@@ -111,7 +126,7 @@ def _path(graph: Graph, marks: dict[int, list[tuple[str, bool]]], visits: Ints) 
         if (index := running.pop(rule, None)) is not None:
             rules[index] = Segment(rule, rules[index].start, now)
 
-    for item, now, end in visits.tolist() if marks else ():
+    for item, now, end in visits.tolist():
         if item < 0:
             for rule, opening in marks[~item]:
                 finish(rule)
@@ -129,5 +144,4 @@ def _path(graph: Graph, marks: dict[int, list[tuple[str, bool]]], visits: Ints) 
         now = end
     for rule in list(running):
         finish(rule)
-    arcs, starts, ends = visits[visits[:, 0] >= 0].T
-    return Path(arcs, starts, ends, rules)
+    return rules

@@ -18,7 +18,7 @@ from actparse.grammar.graph import Graph
 from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH
 
 MAX_REMEMBERED = 200_000_000
-# A node with more links into it than this adds them as plain numbers, not as logs.
+# A node with more links into it than this is wide, and adds them as plain numbers, not as logs.
 NARROW = 4
 
 
@@ -35,19 +35,22 @@ class DurationTables(NamedTuple):
 
 
 class GraphArrays(NamedTuple):
-    """A graph in the direction of one pass. Links are grouped by their target."""
+    """A graph in the direction of one pass. Links are grouped by their target.
+
+    `entry`, `exit` and `table` (its duration's) have one entry per arc.
+    """
 
     entry: Ints
     exit: Ints
     table: Ints
-    first_level: Ints
+    first_level: Ints  # per arc, then one more: where its levels begin in `PassState.levels`
     start: int
-    targets: Ints
-    first_link: Ints
+    targets: Ints  # the nodes that links lead to, in the order of the pass
+    first_link: Ints  # per target, then one more
     source: Ints
     link_logs: Floats
     link_weights: Floats
-    feeds_wide: Bools
+    feeds_wide: Bools  # per node: whether it links to a wide node
     dense: Ints  # (targets, 3): a first source, and the range of its row in the two below
     dense_logs: Floats
     dense_weights: Floats
@@ -57,7 +60,7 @@ class PassState(NamedTuple):
     """All that a pass knows after some frames. Copy it to make a checkpoint."""
 
     frame: Ints  # one number: frames seen
-    nodes: Floats
+    nodes: Floats  # the log weight of each node at the latest boundary
     running: Floats  # per arc: frame scores since the tile began, which entries leave out
     scale: Floats  # per arc: the log scale of `due`
     due: Floats  # (arcs, WIDTH): what known entries give the exits of this tile
@@ -73,7 +76,7 @@ class PassState(NamedTuple):
 
 
 class KernelScores(NamedTuple):
-    """Evidence for a block of frames, in the order of the pass."""
+    """A block of scores as kernels need it: float64, none absent, in the order of the pass."""
 
     frames: Floats
     starts: Floats
@@ -81,6 +84,18 @@ class KernelScores(NamedTuple):
     column: Ints  # of each table's action
     band: Floats  # (frames, slots, lengths): interval scores, length d at `WIDTH + d`
     slot: Ints  # of each table's action in the band, or -1
+
+    def part(self, rows: slice) -> KernelScores:
+        """Some of the frames, as views."""
+        frames, starts, ends, column, band, slot = self
+        return KernelScores(frames[rows], starts[rows], ends[rows], column, band[rows], slot)
+
+    def reversed(self) -> KernelScores:
+        """The scores as a backward pass meets them, for which an end is a start."""
+        frames, ends, starts, band = (
+            given[::-1].copy() for given in (self.frames, self.starts, self.ends, self.band)
+        )
+        return KernelScores(frames, starts, ends, self.column, band, self.slot)
 
 
 def tiles_needed(duration: Duration, reach: int = 0) -> int:
@@ -94,7 +109,7 @@ def table_size(tiles: int) -> int:
     return (tiles + 3) * WIDTH
 
 
-def lay_out_tables(
+def duration_tables(
     durations: Sequence[Duration], tiles: Sequence[int], *kinds: Callable[[Duration, int], Floats]
 ) -> DurationTables:
     """A table for each kind and duration. `kind(duration, n)` gives logs for lengths 0 to n - 1."""
@@ -119,7 +134,7 @@ def lay_out_tables(
     )
 
 
-def lay_out_graph(graph: Graph, tables: DurationTables, *, backward: bool = False) -> GraphArrays:
+def graph_arrays(graph: Graph, tables: DurationTables, *, backward: bool = False) -> GraphArrays:
     """The graph's own node numbers serve both directions."""
     entry, exit_, start = graph.arc_entry, graph.arc_exit, 0
     source, target = graph.link_source, graph.link_target
@@ -135,13 +150,6 @@ def lay_out_graph(graph: Graph, tables: DurationTables, *, backward: bool = Fals
     feeds_wide = np.zeros(graph.node_count, dtype=bool)
     feeds_wide[source[ways_in[target] > NARROW]] = True
 
-    level_counts = tables.tiles[graph.arc_action] + 1
-    if (remembered := int(level_counts.sum()) * WIDTH) > MAX_REMEMBERED:
-        raise LimitError(
-            f"The grammar's {len(entry):,} arcs and their durations need {remembered:,} frames "
-            f"of memory, past the limit of {MAX_REMEMBERED:,}. Use a smaller grammar, shorter "
-            "duration tables or a lower frame rate."
-        )
     first_link = np.append(0, np.cumsum(ways_in[targets]))
     source, logs = source[by_target], graph.link_weight[by_target]
     # Unsigned indices spare the kernels a check for negative ones.
@@ -149,7 +157,7 @@ def lay_out_graph(graph: Graph, tables: DurationTables, *, backward: bool = Fals
         entry=entry.astype(np.uint32),
         exit=exit_.astype(np.uint32),
         table=graph.arc_action.astype(np.uint32),
-        first_level=np.append(0, np.cumsum(level_counts)).astype(np.uint32),
+        first_level=_first_levels(graph, tables).astype(np.uint32),
         start=start,
         targets=targets.astype(np.uint32),
         first_link=first_link.astype(np.uint32),
@@ -159,6 +167,17 @@ def lay_out_graph(graph: Graph, tables: DurationTables, *, backward: bool = Fals
         feeds_wide=feeds_wide,
         **_dense_rows(first_link, source, logs, graph.node_count),
     )
+
+
+def _first_levels(graph: Graph, tables: DurationTables) -> Ints:
+    level_counts = tables.tiles[graph.arc_action] + 1
+    if (remembered := int(level_counts.sum()) * WIDTH) > MAX_REMEMBERED:
+        raise LimitError(
+            f"The grammar's {len(level_counts):,} arcs and their durations need {remembered:,} "
+            f"frames of memory, past the limit of {MAX_REMEMBERED:,}. Use a smaller grammar, "
+            "shorter duration tables or a lower frame rate."
+        )
+    return np.append(0, np.cumsum(level_counts))
 
 
 def _dense_rows(first_link: Ints, source: Ints, logs: Floats, nodes: int) -> dict[str, Any]:
@@ -181,22 +200,22 @@ def _dense_rows(first_link: Ints, source: Ints, logs: Floats, nodes: int) -> dic
     }
 
 
-def blank_memory(
-    wiring: GraphArrays,
+def initial_state(
+    arrays: GraphArrays,
     tables: DurationTables,
     earlier: Floats | None = None,
     *,
     best: bool = False,
 ) -> PassState:
     """The state before any frame. Arc j was entered at every earlier frame with `earlier[j]`."""
-    arcs, level_count = len(wiring.entry), int(wiring.first_level[-1])
+    arcs, level_count = len(arrays.entry), int(arrays.first_level[-1])
     earlier = np.full(arcs, -np.inf) if earlier is None else earlier
-    levels = np.repeat(earlier, np.diff(wiring.first_level))
+    levels = np.repeat(earlier, np.diff(arrays.first_level))
     if not best:
-        levels[wiring.first_level[1:] - 1] -= np.log(-np.expm1(tables.log_decay[wiring.table]))
+        levels[arrays.first_level[1:] - 1] -= np.log(-np.expm1(tables.log_decay[arrays.table]))
     return PassState(
         frame=np.zeros(1, dtype=np.int64),
-        nodes=np.full(len(wiring.feeds_wide), -np.inf),
+        nodes=np.full(len(arrays.feeds_wide), -np.inf),
         running=np.zeros(arcs),
         scale=np.full(arcs, -np.inf),
         due=np.zeros((arcs, WIDTH)),

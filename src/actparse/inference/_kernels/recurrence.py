@@ -1,4 +1,4 @@
-"""The one recurrence: a memory and a block of frames in, node weights out.
+"""The semi-Markov forward recurrence: a pass's state and a block of frames in, node weights out.
 
 An arc's exit is its past entries convolved with its duration. When a tile begins, all finished
 tiles are convolved at once, as plain numbers, into `due`; each new entry then adds its share to
@@ -39,7 +39,7 @@ LARGE_SCORE = 1e4
 
 
 @inlined
-def known(score: float) -> float:
+def observed(score: float) -> float:
     """An unobserved score counts as 0."""
     return score if score == score else 0.0
 
@@ -68,22 +68,22 @@ def _absorb(
 
 
 @inlined
-def _ring_place(wiring: GraphArrays, arc: int, tiles: int, tile: int, age: int) -> int:
-    return (wiring.first_level[arc] + (tile - 1 - age) % tiles) * WIDTH
+def _ring_place(graph: GraphArrays, arc: int, tiles: int, tile: int, age: int) -> int:
+    return (graph.first_level[arc] + (tile - 1 - age) % tiles) * WIDTH
 
 
 @inlined
 def _finish_tile(
-    wiring: GraphArrays, tables: DurationTables, memory: PassState, arc: int, tile: int, best: bool
+    graph: GraphArrays, tables: DurationTables, state: PassState, arc: int, tile: int, best: bool
 ) -> None:
     """Move the oldest tile into the tail, and the recent entries into its place."""
-    table, first = wiring.table[arc], wiring.first_level[arc]
-    tiles, levels, running = tables.tiles[table], memory.levels, memory.running[arc]
-    place = _ring_place(wiring, arc, tiles, tile, 0)
+    table, first = graph.table[arc], graph.first_level[arc]
+    tiles, levels, running = tables.tiles[table], state.levels, state.running[arc]
+    place = _ring_place(graph, arc, tiles, tile, 0)
     tail = NEVER
     if tables.log_decay[table] > NEVER:
         at = tables.zero[table] + tiles * WIDTH + 2
-        terms = load(memory.entry_logs, place) + (load(tables.logs, at) - tables.logs[at])
+        terms = load(state.entry_logs, place) + (load(tables.logs, at) - tables.logs[at])
         tail = levels[first + tiles] + WIDTH * tables.log_decay[table]
         tail, total = _absorb(tail, 1.0, levels[first + tiles - 1], terms, best)
         tail += math.log(total)
@@ -91,15 +91,15 @@ def _finish_tile(
     for age in range(tiles - 1, 0, -1):
         levels[first + age] = levels[first + age - 1] + running
 
-    recent = load(memory.recent, arc * WIDTH)
+    recent = load(state.recent, arc * WIDTH)
     level = simd.largest(recent)
     levels[first] = level + running
     if level > NEVER:
-        store(memory.entry_logs, place, recent - level)
+        store(state.entry_logs, place, recent - level)
         if not best:
-            store(memory.entry_weights, place, simd.exp(recent - level))
-    store(memory.recent, arc * WIDTH, NEVER)
-    memory.running[arc] = 0.0
+            store(state.entry_weights, place, simd.exp(recent - level))
+    store(state.recent, arc * WIDTH, NEVER)
+    state.running[arc] = 0.0
 
 
 @inlined
@@ -120,13 +120,13 @@ def _best_of_tile(entries: Floats, place: int, count: int, table: Floats, at: in
 
 @inlined
 def _begin_tile(
-    wiring: GraphArrays, tables: DurationTables, memory: PassState, arc: int, tile: int, best: bool
+    graph: GraphArrays, tables: DurationTables, state: PassState, arc: int, tile: int, best: bool
 ) -> None:
     """Set `due` from the finished tiles, leaving out those whose bound shows they cannot count."""
-    table = wiring.table[arc]
+    table = graph.table[arc]
     tiles, zero = tables.tiles[table], tables.zero[table]
-    first, bounds = np.int64(wiring.first_level[arc]), zero // WIDTH
-    levels = memory.levels[first : first + tiles + 1]
+    first, bounds = np.int64(graph.first_level[arc]), zero // WIDTH
+    levels = state.levels[first : first + tiles + 1]
     upper, lower = tables.upper[bounds:], tables.lower[bounds:]
     floor = NEVER
     for age in range(tiles + 1):
@@ -136,34 +136,34 @@ def _begin_tile(
     for age in range(tiles + 1):
         if levels[age] + upper[age] > floor:
             scale, youngest, oldest = max(scale, levels[age]), min(youngest, age), age
-    memory.in_reach[arc, 0], memory.in_reach[arc, 1] = youngest, oldest + 1
-    memory.scale[arc] = scale
+    state.in_reach[arc, 0], state.in_reach[arc, 1] = youngest, oldest + 1
+    state.scale[arc] = scale
 
-    store(memory.due, arc * WIDTH, NEVER if best else 0.0)
+    store(state.due, arc * WIDTH, NEVER if best else 0.0)
     for age in range(youngest, oldest + 1):
         if not levels[age] + upper[age] > floor:
             continue
-        at, place = zero + age * WIDTH + 2, _ring_place(wiring, arc, tiles, tile, age)
+        at, place = zero + age * WIDTH + 2, _ring_place(graph, arc, tiles, tile, age)
         if best:
             part = load(tables.logs, at)
             if age < tiles:
-                part = _best_of_tile(memory.entry_logs, place, WIDTH, tables.logs, at)
-            due = simd.larger(part + levels[age], load(memory.due, arc * WIDTH))
+                part = _best_of_tile(state.entry_logs, place, WIDTH, tables.logs, at)
+            due = simd.larger(part + levels[age], load(state.due, arc * WIDTH))
             floor = max(floor, simd.smallest(due))
-            store(memory.due, arc * WIDTH, due)
+            store(state.due, arc * WIDTH, due)
         elif levels[age] - scale > LOG_FLUSH:
             part = load(tables.weights, at)
             if age < tiles:
-                part = _convolve_tile(memory.entry_weights, place, WIDTH, tables.weights, at)
+                part = _convolve_tile(state.entry_weights, place, WIDTH, tables.weights, at)
             weight = math.exp(levels[age] - scale)
-            store(memory.due, arc * WIDTH, load(memory.due, arc * WIDTH) + part * weight)
+            store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) + part * weight)
 
 
 @inlined
 def _exit_from_logs(
-    wiring: GraphArrays,
+    graph: GraphArrays,
     tables: DurationTables,
-    memory: PassState,
+    state: PassState,
     arc: int,
     frame: int,
     ages: tuple[int, int],
@@ -172,23 +172,23 @@ def _exit_from_logs(
     best: bool,
 ) -> float:
     """The weight of leaving after `frame`, term by term. `band_zero` is -1 with no intervals."""
-    table, first = wiring.table[arc], wiring.first_level[arc]
+    table, first = graph.table[arc], graph.first_level[arc]
     tiles, zero = tables.tiles[table], tables.zero[table]
     tile, shortest = frame // WIDTH, frame % WIDTH + 2 - WIDTH
-    terms = load(memory.recent, arc * WIDTH) + load(tables.logs, zero + shortest)
+    terms = load(state.recent, arc * WIDTH) + load(tables.logs, zero + shortest)
     if band_zero >= 0:
         terms = terms + load(band, band_zero + shortest)
     peak, total = _absorb(NEVER, 1.0, 0.0, terms, best)
     for age in range(ages[0], ages[1]):
-        level, length = memory.levels[first + age], shortest + (age + 1) * WIDTH
+        level, length = state.levels[first + age], shortest + (age + 1) * WIDTH
         bound = level + tables.upper[zero // WIDTH + age]
         if bound == NEVER or (band_zero < 0 and bound < peak - NEGLIGIBLE):
             continue
         if age == tiles:
             tail = level + tables.logs[zero + length]
             return _combine(peak + math.log(total), tail, best)
-        place = _ring_place(wiring, arc, tiles, tile, age)
-        terms = load(memory.entry_logs, place) + load(tables.logs, zero + length)
+        place = _ring_place(graph, arc, tiles, tile, age)
+        terms = load(state.entry_logs, place) + load(tables.logs, zero + length)
         if band_zero >= 0:
             terms = terms + load(band, band_zero + length)
         peak, total = _absorb(peak, total, level, terms, best)
@@ -197,101 +197,99 @@ def _exit_from_logs(
 
 @inlined
 def _enter(
-    tables: DurationTables, memory: PassState, arc: int, at: int, entry: float, best: bool
+    tables: DurationTables, state: PassState, arc: int, at: int, entry: float, best: bool
 ) -> None:
     """Add what a new entry gives the rest of this tile. The table's lengths begin at `at`."""
-    place, gap = arc * WIDTH, entry - memory.scale[arc]
+    place, gap = arc * WIDTH, entry - state.scale[arc]
     if best:
-        store(
-            memory.due, place, simd.larger(load(tables.logs, at) + entry, load(memory.due, place))
-        )
+        store(state.due, place, simd.larger(load(tables.logs, at) + entry, load(state.due, place)))
     elif gap > HEADROOM:
         shrink = math.exp(-gap) if -gap > LOG_FLUSH else 0.0
-        store(memory.due, place, load(memory.due, place) * shrink + load(tables.weights, at))
-        memory.scale[arc] = entry
+        store(state.due, place, load(state.due, place) * shrink + load(tables.weights, at))
+        state.scale[arc] = entry
     elif gap > LOG_FLUSH:
         weight = math.exp(gap)
-        store(memory.due, place, load(memory.due, place) + load(tables.weights, at) * weight)
+        store(state.due, place, load(state.due, place) + load(tables.weights, at) * weight)
 
 
 @inlined
 def _add_to_all_entries(
-    wiring: GraphArrays, memory: PassState, arc: int, score: float, best: bool
+    graph: GraphArrays, state: PassState, arc: int, score: float, best: bool
 ) -> None:
-    for level in range(wiring.first_level[arc], wiring.first_level[arc + 1]):
-        memory.levels[level] += score
-    store(memory.recent, arc * WIDTH, load(memory.recent, arc * WIDTH) + score)
-    memory.scale[arc] += score
+    for level in range(graph.first_level[arc], graph.first_level[arc + 1]):
+        state.levels[level] += score
+    store(state.recent, arc * WIDTH, load(state.recent, arc * WIDTH) + score)
+    state.scale[arc] += score
     if best:
-        store(memory.due, arc * WIDTH, load(memory.due, arc * WIDTH) + score)
+        store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) + score)
 
 
 @inlined
-def _gather_logs(wiring: GraphArrays, nodes: Floats, first: Any, last: Any, best: bool) -> float:
+def _gather_logs(graph: GraphArrays, nodes: Floats, first: Any, last: Any, best: bool) -> float:
     peak, winner = NEVER, first
     if best:
         for link in range(first, last):
-            peak = max(peak, nodes[wiring.source[link]] + wiring.link_logs[link])
+            peak = max(peak, nodes[graph.source[link]] + graph.link_logs[link])
         return peak
     for link in range(first, last):
-        term = nodes[wiring.source[link]] + wiring.link_logs[link]
+        term = nodes[graph.source[link]] + graph.link_logs[link]
         if term > peak:
             peak, winner = term, link
     total = 1.0
     for link in range(first, last):
-        gap = nodes[wiring.source[link]] + wiring.link_logs[link] - peak
+        gap = nodes[graph.source[link]] + graph.link_logs[link] - peak
         if link != winner and gap > -NEGLIGIBLE:
             total += math.exp(gap)
     return peak + math.log(total) if total > 1.0 else peak
 
 
 @inlined
-def _best_of_row(wiring: GraphArrays, nodes: Floats, index: int) -> float:
+def _best_of_row(graph: GraphArrays, nodes: Floats, index: int) -> float:
     """Nodes in the run that are not sources may hold anything: NaN is never the larger."""
-    shift, peaks = wiring.dense[index, 0] - wiring.dense[index, 1], simd.filled(NEVER)
-    for at in range(wiring.dense[index, 1], wiring.dense[index, 2], WIDTH):
-        peaks = simd.larger(load(nodes, at + shift) + load(wiring.dense_logs, at), peaks)
+    shift, peaks = graph.dense[index, 0] - graph.dense[index, 1], simd.filled(NEVER)
+    for at in range(graph.dense[index, 1], graph.dense[index, 2], WIDTH):
+        peaks = simd.larger(load(nodes, at + shift) + load(graph.dense_logs, at), peaks)
     return simd.largest(peaks)
 
 
 @inlined
-def _gather(wiring: GraphArrays, weights: Floats, index: int) -> float:
+def _gather(graph: GraphArrays, weights: Floats, index: int) -> float:
     """The links into a wide node, as plain numbers."""
-    if wiring.dense[index, 2]:
-        shift, sums = wiring.dense[index, 0] - wiring.dense[index, 1], simd.filled(0.0)
-        for at in range(wiring.dense[index, 1], wiring.dense[index, 2], WIDTH):
-            sums = sums + load(weights, at + shift) * load(wiring.dense_weights, at)
+    if graph.dense[index, 2]:
+        shift, sums = graph.dense[index, 0] - graph.dense[index, 1], simd.filled(0.0)
+        for at in range(graph.dense[index, 1], graph.dense[index, 2], WIDTH):
+            sums = sums + load(weights, at + shift) * load(graph.dense_weights, at)
         return simd.total(sums)
     total = 0.0
-    for link in range(wiring.first_link[index], wiring.first_link[index + 1]):
-        total += weights[wiring.source[link]] * wiring.link_weights[link]
+    for link in range(graph.first_link[index], graph.first_link[index + 1]):
+        total += weights[graph.source[link]] * graph.link_weights[link]
     return total
 
 
 @bare_kernel
-def follow_links(wiring: GraphArrays, nodes: Floats, weights: Floats, best: bool) -> None:
+def follow_links(graph: GraphArrays, nodes: Floats, weights: Floats, best: bool) -> None:
     """Fill `nodes` from its start and exits. `weights` is scratch space, at first all 0."""
-    scale = nodes[wiring.start]
+    scale = nodes[graph.start]
     if not best:
-        for node in wiring.exit:
+        for node in graph.exit:
             scale = max(scale, nodes[node])
-        weights[wiring.start] = _relative(nodes[wiring.start], scale)
-        for node in wiring.exit:
-            if wiring.feeds_wide[node]:
+        weights[graph.start] = _relative(nodes[graph.start], scale)
+        for node in graph.exit:
+            if graph.feeds_wide[node]:
                 weights[node] = _relative(nodes[node], scale)
-    for index in range(len(wiring.targets)):
-        node = wiring.targets[index]
-        first, last = np.uint64(wiring.first_link[index]), np.uint64(wiring.first_link[index + 1])
-        total = 0.0 if best or last - first <= NARROW else _gather(wiring, weights, index)
+    for index in range(len(graph.targets)):
+        node = graph.targets[index]
+        first, last = np.uint64(graph.first_link[index]), np.uint64(graph.first_link[index + 1])
+        total = 0.0 if best or last - first <= NARROW else _gather(graph, weights, index)
         if last - first == 1:
-            nodes[node] = nodes[wiring.source[first]] + wiring.link_logs[first]
-        elif best and wiring.dense[index, 2]:
-            nodes[node] = _best_of_row(wiring, nodes, index)
+            nodes[node] = nodes[graph.source[first]] + graph.link_logs[first]
+        elif best and graph.dense[index, 2]:
+            nodes[node] = _best_of_row(graph, nodes, index)
         elif TRUSTED < total < np.inf:
             nodes[node] = scale + math.log(total)
         else:
-            nodes[node] = _gather_logs(wiring, nodes, first, last, best)
-        if not best and wiring.feeds_wide[node]:
+            nodes[node] = _gather_logs(graph, nodes, first, last, best)
+        if not best and graph.feeds_wide[node]:
             weights[node] = _relative(nodes[node], scale)
 
 
@@ -300,11 +298,70 @@ def _relative(log: float, scale: float) -> float:
     return math.exp(log - scale) if log - scale > LOG_FLUSH else 0.0
 
 
+@inlined
+def _enter_arcs(
+    graph: GraphArrays,
+    tables: DurationTables,
+    state: PassState,
+    scores: KernelScores,
+    index: int,
+    before: Floats,
+    best: bool,
+) -> None:
+    """Enter each arc from the node weights `before` the block's frame `index`, and score it."""
+    position = (state.frame[0] + index) % WIDTH
+    frames, starts = scores.frames[index], scores.starts[index]
+    for arc in range(len(graph.entry)):
+        table = graph.table[arc]
+        column = scores.column[table]
+        entry = before[graph.entry[arc]] + observed(starts[column]) - state.running[arc]
+        if entry > NEVER:
+            state.recent[arc, WIDTH - 1 - position] = entry
+            _enter(tables, state, arc, tables.zero[table] + 1 - position, entry, best)
+        score = observed(frames[column])
+        if abs(score) < LARGE_SCORE:
+            state.running[arc] += score
+        else:
+            _add_to_all_entries(graph, state, arc, score, best)
+
+
+@inlined
+def _exit_arcs(
+    graph: GraphArrays,
+    tables: DurationTables,
+    state: PassState,
+    scores: KernelScores,
+    index: int,
+    after: Floats,
+    best: bool,
+) -> None:
+    """Give `after` the weight of leaving each arc with the block's frame `index`."""
+    frame, ends = state.frame[0] + index, scores.ends[index]
+    position, slots, band_width = frame % WIDTH, scores.band.shape[1], scores.band.shape[2]
+    for arc in range(len(graph.entry)):
+        table = graph.table[arc]
+        slot, due, scale = scores.slot[table], state.due[arc, position], state.scale[arc]
+        if slot < 0 and best:
+            leaving = due
+        elif slot < 0 and (due > TRUSTED or scale == NEVER):
+            leaving = scale + math.log(due) if scale > NEVER else NEVER
+        else:
+            ages, band_zero = (state.in_reach[arc, 0], state.in_reach[arc, 1]), -1
+            if slot >= 0:
+                ages = (0, tables.tiles[table] + 1)
+                band_zero = (index * slots + slot) * band_width + WIDTH
+            leaving = _exit_from_logs(
+                graph, tables, state, arc, frame, ages, scores.band, band_zero, best
+            )
+        ending = observed(ends[scores.column[table]])
+        after[graph.exit[arc]] = leaving + state.running[arc] + ending
+
+
 @bare_kernel
 def advance(
-    wiring: GraphArrays,
+    graph: GraphArrays,
     tables: DurationTables,
-    memory: PassState,
+    state: PassState,
     scores: KernelScores,
     begins: Floats,
     rows: Floats,
@@ -314,86 +371,54 @@ def advance(
 
     `begins` is (n,): the log weight of the task beginning after each frame.
     """
-    for node in range(len(memory.nodes)):
-        rows[0, node], memory.nodes[node] = memory.nodes[node], 0.0
-    slots, band_width = scores.band.shape[1], scores.band.shape[2]
+    for node in range(len(state.nodes)):
+        rows[0, node], state.nodes[node] = state.nodes[node], 0.0
     for index in range(len(begins)):
-        frame = memory.frame[0] + index
+        frame = state.frame[0] + index
         tile, position = frame // WIDTH, frame % WIDTH
         before, after = rows[index], rows[index + 1]
-        frames, starts, ends = scores.frames[index], scores.starts[index], scores.ends[index]
         if position == 0:
-            for arc in range(len(wiring.entry)):
-                _finish_tile(wiring, tables, memory, arc, tile, best)
-                if scores.slot[wiring.table[arc]] < 0:
-                    _begin_tile(wiring, tables, memory, arc, tile, best)
-
-        for arc in range(len(wiring.entry)):
-            table = wiring.table[arc]
-            column = scores.column[table]
-            entry = before[wiring.entry[arc]] + known(starts[column]) - memory.running[arc]
-            if entry > NEVER:
-                memory.recent[arc, WIDTH - 1 - position] = entry
-                _enter(tables, memory, arc, tables.zero[table] + 1 - position, entry, best)
-            score = known(frames[column])
-            if abs(score) < LARGE_SCORE:
-                memory.running[arc] += score
-            else:
-                _add_to_all_entries(wiring, memory, arc, score, best)
-
-        for arc in range(len(wiring.entry)):
-            table = wiring.table[arc]
-            slot, due, scale = scores.slot[table], memory.due[arc, position], memory.scale[arc]
-            if slot < 0 and best:
-                leaving = due
-            elif slot < 0 and (due > TRUSTED or scale == NEVER):
-                leaving = scale + math.log(due) if scale > NEVER else NEVER
-            else:
-                ages, band_zero = (memory.in_reach[arc, 0], memory.in_reach[arc, 1]), -1
-                if slot >= 0:
-                    ages = (0, tables.tiles[table] + 1)
-                    band_zero = (index * slots + slot) * band_width + WIDTH
-                leaving = _exit_from_logs(
-                    wiring, tables, memory, arc, frame, ages, scores.band, band_zero, best
-                )
-            ending = known(ends[scores.column[table]])
-            after[wiring.exit[arc]] = leaving + memory.running[arc] + ending
-
-        after[wiring.start] = begins[index]
-        follow_links(wiring, after, memory.nodes, best)
-    for node in range(len(memory.nodes)):
-        memory.nodes[node] = rows[len(begins), node]
-    memory.frame[0] += len(begins)
+            for arc in range(len(graph.entry)):
+                _finish_tile(graph, tables, state, arc, tile, best)
+                if scores.slot[graph.table[arc]] < 0:
+                    _begin_tile(graph, tables, state, arc, tile, best)
+        _enter_arcs(graph, tables, state, scores, index, before, best)
+        _exit_arcs(graph, tables, state, scores, index, after, best)
+        after[graph.start] = begins[index]
+        follow_links(graph, after, state.nodes, best)
+    for node in range(len(state.nodes)):
+        state.nodes[node] = rows[len(begins), node]
+    state.frame[0] += len(begins)
 
 
 @bare_kernel
 def weigh_entries(
-    wiring: GraphArrays,
+    graph: GraphArrays,
     by_length: DurationTables,
-    memory: PassState,
+    state: PassState,
     arcs: Ints,
     out: Floats,
     best: bool,
 ) -> None:
     """For each of `arcs`, the log of its entries weighed by how long ago they were."""
-    last = memory.frame[0] - 1
+    last = state.frame[0] - 1
     for index, arc in enumerate(arcs):
-        ages = (0, by_length.tiles[wiring.table[arc]] + 1)
-        weight = _exit_from_logs(wiring, by_length, memory, arc, last, ages, out, -1, best)
-        out[index] = weight + memory.running[arc]
+        ages = (0, by_length.tiles[graph.table[arc]] + 1)
+        weight = _exit_from_logs(graph, by_length, state, arc, last, ages, out, -1, best)
+        out[index] = weight + state.running[arc]
 
 
 @bare_kernel
 def list_entries(
-    wiring: GraphArrays, tables: DurationTables, memory: PassState, arc: int, out: Floats
+    graph: GraphArrays, tables: DurationTables, state: PassState, arc: int, out: Floats
 ) -> None:
     """`out[d]` gets the log weight of having entered d frames ago. Its last one is the tail."""
-    last, first = memory.frame[0] - 1, wiring.first_level[arc]
-    tiles, running = tables.tiles[wiring.table[arc]], memory.running[arc]
+    last, first = state.frame[0] - 1, graph.first_level[arc]
+    tiles, running = tables.tiles[graph.table[arc]], state.running[arc]
     shortest = last % WIDTH + 2 - WIDTH
     for back in range(1 - shortest, WIDTH):
-        out[shortest + back] = memory.recent[arc, back] + running
+        out[shortest + back] = state.recent[arc, back] + running
     for age in range(tiles):
-        logs = load(memory.entry_logs, _ring_place(wiring, arc, tiles, last // WIDTH, age))
-        store(out, shortest + (age + 1) * WIDTH, logs + (memory.levels[first + age] + running))
-    out[shortest + (tiles + 1) * WIDTH] = memory.levels[first + tiles] + running
+        logs = load(state.entry_logs, _ring_place(graph, arc, tiles, last // WIDTH, age))
+        store(out, shortest + (age + 1) * WIDTH, logs + (state.levels[first + age] + running))
+    out[shortest + (tiles + 1) * WIDTH] = state.levels[first + tiles] + running

@@ -1,4 +1,4 @@
-"""Sending probability through a graph with no evidence, one band of frequencies at a time.
+"""Propagating probability through a graph with no evidence, one band of frequencies at a time.
 
 Without evidence an arc only delays what enters it, which is a product of Fourier transforms.
 Sequences are damped before the transform, so that what wraps around is far below rounding.
@@ -18,14 +18,16 @@ from actparse.inference._kernels import _simd as simd
 from actparse.inference._kernels._simd import WIDTH, load, store
 from actparse.jit import bare_kernel, kernel
 
+# The share of what wraps around that damping leaves.
 _WRAPPED = 1e-11
 # A band whose squared magnitudes are all under this goes no further.
 _SPENT = 1e-34
+# A transform's rounding error, relative to the norm of its result.
 _NOISE = 2e-16
 
 
 class OutEdges(NamedTuple):
-    """The ways out of each node, with the nodes in an order that most moves follow."""
+    """The ways out of each node, with the nodes in an order that most edges follow."""
 
     order: Ints
     first: Ints  # per node, then one more
@@ -36,7 +38,11 @@ class OutEdges(NamedTuple):
 
 
 class NodeReadout(NamedTuple):
-    """Per node, the results that count what passes through it."""
+    """Which nodes each column of a result counts, as a sparse matrix by rows.
+
+    What passes through node n adds to `column[k]`, times `factor[k]`, for each k in
+    `first[n]:first[n + 1]`.
+    """
 
     first: Ints
     column: Ints
@@ -56,21 +62,21 @@ def transform(sequences: Floats) -> Floats:
     return spectra.view(float).reshape(count, -1, WIDTH, 2).transpose(1, 0, 3, 2).copy()
 
 
-def send(
-    moves: OutEdges,
+def propagate(
+    edges: OutEdges,
     delays: Floats,
     nodes: Ints,
     seeds: Floats,
-    watch: NodeReadout,
+    readout: NodeReadout,
     stops: Bools,
     shape: tuple[int, int],
 ) -> Floats:
-    """(columns, horizon): what is watched when `seeds` enter `nodes`. Nothing leaves `stops`."""
+    """(columns, horizon): what is read out when `seeds` enter `nodes`. Nothing leaves `stops`."""
     columns, horizon = shape
     spectra = np.zeros((columns, len(seeds) * WIDTH), dtype=complex)
     pending = np.empty((len(stops), 2, WIDTH))
     waiting, sums = np.zeros(len(stops), dtype=bool), np.empty((columns, 2, WIDTH))
-    _send(moves, delays, nodes, seeds, watch, stops, pending, waiting, sums, spectra)
+    _propagate(edges, delays, nodes, seeds, readout, stops, pending, waiting, sums, spectra)
     damped = fft.irfft(spectra[:, : horizon + 1], 2 * horizon, overwrite_x=True)
     return _undamp(damped, _damping(horizon))
 
@@ -91,12 +97,12 @@ def _undamp(damped: Floats, damping: Floats) -> Floats:
 
 
 @bare_kernel
-def _send(
-    moves: OutEdges,
+def _propagate(
+    edges: OutEdges,
     delays: Floats,
     nodes: Ints,
     seeds: Floats,
-    watch: NodeReadout,
+    readout: NodeReadout,
     stops: Bools,
     pending: Floats,
     waiting: Bools,
@@ -118,7 +124,7 @@ def _send(
         moved = True
         while moved:
             moved = False
-            for node in moves.order:
+            for node in edges.order:
                 if not waiting[node]:
                     continue
                 at = 2 * WIDTH * node
@@ -126,22 +132,22 @@ def _send(
                 store(pending, at, 0.0)
                 store(pending, at + WIDTH, 0.0)
                 waiting[node] = False
-                for term in range(watch.first[node], watch.first[node + 1]):
-                    factor = watch.factor[term]
-                    add(sums, watch.column[term], real * factor, imaginary * factor)
+                for term in range(readout.first[node], readout.first[node + 1]):
+                    factor = readout.factor[term]
+                    add(sums, readout.column[term], real * factor, imaginary * factor)
                 if stops[node] or simd.largest(real * real + imaginary * imaginary) < _SPENT:
                     continue
-                if moves.action[node] >= 0:
-                    delay = delays[band, moves.action[node]]
+                if edges.action[node] >= 0:
+                    delay = delays[band, edges.action[node]]
                     cosine, sine = load(delay, 0), load(delay, WIDTH)
                     real, imaginary = (
                         real * cosine - imaginary * sine,
                         real * sine + imaginary * cosine,
                     )
-                for move in range(moves.first[node], moves.first[node + 1]):
-                    chance = moves.chance[move]
-                    add(pending, moves.target[move], real * chance, imaginary * chance)
-                    waiting[moves.target[move]] = moved = True
+                for edge in range(edges.first[node], edges.first[node + 1]):
+                    chance = edges.chance[edge]
+                    add(pending, edges.target[edge], real * chance, imaginary * chance)
+                    waiting[edges.target[edge]] = moved = True
         for column in range(len(sums)):
             for lane in range(WIDTH):
                 spectra[column, band * WIDTH + lane] = complex(

@@ -1,21 +1,21 @@
-"""Walking back through forward weights, to recover the best path or to draw paths.
+"""Traceback through forward weights: Viterbi's best path, or backward sampling.
 
-No back-pointers are stored: each choice is made again from the weights that led to it. Walkers
-pause at the edge of a block, so that one block at a time is in memory.
+No back-pointers are stored: each choice is made again from the weights that led to it. A walker is
+one path being traced. It pauses at the edge of a block, so that one block at a time is in memory.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.inference._kernels._simd import WIDTH
 from actparse.inference._kernels.arrays import DurationTables, GraphArrays, KernelScores
-from actparse.inference._kernels.recurrence import known
+from actparse.inference._kernels.recurrence import observed
 from actparse.jit import inlined, kernel
 
 AT_NODE, FINISHED = -1, -2
@@ -24,7 +24,10 @@ AT_NODE, FINISHED = -1, -2
 DRAW, BEST, LIKELIEST = 0, 1, 2
 # A start this close to the best weight is preferred to one before the recording.
 _AS_GOOD = 1e-6
+_UNDECIDED = -1
 
+# One record of WALKER.
+Walker = Any
 WALKER = np.dtype(
     [
         ("arc", np.int64),  # the arc whose start is being sought, or AT_NODE or FINISHED
@@ -45,21 +48,21 @@ class TracebackIndex(NamedTuple):
     """What a walker must know of each node and arc."""
 
     arriving_arc: Ints  # per node, or -1
-    link_group: Ints  # per node, its place among the wiring's targets
+    link_group: Ints  # per node, its place among the graph's `targets`
     marked: Ints  # per node, 1 if a rule opens or closes there
     earlier: Floats  # per arc
 
 
-def routes_through(
-    wiring: GraphArrays, marked: Iterable[int], earlier: Floats | None
+def traceback_index(
+    graph: GraphArrays, marked: Iterable[int], earlier: Floats | None
 ) -> TracebackIndex:
-    """`earlier` is as in `blank_memory`."""
-    arriving_arc, link_group, marks = np.zeros((3, len(wiring.feeds_wide)), dtype=np.int64)
+    """`earlier` is as in `initial_state`."""
+    arriving_arc, link_group, marks = np.zeros((3, len(graph.feeds_wide)), dtype=np.int64)
     arriving_arc[:] = -1
-    arriving_arc[wiring.exit] = np.arange(len(wiring.exit))
-    link_group[wiring.targets] = np.arange(len(wiring.targets))
+    arriving_arc[graph.exit] = np.arange(len(graph.exit))
+    link_group[graph.targets] = np.arange(len(graph.targets))
     marks[list(marked)] = 1
-    earlier = np.full(len(wiring.exit), -np.inf) if earlier is None else earlier
+    earlier = np.full(len(graph.exit), -np.inf) if earlier is None else earlier
     return TracebackIndex(arriving_arc, link_group, marks, earlier)
 
 
@@ -77,24 +80,94 @@ def _log_duration(tables: DurationTables, table: int, length: int) -> float:
     return tables.logs[tables.zero[table] + last] + (length - last) * tables.log_decay[table]
 
 
-@kernel
-def _choose_link(wiring: GraphArrays, row: Floats, group: int, node: int, need: float) -> int:
+@inlined
+def _choose_link(graph: GraphArrays, row: Floats, group: int, node: int, need: float) -> int:
     """The source of the link at which the shares pass `need`; at infinity, of the best link."""
     chosen, peak = 0, -np.inf
-    for link in range(wiring.first_link[group], wiring.first_link[group + 1]):
-        weight = row[wiring.source[link]] + wiring.link_logs[link]
+    for link in range(graph.first_link[group], graph.first_link[group + 1]):
+        weight = row[graph.source[link]] + graph.link_logs[link]
         if weight > peak:
-            chosen, peak = wiring.source[link], weight
+            chosen, peak = graph.source[link], weight
         need -= math.exp(weight - row[node])
         if need < 0:
-            return wiring.source[link]
+            return graph.source[link]
     return chosen
+
+
+@inlined
+def _leave_node(
+    graph: GraphArrays,
+    index: TracebackIndex,
+    scores: KernelScores,
+    rows: Floats,
+    at: int,
+    walker: Walker,
+    draw: float,
+    mode: int,
+) -> None:
+    """Go back from the walker's node at row `at`: along a link, or into the arc that ends there."""
+    node = walker.node
+    if node == graph.start:
+        walker.arc = FINISHED
+    elif index.arriving_arc[node] < 0:
+        walker.node = _choose_link(graph, rows[at], index.link_group[node], node, draw)
+    else:
+        walker.arc, walker.end = index.arriving_arc[node], walker.time
+        column = scores.column[graph.table[walker.arc]]
+        walker.gap = observed(scores.ends[at - 1, column]) - rows[at, node]
+        walker.need = tolerance(rows[at, node]) if mode == BEST else min(draw, 1.0)
+        walker.cut_off, walker.fallback_gap = False, -np.inf
+
+
+@inlined
+def _weigh_start(
+    graph: GraphArrays,
+    tables: DurationTables,
+    survival: DurationTables,
+    scores: KernelScores,
+    rows: Floats,
+    begin: int,
+    walker: Walker,
+    mode: int,
+) -> float:
+    """Go back one frame. Returns the log of the share of the arc's weight that starts there."""
+    walker.time -= 1
+    at, length, table = walker.time - begin, walker.end - walker.time, graph.table[walker.arc]
+    column, slot = scores.column[table], scores.slot[table]
+    walker.gap += observed(scores.frames[at, column])
+    gap: float = walker.gap + rows[at, graph.entry[walker.arc]]
+    gap += observed(scores.starts[at, column])
+    gap += _log_duration(survival if walker.cut_off else tables, table, length)
+    if slot >= 0 and not walker.cut_off and WIDTH + length < scores.band.shape[2]:
+        row = walker.end - 1 - begin if mode == LIKELIEST else at
+        gap += scores.band[row, slot, WIDTH + length]
+    return gap
+
+
+@inlined
+def _choose_start(walker: Walker, gap: float, mode: int) -> int:
+    """The arc's start or _UNDECIDED, given the log share `gap` of the latest candidate."""
+    if gap > walker.fallback_gap:
+        walker.fallback, walker.fallback_gap = walker.time, gap
+    if mode == BEST:
+        # Rounding adds up over a long arc.
+        slack = walker.need * (1 + (walker.end - walker.time) / WIDTH)
+        return walker.time if gap >= -slack else _UNDECIDED
+    walker.need -= math.exp(gap)
+    if mode == LIKELIEST:
+        return _UNDECIDED if walker.need >= math.exp(walker.fallback_gap) else walker.fallback
+    return walker.time if walker.need < 0 else _UNDECIDED
+
+
+@inlined
+def _can_be_longer(tables: DurationTables, table: int, length: int) -> bool:
+    return bool(length <= tables.tiles[table] * WIDTH or tables.log_decay[table] > -np.inf)
 
 
 @kernel
 def walk_block(
-    wiring: GraphArrays,
-    routes: TracebackIndex,
+    graph: GraphArrays,
+    index: TracebackIndex,
     tables: DurationTables,
     survival: DurationTables,
     scores: KernelScores,
@@ -119,57 +192,24 @@ def walk_block(
             if at <= 0 and begin > 0 and not settled:
                 break
             if arc == AT_NODE:
-                node = walker.node
+                if index.marked[walker.node]:
+                    found.append((number, ~walker.node, walker.time, walker.time))
                 draw = np.random.random() if mode == DRAW else np.inf  # noqa: NPY002
-                if routes.marked[node]:
-                    found.append((number, ~node, walker.time, walker.time))
-                if node == wiring.start:
-                    walker.arc = FINISHED
-                elif routes.arriving_arc[node] < 0:
-                    walker.node = _choose_link(
-                        wiring, rows[at], routes.link_group[node], node, draw
-                    )
-                else:
-                    walker.arc, walker.end = routes.arriving_arc[node], walker.time
-                    column = scores.column[wiring.table[walker.arc]]
-                    walker.gap = known(scores.ends[at - 1, column]) - rows[at, node]
-                    walker.need = tolerance(rows[at, node]) if mode == BEST else min(draw, 1.0)
-                    walker.cut_off, walker.fallback_gap = False, -np.inf
+                _leave_node(graph, index, scores, rows, at, walker, draw, mode)
                 continue
-
-            table, length = wiring.table[arc], walker.end - walker.time + 1
             explained = settled or (mode == BEST and walker.fallback_gap > -_AS_GOOD)
-            if at == 0 and routes.earlier[arc] > -np.inf and not explained:
+            if at == 0 and index.earlier[arc] > -np.inf and not explained:
                 found.append((number, arc, 0, walker.end))
                 walker.arc = FINISHED
                 continue
-            beyond = length > tables.tiles[table] * WIDTH + 1 and tables.log_decay[table] == -np.inf
-            chosen = False
-            if at > 0 and not beyond:
-                walker.time -= 1
-                column, slot = scores.column[table], scores.slot[table]
-                walker.gap += known(scores.frames[at - 1, column])
-                gap = walker.gap + rows[at - 1, wiring.entry[arc]]
-                gap += known(scores.starts[at - 1, column])
-                gap += _log_duration(survival if walker.cut_off else tables, table, length)
-                if slot >= 0 and not walker.cut_off and WIDTH + length < scores.band.shape[2]:
-                    row = walker.end - 1 - begin if mode == LIKELIEST else at - 1
-                    gap += scores.band[row, slot, WIDTH + length]
-                if gap > walker.fallback_gap:
-                    walker.fallback, walker.fallback_gap = walker.time, gap
-                if mode != BEST:
-                    walker.need -= math.exp(gap)
-                if mode == LIKELIEST:
-                    if walker.need >= math.exp(walker.fallback_gap):
-                        continue
-                else:
-                    # Rounding adds up over a long arc.
-                    slack = walker.need * (1 + length / WIDTH)
-                    if not (chosen := gap >= -slack if mode == BEST else walker.need < 0):
-                        continue
-            start = walker.time if chosen else walker.fallback
+            start = walker.fallback
+            if at > 0 and _can_be_longer(tables, graph.table[arc], walker.end - walker.time):
+                gap = _weigh_start(graph, tables, survival, scores, rows, begin, walker, mode)
+                start = _choose_start(walker, gap, mode)
+                if start == _UNDECIDED:
+                    continue
             found.append((number, arc, start, walker.end))
-            walker.arc, walker.node, walker.time = AT_NODE, wiring.entry[arc], start
+            walker.arc, walker.node, walker.time = AT_NODE, graph.entry[arc], start
 
     visits = np.empty((len(found), 4), dtype=np.int64)
     for row, visit in enumerate(found):

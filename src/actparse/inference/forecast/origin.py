@@ -1,4 +1,4 @@
-"""The present as a forecast needs it: which arcs may be running, and when each will end."""
+"""The state that a forecast starts from: which arcs may be running, and when each will end."""
 
 from __future__ import annotations
 
@@ -30,24 +30,27 @@ class ResidualDuration:
 
 @dataclass(frozen=True, eq=False)
 class ForecastOrigin:
-    """A copy, which later frames do not change."""
+    """A copy of the filter's state, which later frames do not change.
+
+    The first five fields have one entry for each of `arcs`, the arcs that may be running.
+    """
 
     arcs: Ints
     durations: list[Duration]
-    entries: list[Floats]
-    just_ended: Floats
-    shares: Floats
-    coming_starts: Floats
-    finished: float
+    entries: list[Floats]  # the log weight of having been entered 0, 1, ... frames ago
+    just_ended: Floats  # the probability that the latest frame was its last
+    shares: Floats  # the probability that the latest frame belongs to it
+    coming_starts: Floats  # the probability that the task begins 0, 1, ... frames from now
+    finished: float  # the probability that the task is over
 
     @cached_property
-    def remaining(self) -> list[ResidualDuration]:
+    def residuals(self) -> list[ResidualDuration]:
         """For each of `arcs`."""
         parts = zip(self.durations, self.entries, self.just_ended, strict=True)
-        return [_remaining(*part) for part in parts]
+        return [_residual(*part) for part in parts]
 
 
-def _remaining(duration: Duration, entries: Floats, just_ended: float) -> ResidualDuration:
+def _residual(duration: Duration, entries: Floats, just_ended: float) -> ResidualDuration:
     last = len(duration.table) - 1
     going = np.exp(entries + duration.log_survival(len(entries)))
     table = np.zeros(last + 1)

@@ -1,4 +1,4 @@
-"""From one frame's scores to a belief about actions and rules."""
+"""Online decoding: from each frame's scores to the present action and the latest steps."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from actparse.inference.online.history import FrameEstimate
 from actparse.jit import bare_kernel
 
 MAX_LAG = 100_000
-# The arcs so far are traced when the likeliest arc changes, and every this many frames.
+# The steps so far are traced when the likeliest arc changes, and every this many frames.
 _TRACE_EVERY = 16
 
 
@@ -34,28 +34,34 @@ def _add_up(shares: Floats, arcs: Ints, groups: Ints, out: Floats) -> None:
 
 
 class DecodingGraph:
-    """What all trackers of one task share. Forecasts use `future`, which has the same arcs."""
+    """What all decoders of one task share.
+
+    Forecasts run on `forecast_network`, which has the same arcs but may link them otherwise.
+    """
 
     def __init__(
-        self, network: IntervalNetwork, naming: ArcLabels, future: IntervalNetwork | None = None
+        self,
+        network: IntervalNetwork,
+        labels: ArcLabels,
+        forecast_network: IntervalNetwork | None = None,
     ) -> None:
-        self.network, self.naming = network, naming
-        self.live = FilterNetwork(network)
-        self._future_network = future or network
-        self.arcs = np.arange(len(naming.action))
-        self.action_arcs = [self.arcs[naming.action == n] for n in range(len(naming.actions) + 1)]
-        members = [network.graph.members[rule] for rule in naming.rules]
+        self.network, self.labels = network, labels
+        self.augmented = FilterNetwork(network)
+        self._forecast_network = forecast_network or network
+        self.arcs = np.arange(len(labels.action))
+        self.action_arcs = [self.arcs[labels.action == n] for n in range(len(labels.actions) + 1)]
+        members = [network.graph.members[rule] for rule in labels.rules]
         self.rule_arcs: Ints = np.concatenate([np.empty(0, dtype=np.int64), *members])
         self.arc_rule: Ints = np.repeat(np.arange(len(members)), [len(arcs) for arcs in members])
 
     @cached_property
     def chain(self) -> SemiMarkovChain:
         """The task with no evidence."""
-        return SemiMarkovChain(self._future_network, self.naming)
+        return SemiMarkovChain(self._forecast_network, self.labels)
 
 
 class OnlineDecoder:
-    """One stream through a `DecodingGraph`."""
+    """One stream through a `DecodingGraph`. The arguments are those of `Parser.track`."""
 
     def __init__(
         self,
@@ -71,8 +77,8 @@ class OnlineDecoder:
             raise UsageError("start_weights needs a weight above 0.")
         earlier = None if open_start is None else task.network.entered_earlier(open_start)
         self.task = task
-        self.filter = ForwardFilter(task.live, begins, earlier, max(int(lag), 1))
-        self._leader = -1
+        self.filter = ForwardFilter(task.augmented, begins, earlier, max(int(lag), 1))
+        self._likeliest_arc = -1
 
     def update(
         self,
@@ -81,40 +87,40 @@ class OnlineDecoder:
         ends: Floats | None,
         intervals: Floats | None = None,
     ) -> FrameEstimate:
-        """Take (n, graph actions) scores, and give the belief after the last of them."""
-        task, naming = self.task, self.task.naming
+        """Take (n, graph actions) scores, and give the estimate after the last of them."""
+        task, labels = self.task, self.task.labels
         self.filter.take(frames, starts, ends, intervals)
-        shares, chances = self.filter.shares, np.empty(len(naming.actions) + 1)
-        in_rules = np.empty(len(naming.rules))
-        _add_up(shares, task.arcs, naming.action, chances)
+        shares, chances = self.filter.shares, np.empty(len(labels.actions) + 1)
+        in_rules = np.empty(len(labels.rules))
+        _add_up(shares, task.arcs, labels.action, chances)
         _add_up(shares, task.rule_arcs, task.arc_rule, in_rules)
-        rules = dict(zip(naming.rules, in_rules.tolist(), strict=True))
+        rules = dict(zip(labels.rules, in_rules.tolist(), strict=True))
         action = int(chances.argmax())
         if shares[-2] + shares[-1] > chances[action]:
-            self._leader = -1
+            self._likeliest_arc = -1
             return FrameEstimate(None, chances[:-1], 0.0, rules=rules)
 
         arcs, latest, continues = task.action_arcs[action], None, False
-        progress, leader = self.filter.progress(arcs, naming.done_before, naming.share)
-        if leader != self._leader or self.filter.frames % _TRACE_EVERY < len(frames):
-            latest, continues = self._named(*self.filter.trace(leader))
-        self._leader = leader
-        return FrameEstimate(naming.label(action), chances[:-1], progress, latest, continues, rules)
+        progress, likeliest_arc = self.filter.progress(arcs, labels.done_before, labels.share)
+        if likeliest_arc != self._likeliest_arc or self.filter.frames % _TRACE_EVERY < len(frames):
+            latest, continues = self._as_steps(*self.filter.trace(likeliest_arc))
+        self._likeliest_arc = likeliest_arc
+        return FrameEstimate(labels.label(action), chances[:-1], progress, latest, continues, rules)
 
     def probabilities(self, frames: Floats, starts: Floats | None, ends: Floats | None) -> Floats:
         """Take (n, graph actions) scores, and give only each frame's action probabilities."""
-        naming = self.task.naming
-        is_action = naming.action[:, None] == np.arange(len(naming.actions))
+        labels = self.task.labels
+        is_action = labels.action[:, None] == np.arange(len(labels.actions))
         return self.filter.take(frames, starts, ends)[:, :-2] @ is_action.astype(float)
 
     def draw_latest(self, count: int) -> list[tuple[list[Segment], bool]]:
-        """Posterior draws of a belief's `arcs` and `continues`."""
+        """Posterior draws of a `FrameEstimate`'s `steps` and `continues`."""
         rng = np.random.default_rng(self.filter.frames)
-        return [self._named(*drawn) for drawn in self.filter.draw(count, rng)]
+        return [self._as_steps(*drawn) for drawn in self.filter.draw(count, rng)]
 
-    def _named(self, path: Ints, cut: bool) -> tuple[list[Segment], bool]:
-        naming = self.task.naming
-        return naming.segments(path), cut or bool(naming.joins[path[0, 0]])
+    def _as_steps(self, path: Ints, cut: bool) -> tuple[list[Segment], bool]:
+        labels = self.task.labels
+        return labels.segments(path), cut or bool(labels.joins[path[0, 0]])
 
     def origin(self, least: float) -> ForecastOrigin:
         """What a forecast starts from. Arcs less probable than `least` are left out."""
@@ -122,25 +128,25 @@ class OnlineDecoder:
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of all that changes."""
-        return {"filter": self.filter.snapshot(), "leader": self._leader}
+        return {"filter": self.filter.snapshot(), "leader": self._likeliest_arc}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from `snapshot`."""
         self.filter.restore(snapshot["filter"])
-        self._leader = int(snapshot["leader"])
+        self._likeliest_arc = int(snapshot["leader"])
 
 
-def _origin(live: ForwardFilter, least: float) -> ForecastOrigin:
+def _origin(forward: ForwardFilter, least: float) -> ForecastOrigin:
     """The arcs that are left out give their probability to the others."""
-    network, shares = live.live.network, live.shares
+    network, shares = forward.augmented.network, forward.shares
     arcs = np.flatnonzero(shares[:-2] > least)
     kept = shares[arcs].sum() + shares[-2:].sum()
     return ForecastOrigin(
         arcs=arcs,
         durations=[network.durations[action] for action in network.graph.arc_action[arcs]],
-        entries=[live.entries(arc) - math.log(kept) for arc in arcs.tolist()],
-        just_ended=live.just_ended(arcs) / kept,
+        entries=[forward.entries(arc) - math.log(kept) for arc in arcs.tolist()],
+        just_ended=forward.just_ended(arcs) / kept,
         shares=shares[arcs] / kept,
-        coming_starts=live.coming_starts() / kept,
+        coming_starts=forward.coming_starts() / kept,
         finished=float(shares[-2] / kept),
     )

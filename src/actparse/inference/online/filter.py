@@ -1,4 +1,4 @@
-"""The forward pass as a live filter: which arc the latest frame belongs to."""
+"""The forward pass as a filter: which arc the latest frame belongs to."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ from actparse.inference._kernels.arrays import (
     DurationTables,
     KernelScores,
     PassState,
-    blank_memory,
-    lay_out_graph,
-    lay_out_tables,
+    duration_tables,
+    graph_arrays,
+    initial_state,
     table_size,
 )
 from actparse.inference._kernels.recurrence import (
     advance,
     follow_links,
-    known,
     list_entries,
+    observed,
     weigh_entries,
 )
 from actparse.inference._kernels.traceback import (
@@ -34,7 +34,7 @@ from actparse.inference._kernels.traceback import (
     DRAW,
     LIKELIEST,
     WALKER,
-    routes_through,
+    traceback_index,
     walk_block,
 )
 from actparse.inference.network import IntervalNetwork
@@ -46,14 +46,17 @@ _NEVER = np.full((2, _LEAST_BLOCK), -np.inf)
 
 
 class FilterNetwork:
-    """Gives each arc a twin that leads nowhere, whose exit weighs the arc still going on."""
+    """A network augmented for filtering: each arc gets a twin that leads nowhere.
+
+    The twin's table is the survival function, so its exit weighs the arc still going on.
+    """
 
     def __init__(self, network: IntervalNetwork) -> None:
         self.network = network
         graph, durations = network.graph, network.durations
         self.arcs, self.actions = len(graph.arc_entry), len(graph.actions)
         kinds = Duration.log_probabilities, Duration.log_survival
-        self.tables = lay_out_tables(durations, network.tiles, *kinds)
+        self.tables = duration_tables(durations, network.tiles, *kinds)
         doubled = replace(
             graph,
             node_count=graph.node_count + self.arcs,
@@ -61,12 +64,12 @@ class FilterNetwork:
             arc_entry=np.tile(graph.arc_entry, 2),
             arc_exit=np.append(graph.arc_exit, graph.node_count + np.arange(self.arcs)),
         )
-        self.wiring = lay_out_graph(doubled, self.tables)
+        self.arrays = graph_arrays(doubled, self.tables)
 
     @cached_property
     def progress(self) -> DurationTables:
         """The chance of going on, times the expected share of the length that has passed."""
-        return lay_out_tables(self.network.durations, self.network.tiles, _log_progress)
+        return duration_tables(self.network.durations, self.network.tiles, _log_progress)
 
 
 def _log_progress(duration: Duration, count: int) -> Floats:
@@ -78,13 +81,13 @@ def _log_progress(duration: Duration, count: int) -> Floats:
 
 
 @bare_kernel
-def _lower(scores: Floats, shift: float) -> None:
+def _subtract(scores: Floats, shift: float) -> None:
     for column in range(len(scores)):
-        scores[column] = known(scores[column]) - shift
+        scores[column] = observed(scores[column]) - shift
 
 
 @bare_kernel
-def _share_out(
+def _normalise(
     rows: Floats, exits: Ints, final: int, waiting: Floats, totals: Floats, shares: Floats
 ) -> None:
     """`totals` holds two logs: of the task having finished, and of everything.
@@ -132,36 +135,38 @@ def _part_done(
 
 
 class ForwardFilter:
-    """Weights are kept near 1, so a shift of any length costs no digits.
+    """The forward algorithm, a frame at a time, with fixed-lag traceback.
 
-    `begins` are log weights on the task's start; the last `lag` frames can be walked back through.
+    Weights are rescaled to stay near 1, so a stream of any length loses no digits. `begins` are
+    log weights on the task's start, and `earlier` is as in `initial_state`. The last `lag` frames
+    can be traced back through.
     """
 
     def __init__(
-        self, live: FilterNetwork, begins: Floats, earlier: Floats | None, lag: int
+        self, augmented: FilterNetwork, begins: Floats, earlier: Floats | None, lag: int
     ) -> None:
-        self.live, self.lag, self._begins = live, lag, begins
+        self.augmented, self.lag, self._begins = augmented, lag, begins
         self._waiting = np.logaddexp.accumulate(begins[::-1])[::-1]
         twice = None if earlier is None else np.tile(earlier, 2)
-        self._routes = routes_through(live.wiring, (), twice)
-        self.memory = memory = blank_memory(live.wiring, live.tables, twice)
-        memory.nodes[0] = begins[0]
-        follow_links(live.wiring, memory.nodes, np.zeros_like(memory.nodes), False)
-        self.shares = np.append(np.zeros(live.arcs + 1), 1.0)
+        self._routes = traceback_index(augmented.arrays, (), twice)
+        self.state = state = initial_state(augmented.arrays, augmented.tables, twice)
+        state.nodes[0] = begins[0]
+        follow_links(augmented.arrays, state.nodes, np.zeros_like(state.nodes), False)
+        self.shares = np.append(np.zeros(augmented.arcs + 1), 1.0)
         self._totals = np.array([-np.inf, self._waiting[0]])
         self._removed = 0.0  # the log weight divided out so far
         self._held = 0  # frames in the window
         room = lag + max(lag // 3, _LEAST_BLOCK)
-        self._rows = np.zeros((room + 1, len(memory.nodes)))
-        self._scores = np.zeros((3, room, 2 * live.actions))
+        self._rows = np.zeros((room + 1, len(state.nodes)))
+        self._scores = np.zeros((3, room, 2 * augmented.actions))
         self._band = np.zeros((room, 0, 0))
-        self._column = np.arange(2 * live.actions, dtype=np.uint32)
-        self._slot = np.full(2 * live.actions, -1)
+        self._column = np.arange(2 * augmented.actions, dtype=np.uint32)
+        self._slot = np.full(2 * augmented.actions, -1)
 
     @property
     def frames(self) -> int:
         """Frames seen."""
-        return int(self.memory.frame[0])
+        return int(self.state.frame[0])
 
     def take(
         self,
@@ -170,17 +175,17 @@ class ForwardFilter:
         ends: Floats | None,
         intervals: Floats | None = None,
     ) -> Floats:
-        """(n, actions) scores in; (n, arcs + 2) probabilities out, as `_share_out` lists them.
+        """(n, actions) scores in; (n, arcs + 2) probabilities out, as `_normalise` lists them.
 
         `intervals` is (actions, lengths), and goes with a single frame.
         """
-        live, shares = self.live, np.empty((len(frames), self.live.arcs + 2))
+        augmented, shares = self.augmented, np.empty((len(frames), self.augmented.arcs + 2))
         for begin in range(0, len(frames), _LEAST_BLOCK):
             part = slice(begin, begin + _LEAST_BLOCK)
             count = len(shares[part])
             self._make_room(count)
             window = slice(self._held, self._held + count)
-            both = self._scores[:, window].reshape(3, count, 2, live.actions)
+            both = self._scores[:, window].reshape(3, count, 2, augmented.actions)
             both[0] = frames[part, None]
             both[1] = 0.0 if starts is None else starts[part, None]
             both[2, :, 0] = 0.0 if ends is None else ends[part]
@@ -190,17 +195,24 @@ class ForwardFilter:
         return shares
 
     def _advance(self, window: slice, shares: Floats) -> None:
-        live, shift, count = self.live, float(self._totals[1]), len(shares)
+        augmented, shift, count = self.augmented, float(self._totals[1]), len(shares)
         scores, rows = self._window(window), self._rows[window.start : window.stop + 1]
-        _lower(scores.frames[0], shift)
+        _subtract(scores.frames[0], shift)
         self._removed += shift
         ahead = _NEVER[:, :count]
         if self.frames + 1 < len(self._begins):
             coming, ahead = slice(self.frames + 1, self.frames + 1 + count), ahead.copy()
             weights = np.array([self._begins[coming], self._waiting[coming]])
             ahead[:, : weights.shape[1]] = weights - self._removed
-        advance(live.wiring, live.tables, self.memory, scores, ahead[0], rows, False)
-        _share_out(rows, live.wiring.exit, live.network.graph.final, ahead[1], self._totals, shares)
+        advance(augmented.arrays, augmented.tables, self.state, scores, ahead[0], rows, False)
+        _normalise(
+            rows,
+            augmented.arrays.exit,
+            augmented.network.graph.final,
+            ahead[1],
+            self._totals,
+            shares,
+        )
         self._held = window.stop
         if not math.isfinite(self._totals[1]):
             raise NoParseError(
@@ -230,7 +242,7 @@ class ForwardFilter:
             self._band[window.start, :, WIDTH : WIDTH + within.shape[1]] = within
 
     def _add_band(self) -> None:
-        actions, width = self.live.actions, table_size(max(self.live.network.tiles))
+        actions, width = self.augmented.actions, table_size(max(self.augmented.network.tiles))
         self._band = np.zeros((len(self._band), actions, width))
         self._slot[:actions] = np.arange(actions)
 
@@ -239,52 +251,61 @@ class ForwardFilter:
 
         Arc j is `share[j]` of the whole, and comes after `before[j]` of it.
         """
-        wiring, going = self.live.wiring, np.empty(len(arcs))
-        weigh_entries(wiring, self.live.progress, self.memory, arcs, going, False)
-        present = self.shares, self.memory.nodes, self._totals
-        return _part_done(arcs, before, share, going, wiring.exit, *present)
+        arrays, going = self.augmented.arrays, np.empty(len(arcs))
+        weigh_entries(arrays, self.augmented.progress, self.state, arcs, going, False)
+        origin = self.shares, self.state.nodes, self._totals
+        return _part_done(arcs, before, share, going, arrays.exit, *origin)
 
     def trace(self, arc: int) -> tuple[Ints, bool]:
         """The likeliest way into `arc` within the lag, as rows of (arc, start, end).
 
         The flag says that its first arc began before the lag, where it is cut off.
         """
-        twins = self.live.wiring.exit[[arc, self.live.arcs + arc]]
-        return self._walk_back(twins[self.memory.nodes[twins].argmax()], LIKELIEST, 0)
+        twins = self.augmented.arrays.exit[[arc, self.augmented.arcs + arc]]
+        return self._walk_back(twins[self.state.nodes[twins].argmax()], LIKELIEST, 0)
 
     def draw(self, count: int, rng: np.random.Generator) -> list[tuple[Ints, bool]]:
         """Like `trace`, at random, given that the task is under way. Not with interval scores."""
-        exits = self.live.wiring.exit
-        weights = np.exp(self.memory.nodes[exits] - self.memory.nodes[exits].max())
+        exits = self.augmented.arrays.exit
+        weights = np.exp(self.state.nodes[exits] - self.state.nodes[exits].max())
         nodes = rng.choice(exits, size=count, p=weights / weights.sum())
         return [self._walk_back(node, DRAW, int(rng.integers(2**32))) for node in nodes]
 
     def _walk_back(self, node: int, mode: int, seed: int) -> tuple[Ints, bool]:
-        live, now, span = self.live, self.frames, min(self.lag, self._held)
+        augmented, now, span = self.augmented, self.frames, min(self.lag, self._held)
         walkers = np.zeros(1, dtype=WALKER)
         walker = walkers[0]
         walker["arc"], walker["node"], walker["time"] = AT_NODE, node, now
         frames = slice(self._held - span, self._held)
         rows = self._rows[frames.start : frames.stop + 1]
-        scores, tables = self._window(frames), live.tables
+        scores, tables = self._window(frames), augmented.tables
         path = walk_block(
-            live.wiring, self._routes, tables, tables, scores, rows, now - span, walkers, seed, mode
+            augmented.arrays,
+            self._routes,
+            tables,
+            tables,
+            scores,
+            rows,
+            now - span,
+            walkers,
+            seed,
+            mode,
         )[::-1, 1:]
         if cut := bool(walker["arc"] >= 0):
             path = np.vstack([[walker["arc"], now - span, walker["end"]], path])
-        path[:, 0] %= live.arcs
+        path[:, 0] %= augmented.arcs
         return path, cut
 
     def entries(self, arc: int) -> Floats:
         """Logs of the weight of having entered `arc` d frames ago, as a share of the total."""
-        live = self.live
-        logs = np.full(table_size(live.tables.tiles[live.wiring.table[arc]]), -np.inf)
-        list_entries(live.wiring, live.tables, self.memory, arc, logs)
+        augmented = self.augmented
+        logs = np.full(table_size(augmented.tables.tiles[augmented.arrays.table[arc]]), -np.inf)
+        list_entries(augmented.arrays, augmented.tables, self.state, arc, logs)
         return logs - self._totals[1]
 
     def just_ended(self, arcs: Ints) -> Floats:
         """The probability that the latest frame was the last of each of `arcs`."""
-        return np.exp(self.memory.nodes[self.live.wiring.exit[arcs]] - self._totals[1])
+        return np.exp(self.state.nodes[self.augmented.arrays.exit[arcs]] - self._totals[1])
 
     def coming_starts(self) -> Floats:
         """The probability that the task begins 0, 1, ... frames from now."""
@@ -294,7 +315,7 @@ class ForwardFilter:
         """A copy of all that changes."""
         kept = slice(max(self._held - self.lag, 0), self._held)
         return {
-            "memory": self.memory.copy()._asdict(),
+            "memory": self.state.copy()._asdict(),
             "shares": self.shares.copy(),
             "totals": np.append(self._totals, self._removed),
             "rows": self._rows[kept].copy(),
@@ -305,10 +326,10 @@ class ForwardFilter:
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from a snapshot of a filter with the same network and settings."""
         for name in PassState._fields:
-            restore_array(getattr(self.memory, name), snapshot["memory"][name])
+            restore_array(getattr(self.state, name), snapshot["memory"][name])
         # Kernels trust these indices.
-        ages = self.live.tables.tiles[self.live.wiring.table, None] + 1
-        np.clip(self.memory.in_reach, 0, ages, out=self.memory.in_reach)
+        ages = self.augmented.tables.tiles[self.augmented.arrays.table, None] + 1
+        np.clip(self.state.in_reach, 0, ages, out=self.state.in_reach)
         self._held = held = min(max(self.frames, 0), self.lag)
         if snapshot["band"].shape[1]:
             self._add_band()
@@ -317,5 +338,5 @@ class ForwardFilter:
         restore_array(self._rows[:held], snapshot["rows"])
         restore_array(self._scores[:, :held], snapshot["scores"])
         restore_array(self._band[:held], snapshot["band"])
-        self._rows[held] = self.memory.nodes
+        self._rows[held] = self.state.nodes
         self._removed = float(snapshot["totals"][2])

@@ -1,26 +1,28 @@
-"""The steps so far, and the events that tell them, from a belief that keeps changing."""
+"""The steps so far, and the events that announce them, from estimates that keep changing."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.records import Deviation, Event, EventKind, State
 from actparse.data.segments import BACKGROUND, Segment, TimedSegment
 from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
+from actparse.storage import Count, Stored, restore, store
 
 # How many steps are remembered, so that a shift of any length takes the same memory.
 KEPT_STEPS = 256
 
 
 class FrameEstimate(NamedTuple):
-    """What a method holds after one frame.
+    """What a method believes after one frame. See `State` for the fields that they share.
 
-    `steps` is its view of the latest steps, in order, the last one running; it replaces whatever
-    was held from its first start on. None keeps the last view. With `continues`, the first of
-    them began at some earlier, unknown frame. With no `action`, the task is not under way.
+    `steps` are the latest steps, in order, the last one running. They replace the history from
+    their first start on, and None leaves it as it is. With `continues`, the first of them began at
+    some earlier, unknown frame. With no `action`, the task is not under way.
     """
 
     action: str | None
@@ -39,53 +41,68 @@ class FrameEstimate(NamedTuple):
         events: Sequence[Event],
         deviations: Sequence[Deviation] = (),
     ) -> State:
-        """The belief as users get it."""
+        """The estimate as users get it."""
         now = (self.action, actions, self.probabilities, self.progress, self.rules)
         return State(frame, time, *now, segments, events, deviations)
 
 
+@dataclass(frozen=True)
+class _HistorySnapshot:
+    segments: list[tuple[str, int, int, float]]  # with their confidences
+    told: list[Segment]
+    stale: bool
+    closed: Count
+
+
 class SegmentHistory:
-    """A step's confidence is the highest probability that its action had while it ran."""
+    """The latest steps of a stream, revised by each estimate, and which of them were announced.
+
+    A step's confidence is the highest probability that its action had while it ran.
+    """
 
     def __init__(
         self, actions: Sequence[str], clock: Clock, settings: TrackingSettings = DEFAULT_TRACKING
     ) -> None:
         self.clock, self.settings = clock, settings
         self.segments: tuple[TimedSegment, ...] = ()
-        # Announced steps that can still be corrected. One whose end is yet to be told has -1.
-        self.told: list[Segment] = []
+        # Announced steps that can still be corrected. One whose end is still to come has -1.
+        self.announced: list[Segment] = []
         self._columns = {action: column for column, action in enumerate(actions)}
-        self._stale = False
+        self._changed = False
         self._closed = 0  # nothing that starts before this frame is announced any more
 
-    def update(self, belief: FrameEstimate, frames: int) -> list[Event]:
-        """Take the belief after `frames` frames, and return the events that it makes sure."""
-        if belief.steps:
-            before, self.segments = self.segments, self.revised(belief.steps, belief.continues)
-            self._stale |= self._outline(before) != self._outline(self.segments)
+    def update(self, estimate: FrameEstimate, frames: int) -> list[Event]:
+        """Take the estimate after `frames` frames, and return the events that it makes sure."""
+        if estimate.steps:
+            before, self.segments = self.segments, self.revised(estimate.steps, estimate.continues)
+            self._changed |= self._signature(before) != self._signature(self.segments)
         if not self.segments:
             return []
         running = self.segments[-1]
-        if belief.action is None:
-            certainty = 1 - float(belief.probabilities.sum())
+        if estimate.action is None:
+            certainty = 1 - float(estimate.probabilities.sum())
         else:
-            certainty = self._probability(running.label, belief)
+            certainty = self._probability(running.label, estimate)
             confidence = max(running.confidence, certainty)
             longer = self.clock.timed(Segment(running.label, running.start, frames), confidence)
             self.segments = (*self.segments[:-1], longer)
-        over = belief.action is None
+        over = estimate.action is None
         repeats = len(self.segments) > 1 and self.segments[-2].label == running.label
         young = repeats and frames - running.start < self.settings.repeat_frames
-        untold_end = over and bool(self.told) and self.told[-1].end < 0
-        if certainty < self.settings.event_probability or young or not (self._stale or untold_end):
+        end_is_due = over and bool(self.announced) and self.announced[-1].end < 0
+        if (
+            certainty < self.settings.event_probability
+            or young
+            or not (self._changed or end_is_due)
+        ):
             return []
-        self._stale = False
+        self._changed = False
         return self._announce(min(certainty, 1.0), over)
 
-    def _probability(self, label: str, belief: FrameEstimate) -> float:
+    def _probability(self, label: str, estimate: FrameEstimate) -> float:
         if label in self._columns:
-            return float(belief.probabilities[self._columns[label]])
-        return 1 - float(belief.probabilities.sum())
+            return float(estimate.probabilities[self._columns[label]])
+        return 1 - float(estimate.probabilities.sum())
 
     def revised(self, latest: Sequence[Segment], continues: bool) -> tuple[TimedSegment, ...]:
         """The steps so far, were they to end in `latest`. See `FrameEstimate` for both."""
@@ -113,33 +130,22 @@ class SegmentHistory:
         return (self.segments[:cut] + tuple(fresh))[-KEPT_STEPS:]
 
     def _announce(self, certainty: float, over: bool) -> list[Event]:
-        """Events that turn what was told into what is now held."""
+        """Events that turn what was announced into the present history."""
 
         def event(kind: EventKind, label: str, frame: int) -> Event:
             return Event(kind, label, frame, self.clock.seconds(frame), certainty)
 
-        now = self.segments[-1].end
-        held = [
+        correctable = self.settings.correctable_steps
+        latest = self.segments[-2 * correctable :]
+        steps = [
             step
-            for step in self.segments[-2 * self.settings.correctable_steps :]
-            if step.label != BACKGROUND
+            for step in latest
+            if step.label != BACKGROUND and step.start + step.end > 2 * self._closed
         ]
-        held = [step for step in held if step.start + step.end > 2 * self._closed]
-        horizon = self.segments[-2 * self.settings.correctable_steps :][0].start
-        corrections: list[Event] = []
-        matches: dict[int, Segment] = {}
-        for told in self.told:
-            span = Segment(told.label, told.start, now if told.end < 0 else told.end)
-            free = range(max(matches, default=-1) + 1, len(held))
-            fitting = [n for n in free if _overlap(span, held[n]) > 0]
-            if fitting:
-                # The step that began nearest, since a running one overlaps all of its repeats.
-                matches[min(fitting, key=lambda n: abs(held[n].start - span.start))] = told
-            elif span.end > horizon:
-                corrections.append(event("correction", told.label, told.start))
-
-        events, self.told = corrections, []
-        for index, step in enumerate(held):
+        matches, withdrawn = self._match(steps, since=latest[0].start)
+        events = [event("correction", step.label, step.start) for step in withdrawn]
+        self.announced = []
+        for index, step in enumerate(steps):
             running = step is self.segments[-1] and not over
             known = matches.get(index)
             if known is not None and known.end >= 0 and running:
@@ -151,34 +157,44 @@ class SegmentHistory:
             if known.end < 0 and not running:
                 known = Segment(step.label, known.start, step.end)
                 events.append(event("end", step.label, step.end))
-            self.told.append(known)
-        if len(self.told) > self.settings.correctable_steps:
-            self._closed = held[-self.settings.correctable_steps - 1].end
-            self.told = self.told[-self.settings.correctable_steps :]
+            self.announced.append(known)
+        if len(self.announced) > correctable:
+            self._closed = steps[-correctable - 1].end
+            self.announced = self.announced[-correctable:]
         return events
 
-    def _outline(self, steps: Sequence[Segment]) -> list[object]:
+    def _match(
+        self, steps: Sequence[Segment], since: int
+    ) -> tuple[dict[int, Segment], list[Segment]]:
+        """Announced steps by their place in `steps`, and those since a frame that have none."""
+        now = self.segments[-1].end
+        matches: dict[int, Segment] = {}
+        unmatched = []
+        for announced in self.announced:
+            span = announced._replace(end=now) if announced.end < 0 else announced
+            free = range(max(matches, default=-1) + 1, len(steps))
+            if fitting := [n for n in free if _overlap(span, steps[n]) > 0]:
+                # The step that began nearest, since a running one overlaps all of its repeats.
+                matches[min(fitting, key=lambda n: abs(steps[n].start - span.start))] = announced
+            elif span.end > since:
+                unmatched.append(announced)
+        return matches, unmatched
+
+    def _signature(self, steps: Sequence[Segment]) -> list[object]:
         """What events depend on: the latest labels, and where the first of them is."""
         latest = steps[-2 * self.settings.correctable_steps :]
         return [step.label for step in latest] + [step.start for step in latest[:1]]
 
-    def snapshot(self) -> dict[str, Any]:
+    def snapshot(self) -> Stored:
         """A copy of all that changes."""
-        return {
-            "segments": [[*step, step.confidence] for step in self.segments],
-            "told": [list(step) for step in self.told],
-            "stale": self._stale,
-            "closed": self._closed,
-        }
+        segments = [(*step, step.confidence) for step in self.segments]
+        return dict(store(_HistorySnapshot(segments, self.announced, self._changed, self._closed)))
 
-    def restore(self, snapshot: dict[str, Any]) -> None:
+    def restore(self, snapshot: Stored) -> None:
         """Continue from `snapshot`."""
-        self.segments = tuple(
-            self.clock.timed(Segment(label, start, end), confidence)
-            for label, start, end, confidence in snapshot["segments"]
-        )
-        self.told = [Segment(label, int(start), int(end)) for label, start, end in snapshot["told"]]
-        self._stale, self._closed = bool(snapshot["stale"]), int(snapshot["closed"])
+        saved = restore(_HistorySnapshot, snapshot)
+        self.segments = tuple(self.clock.timed(Segment(*row[:3]), row[3]) for row in saved.segments)
+        self.announced, self._changed, self._closed = saved.told, saved.stale, saved.closed
 
 
 def _overlap(first: Segment, second: Segment) -> int:

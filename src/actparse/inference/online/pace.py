@@ -11,7 +11,7 @@ from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSetting
 
 
 class PaceEstimator:
-    """Each step's log length is its usual one, plus the pace, plus noise of its own."""
+    """A Gaussian model: a step's log length is its usual one, plus the log pace, plus noise."""
 
     def __init__(
         self, durations: Mapping[str, Duration], settings: TrackingSettings = DEFAULT_TRACKING

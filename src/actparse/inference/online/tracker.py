@@ -20,13 +20,33 @@ from actparse.inference.online.history import SegmentHistory
 from actparse.inference.online.pace import PaceEstimator
 from actparse.snapshots import restoring
 
-# Forecasts leave out steps less probable than the first, and a far future less so than the second.
-_LEAST_STEP = 1e-15
+# Forecasts leave out arcs less probable than this.
+_LEAST_ARC = 1e-15
+# The probability that may lie beyond a forecast's default horizon.
 _BEYOND_HORIZON = 1e-10
 
 
 class Tracker:
-    """Get one from `Parser.track`. Every frame costs the same time, and memory stays flat."""
+    """Exact online inference on your own scores, one frame at a time.
+
+    Get one from `Parser.track`. Every frame costs the same time, and memory stays flat.
+
+    Attributes
+    ----------
+    actions : tuple of str
+        The A actions, in the order of the scores.
+
+    Examples
+    --------
+    >>> import actparse as ap
+    >>> half = [0, 0.5, 0.5]
+    >>> parser = ap.Parser(ap.Grammar.from_text("Task -> cut mix"), {"cut": half, "mix": half})
+    >>> tracker = parser.track()
+    >>> [tracker.update(scores).action for scores in ([2, 0], [0, 3])]
+    ['cut', 'mix']
+    >>> tracker.forecast().finish().probabilities[:2].round(2).tolist()
+    [0.48, 0.5]
+    """
 
     def __init__(
         self,
@@ -36,14 +56,14 @@ class Tracker:
         lag: int,
         pace: PaceEstimator | None,
     ) -> None:
-        self.actions = task.naming.actions
-        self._task, self._settings, self._pace = task, (start_weights, open_start, lag), pace
+        self.actions = task.labels.actions
+        self._task, self._options, self._pace = task, (start_weights, open_start, lag), pace
         self.reset()
 
     def reset(self) -> None:
         """Forget all frames."""
-        self._follower = OnlineDecoder(self._task, *self._settings)
-        self._story = SegmentHistory(self.actions, Clock())
+        self._decoder = OnlineDecoder(self._task, *self._options)
+        self._history = SegmentHistory(self.actions, Clock())
 
     def update(
         self,
@@ -52,47 +72,95 @@ class Tracker:
         ends: ArrayLike | None = None,
         intervals: ArrayLike | Mapping[str, ArrayLike] | None = None,
     ) -> State:
-        """Take one frame's log scores, each (actions,), or None where unobserved.
+        """Take the log scores of one more frame.
 
-        `intervals` scores the steps that end with this frame: an (actions, lengths) array or a
-        mapping from action to row, indexed by length in frames. Lengths beyond a row count as 0.
+        Parameters
+        ----------
+        frames : (A,) array_like or None
+            How well each action fits this frame. None means that it was not observed.
+        starts, ends : (A,) array_like, optional
+            The score of a step having this frame as its first, or as its last.
+        intervals : (A, lengths) array_like or mapping of str to array_like, optional
+            Scores of the steps that end with this frame, indexed by length in frames. Lengths
+            beyond a row count as 0.
+
+        Returns
+        -------
+        State
+            The present, given the frames so far. Its times are in frames.
+
+        Raises
+        ------
+        EvidenceError
+            If a shape is wrong, or a score is plus infinity.
+        NoParseError
+            If the grammar and the durations cannot explain the frames so far.
         """
         scores = self._row(frames, "frames")
-        belief = self._follower.update(
+        estimate = self._decoder.update(
             np.zeros((1, len(self.actions))) if scores is None else scores,
             self._row(starts, "starts"),
             self._row(ends, "ends"),
             None if intervals is None else self._by_length(intervals),
         )
-        seen = self._follower.filter.frames
-        events = self._story.update(belief, seen)
-        return belief.state(self.actions, seen - 1, seen - 1.0, self._story.segments, events)
+        seen = self._decoder.filter.frames
+        events = self._history.update(estimate, seen)
+        return estimate.state(self.actions, seen - 1, seen - 1.0, self._history.segments, events)
 
     def forecast(self, horizon: int | None = None) -> Forecast:
-        """The future as of the latest frame, up to `horizon` frames ahead."""
+        """What will happen after the latest frame, and when.
+
+        Parameters
+        ----------
+        horizon : int, optional
+            How many frames ahead its arrays reach. By default, until the task is sure to be over.
+
+        Returns
+        -------
+        Forecast
+            Which later frames do not change.
+        """
         return Forecast(
             self._task.chain,
-            self._follower.origin(_LEAST_STEP),
-            Clock(origin=self._follower.filter.frames),
+            self._decoder.origin(_LEAST_ARC),
+            Clock(origin=self._decoder.filter.frames),
             tolerance=_BEYOND_HORIZON,
             horizon=horizon,
-            pace=self._pace.of(self._story.segments) if self._pace else 1.0,
+            pace=self._pace.of(self._history.segments) if self._pace else 1.0,
         )
 
     def snapshot(self) -> dict[str, Any]:
-        """A copy of the state, as JSON values and arrays."""
-        return {"follower": self._follower.snapshot(), "story": self._story.snapshot()}
+        """Copy the tracker's state.
+
+        Returns
+        -------
+        dict
+            JSON values and arrays, for `restore`.
+        """
+        # The keys are fixed, so that snapshots of earlier releases restore.
+        return {"follower": self._decoder.snapshot(), "story": self._history.snapshot()}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        """Continue from the snapshot of a tracker with the same parser and settings."""
-        follower, story = (
-            OnlineDecoder(self._task, *self._settings),
+        """Continue from a snapshot. On failure nothing changes.
+
+        Parameters
+        ----------
+        snapshot : dict
+            From `snapshot` of a tracker with the same parser and options.
+
+        Raises
+        ------
+        ModelFileError
+            If it is damaged, or does not fit this tracker.
+        """
+        decoder, history = (
+            OnlineDecoder(self._task, *self._options),
             SegmentHistory(self.actions, Clock()),
         )
         with restoring():
-            follower.restore(snapshot["follower"])
-            story.restore(snapshot["story"])
-        self._follower, self._story = follower, story
+            decoder.restore(snapshot["follower"])
+            history.restore(snapshot["story"])
+        self._decoder, self._history = decoder, history
 
     def _row(self, given: ArrayLike | None, kind: str) -> Floats | None:
         if given is None:
@@ -122,7 +190,7 @@ class Tracker:
                 f"intervals has shape {table.shape}, but needs ({len(self.actions)}, lengths)."
             )
         table = np.where(np.isnan(table), 0.0, table)
-        network, longest = self._task.network, self._follower.filter.frames + 1
+        network, longest = self._task.network, self._decoder.filter.frames + 1
         for index, duration in enumerate(network.durations):
             reach = network.tiles[index] * WIDTH + 1
             if duration.decay and table[index, reach + 1 : longest + 1].any():
