@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from actparse.evaluation.metrics import calibration_error, compare
-from actparse.evaluation.online import LiveLabels
+from actparse.evaluation.online import live_labels
 from benchmarks import datasets, fitted
 from benchmarks.accuracy import print_row, timetable_labels
 
@@ -19,7 +19,7 @@ def report(title, folds):
     live, timetable, confidences, right = [], [], [], []
     for model, train, test in folds:
         for recording in test:
-            given = LiveLabels(model, recording)
+            given = live_labels(model, recording)
             live.append(compare(recording.labels, given.spans))
             timetable.append(compare(recording.labels, timetable_labels(train, recording)))
             top = np.array(model.actions)[given.frame_probabilities.argmax(axis=1)]

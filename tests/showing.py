@@ -1,12 +1,10 @@
 """Results for the tests of plots and pages to show."""
 
-from functools import cached_property
-
 import numpy as np
 
 from actparse.data.clock import Clock
 from actparse.data.segments import to_segments
-from actparse.model.segmentation import Segmentation
+from actparse.model.segmentation import FinishedDecoding, Segmentation
 
 # Text that a page, a plot or a template might take for something else.
 AWKWARD = [
@@ -22,22 +20,12 @@ class Given(Segmentation):
     """The likeliest label of each frame, as a method with no hierarchy would give it."""
 
     def __init__(self, actions, probabilities, clock=None, deviations=()):
-        super().__init__(actions, clock or Clock(10.0), len(probabilities))
-        self._probabilities, self._deviations = np.asarray(probabilities, float), deviations
+        probabilities = np.asarray(probabilities, float)
+        spans = to_segments(actions[index] for index in probabilities.argmax(axis=1))
+        decoding = FinishedDecoding(actions, spans, probabilities, deviations)
+        super().__init__(decoding, clock or Clock(10.0))
 
     @classmethod
     def sure_of(cls, labels, **options):
         actions = list(dict.fromkeys(labels))
         return cls(actions, np.equal.outer(list(labels), actions), **options)
-
-    @cached_property
-    def spans(self):
-        return to_segments(self.actions[index] for index in self._probabilities.argmax(axis=1))
-
-    @property
-    def frame_probabilities(self):
-        return self._probabilities
-
-    @property
-    def deviations(self):
-        return self._deviations

@@ -36,7 +36,15 @@ from .io import read_recordings as read_recordings
 from .methods.fitting import fit as fit
 from .methods.fitting import load as load
 from .model.base import Model as Model
+from .model.default import DefaultModel as DefaultModel
+from .model.forecasting import ForecastingModel as ForecastingModel
+from .model.live.forecasting import ForecastingTracker as ForecastingTracker
+from .model.live.tracker import ModelTracker as ModelTracker
+from .model.parse import ModelParse as ModelParse
+from .model.segmentation import Segmentation as Segmentation
+from .model.settings import ParseSettings as ParseSettings
 from .training.task.cleaning import from_grammar as from_grammar
 from .training.task.cleaning import from_labels as from_labels
+from .training.task.settings import TaskSettings as TaskSettings
 
 __version__: str

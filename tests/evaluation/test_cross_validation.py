@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import actparse as ap
-from actparse.evaluation.online import LiveLabels
+from actparse.evaluation.online import live_labels
 from actparse.methods import fitting
 from tests import easy_task
 
@@ -66,7 +66,7 @@ def test_an_action_that_only_one_fold_has_is_named(lessons):
 def test_live_labels_use_no_later_frame(model, rate):
     recording = replace(easy_task.perform(0), rate=rate)
     changed = replace(recording, values=np.vstack([recording.values[:40], -recording.values[40:]]))
-    first, second = LiveLabels(model, recording), LiveLabels(model, changed)
+    first, second = live_labels(model, recording), live_labels(model, changed)
     assert first.frame_labels()[:40] == second.frame_labels()[:40]
     np.testing.assert_array_equal(first.frame_probabilities[:40], second.frame_probabilities[:40])
     assert not np.array_equal(first.frame_probabilities, second.frame_probabilities)

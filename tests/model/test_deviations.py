@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from actparse.model.parse import parse_scores
-from actparse.model.task.deviations import DeviationSpan, shares_with
+from actparse.model.task.deviations import DeviationSpan, find_deviations, shares_with
 from tests.model.performances import learned, performance, scores_of
 
 
@@ -76,10 +76,10 @@ def test_a_likely_repeat_is_not_merged_into_one_long_step():
 
 def test_steps_to_come_are_not_missed_while_a_recording_goes_on(task):
     steps = performance("- a b -:30")[0]
-    assert task.deviations(steps, ongoing=True) == []
-    assert {finding.label for finding in task.deviations(steps)} == {"c", "d", "f"}
+    assert find_deviations(task, steps, ongoing=True) == []
+    assert {finding.label for finding in find_deviations(task, steps)} == {"c", "d", "f"}
     steps = performance("- a c")[0]
-    assert task.deviations(steps, ongoing=True) == [DeviationSpan("skipped", "b", 40, 40)]
+    assert find_deviations(task, steps, ongoing=True) == [DeviationSpan("skipped", "b", 40, 40)]
 
 
 def test_only_findings_of_the_same_kind_label_and_time_agree():

@@ -3,7 +3,7 @@ import pytest
 
 from actparse import Grammar, StepScores
 from actparse.model.expansion.graph import expand
-from actparse.model.expansion.plan import ArcKind
+from actparse.model.expansion.roles import ArcKind
 from actparse.model.parse import parse_scores
 from actparse.training.task.learning import task_from_durations
 
@@ -32,16 +32,16 @@ def noise(task, length, seed):
 
 def sentences(graph, roles, longest):
     """Each sequence of up to `longest` actions with its probability, by following every path."""
-    steps = {int(node): step for step, node in enumerate(graph.arc_entry)}
+    arcs = {int(node): arc for arc, node in enumerate(graph.arc_entry)}
     found, waiting = {}, [(0, (), 1.0)]
     while waiting:
         node, said, chance = waiting.pop()
         if node == graph.final:
             found[said] = found.get(said, 0) + chance
-        elif node in steps:
-            said += roles(steps[node])
+        elif node in arcs:
+            said += roles(arcs[node])
             if len(said) <= longest:
-                waiting.append((graph.arc_exit[steps[node]], said, chance))
+                waiting.append((graph.arc_exit[arcs[node]], said, chance))
         for link in np.flatnonzero(graph.link_source == node):
             waiting.append(
                 (graph.link_target[link], said, chance * np.exp(graph.link_weight[link]))
@@ -52,18 +52,18 @@ def sentences(graph, roles, longest):
 @pytest.mark.parametrize("text", GRAMMARS[:-1])
 def test_the_nominal_graph_says_what_the_grammar_says(text):
     task = task_of(text)
-    layout, grammar = expand(task, live=True), task.graph
+    expanded, grammar = expand(task, live=True), task.graph
 
-    def first_phase(step):
-        role = layout.roles[step]
-        return (role.action,) if role.kind is ArcKind.PHASE and role.part == 0 else ()
+    def first_phase(arc):
+        role = expanded.roles[arc]
+        return (role.action,) if role.kind is ArcKind.PHASE and role.phase == 0 else ()
 
-    expected = sentences(grammar, lambda step: (grammar.actions[grammar.arc_action[step]],), 4)
+    expected = sentences(grammar, lambda arc: (grammar.actions[grammar.arc_action[arc]],), 4)
     expected.pop((), None)
-    assert sentences(layout.nominal_graph, first_phase, 4) == pytest.approx(expected)
-    assert layout.nominal_graph.arc_rules == layout.parser.graph.arc_rules
-    assert layout.nominal_graph.actions == layout.parser.graph.actions
-    assert np.array_equal(layout.nominal_graph.arc_action, layout.parser.graph.arc_action)
+    assert sentences(expanded.nominal_graph, first_phase, 4) == pytest.approx(expected)
+    assert expanded.nominal_graph.arc_rules == expanded.parser.graph.arc_rules
+    assert expanded.nominal_graph.actions == expanded.parser.graph.actions
+    assert np.array_equal(expanded.nominal_graph.arc_action, expanded.parser.graph.arc_action)
 
 
 @pytest.mark.parametrize("text", GRAMMARS)
@@ -76,25 +76,25 @@ def test_jumps_and_skips_keep_every_rule_balanced(text):
     assert parse.frame_probabilities.sum(axis=1) + parse.active("?") == pytest.approx(1)
 
 
-def test_a_live_layout_never_ends():
+def test_a_live_graph_never_ends():
     graph = expand(task_of("T -> a b"), live=True).parser.graph
     assert graph.final not in graph.link_target
 
 
 def test_columns_pick_each_roles_scores():
     task = task_of("T -> a b", phases=3)
-    layout, scores = expand(task), noise(task, 5, seed=0)
-    block, roles = layout.columns.block(scores), {role.name: role for role in layout.roles}
-    for column, role in enumerate(roles[name] for name in layout.parser.actions):
+    expanded, scores = expand(task), noise(task, 5, seed=0)
+    block, roles = expanded.columns.block(scores), {role.name: role for role in expanded.roles}
+    for column, role in enumerate(roles[name] for name in expanded.parser.actions):
         frames, starts, ends = scores.pause, 0, 0
         if role.kind is ArcKind.UNKNOWN:
             frames = scores.unknown
         elif role.kind is not ArcKind.PAUSE:
             action = task.actions.index(role.label)
-            frames = scores.frames[:, action, role.part]
+            frames = scores.frames[:, action, role.phase]
             frames = frames if role.kind is ArcKind.PHASE else np.maximum(frames, scores.pause)
-            starts = scores.starts[:, action] * (role.part == 0)
-            ends = scores.ends[:, action] * (role.part == role.parts - 1)
+            starts = scores.starts[:, action] * (role.phase == 0)
+            ends = scores.ends[:, action] * (role.phase == role.phases - 1)
         given = (block.frames, block.starts, block.ends)
         for found, expected in zip(given, (frames, starts, ends), strict=True):
             assert (found[:, column] == expected).all()

@@ -7,7 +7,7 @@ import pytest
 import actparse as ap
 from actparse import simulate
 from actparse.model.live.clock import LiveClock
-from actparse.model.live.forecasting import filter_probabilities
+from actparse.model.live.estimator import filter_probabilities
 
 STEPS = ["plate", "stem", "cable", "switch", "reflector", "lens", "screws", "sticker"]
 
@@ -125,7 +125,7 @@ def test_another_rate_is_followed(lamp_model, recording, rate):
 
 
 def test_one_wild_stamp_is_ignored_and_two_start_afresh():
-    clock = LiveClock(10.0)
+    clock = LiveClock(ap.Clock(10.0))
     assert [clock.place(time).used for time in (0, 0.1, 1e12, 0.2, 0.2)] == [1, 1, 0, 1, 0]
     assert [clock.place(time).afresh for time in (5000, 5000.1, 5000.2)] == [0, 1, 0]
     assert (clock.frames, clock.clock.origin) == (2, 5000.1)
@@ -156,7 +156,7 @@ def test_a_saved_tracker_resumes_exactly(lamp_model, recording, tmp_path):
     assert [s.to_json() for s in later[0]] == [s.to_json() for s in later[1]]
     assert later[0][-1].segments == later[1][-1].segments
 
-    for damage in ({"model": "another"}, {"follower": {}}):
+    for damage in ({"model": "another"}, {"decoder": {}}, {"time": {"frames": -1}}):
         with pytest.raises(ap.ModelFileError):
             resumed.restore(tracker.snapshot() | damage)
     assert resumed.update(None).frame == 800

@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 
 import actparse as ap
+from actparse.model.expansion.durations import phase_duration
 from actparse.model.expansion.graph import expand
 from actparse.model.parse import parse_scores
-from actparse.model.task.task import Task
+from actparse.model.settings import ParseSettings
+from actparse.model.task.stored import StoredTask
 from actparse.model.task.timing import StepLength
+from actparse.storage import restore, store
 from tests.model.performances import learned, performance, scores_of
 
 ABC = ("a", "b", "c", "background")
@@ -63,7 +66,9 @@ def test_background_is_learned_where_it_comes():
 @pytest.mark.parametrize(("spread", "parts"), [(0.1, 2), (0.3, 3), (0.5, 4)])
 def test_phases_add_up_to_the_whole_step(spread, parts):
     length, shares = StepLength(300, spread), [0.1, 0.5, 0.9]
-    drawn = length.duration(parts).sample(20_000 * parts, np.random.default_rng(0))
+    drawn = phase_duration(length, parts, ParseSettings()).sample(
+        20_000 * parts, np.random.default_rng(0)
+    )
     whole = [length.duration().quantile(share) for share in shares]
     assert np.quantile(drawn.reshape(-1, parts).sum(axis=1), shares) == pytest.approx(
         whole, rel=0.1
@@ -90,7 +95,9 @@ def test_a_label_cannot_share_a_rules_name():
 
 def test_a_stored_task_parses_alike_without_its_grammar_text():
     task, scores = learned(["- a b -:9 c d f -"] * 3), scores_of("- a c d f -", strength=0.2)
-    loaded = Task.from_stored(task.to_stored() | {"grammar": "no longer -> ("})
+    loaded = restore(
+        StoredTask, store(StoredTask.of(task)) | {"grammar": "no longer -> ("}
+    ).restored()
     for copy in (loaded, pickle.loads(pickle.dumps(task))):
         assert parse_scores(copy, scores).to_json() == parse_scores(task, scores).to_json()
 
@@ -101,20 +108,23 @@ def test_a_stored_task_parses_alike_without_its_grammar_text():
         ("graph", "link_target", lambda values: values + 1000),
         ("graph", "link_source", lambda values: values[::-1]),
         ("graph", "link_weight", lambda values: values * np.nan),
-        ("graph", "step_entry", lambda values: values * 0 + 1),
-        ("graph", "step_action", lambda values: values[1:]),
+        ("graph", "arc_entry", lambda values: values * 0 + 1),
+        ("graph", "arc_action", lambda values: values[1:]),
         ("graph", "node_count", lambda count: 10**9),
         ("graph", "actions", lambda names: ["x", *names[1:]]),
         ("rates", "jump", lambda rate: 1.0),
-        ("timetable", "idle_mean", lambda mean: -1),
-        ("timetable", "actions", lambda rows: rows[1:]),
+        ("timing", "idle_mean", lambda mean: -1),
+        ("timing", "lengths", lambda lengths: dict(list(lengths.items())[1:])),
+        ("timing", "gap_rates", lambda rates: {}),
+        ("settings", "cut_rate", lambda rate: 2.0),
+        ("settings", "tracking", lambda values: values | {"pace_spread": 0}),
     ],
 )
 def test_a_damaged_task_is_refused(part, key, damage):
-    stored = learned().to_stored()
+    stored = store(StoredTask.of(learned()))
     stored[part][key] = damage(stored[part][key])
-    with pytest.raises(ap.ModelFileError):
-        Task.from_stored(stored)
+    with pytest.raises(ValueError, match=r"unsound|Expected"):
+        restore(StoredTask, stored).restored()
 
 
 @pytest.mark.parametrize("length", [1, 2, 5, 11])
@@ -140,8 +150,8 @@ def test_weak_evidence_keeps_the_steps_that_the_posterior_has():
     text = "-:200 a:200 b:200 c:200 d:200 f:200 -:200"
     task = learned([text] * 3, phases=4)
     scores = replace(scores_of(text, phases=4, strength=0.008), starts=None, pause=None)
-    layout = expand(task, pauses=False)
-    assert len(layout.segments(layout.parse(scores).best)) < 7
+    best = parse_scores(task, scores).posterior.best
+    assert len(best.segments(expand(task, pauses=False).labels)) < 7
     assert [span.label for span in parse_scores(task, scores).spans] == [
         "background", *"abcdf", "background"
     ]  # fmt: skip

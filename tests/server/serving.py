@@ -10,8 +10,9 @@ import numpy as np
 from websockets.sync.client import connect
 
 from actparse.data.segments import Segment
+from actparse.inference.online.history import FrameEstimate
 from actparse.model.base import Model
-from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.live.tracker import ModelTracker
 from actparse.model.schema import Schema
 from actparse.server import Server
 
@@ -27,14 +28,15 @@ class Echo(Model):
         self.before_step = lambda: None
 
     def track(self):
-        return _EchoTracker(self)
+        return ModelTracker(self.schema, lambda: _EchoEstimator(self))
 
 
-class _EchoTracker(ModelTracker):
-    def _restart(self):
+class _EchoEstimator:
+    def __init__(self, model):
+        self.model, self.actions = model, model.actions
         self._running = Segment("background", 0, 0)
 
-    def _step(self, values):
+    def update(self, values):
         self.model.before_step()
         number = int(np.nan_to_num(values[0]))
         label, start, now = self._running

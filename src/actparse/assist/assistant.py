@@ -134,8 +134,8 @@ class _Informed:
         unknown = None if scores.unknown is None else scores.unknown + self.penalties[-1]
         return replace(scores, frames=scores.frames + self.penalties[:-1, None], unknown=unknown)
 
-    def to_stored(self) -> Any:
-        return self.plain.to_stored()
+    def snapshot(self) -> Any:
+        return self.plain.snapshot()
 
     def restore(self, stored: Any) -> None:
         self.plain.restore(stored)

@@ -40,14 +40,17 @@ def track(
     from actparse.io.datasets.signal_files import open_frames
     from actparse.io.outputs import check_output
     from actparse.methods.fitting import load
+    from actparse.model.live.forecasting import ForecastingTracker
 
     if save is not None:
         inputs = [model_file, *input_files([Path(source)] * (source != "-"), reading)]
         check_output(save, "snapshot", inputs=inputs, force=force)
     model = load(model_file)
     tracker: Any = model.track()
-    if (forecast or save or resume) and not hasattr(tracker, "forecast"):
+    if (forecast or save or resume) and not isinstance(tracker, ForecastingTracker):
         raise UsageError(f"The method {model.method} has no forecasts or snapshots.")
+    if save is not None:
+        tracker.snapshot()  # One that cannot be saved says so now, not when the stream ends.
     begin = 0.0 if resume is None else tracker.resume(resume).forecast().clock.origin
     rate = reading.get("rate")
     if source == "-" and sys.stdin.isatty():

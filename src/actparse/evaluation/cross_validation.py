@@ -17,7 +17,7 @@ from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError, UsageError, listed
 from actparse.evaluation import folds
 from actparse.evaluation.metrics import compare, ignored_labels
-from actparse.evaluation.online import LiveLabels
+from actparse.evaluation.online import live_labels
 from actparse.evaluation.results import Evaluation, Outcome
 from actparse.evaluation.timetable import FixedTimetable
 from actparse.model.segmentation import Segmentation
@@ -148,7 +148,7 @@ class _FoldRunner:
     def _test(self, model: Model, timetable: FixedTimetable, recording: Recording) -> Outcome:
         truth = recording.labels or ()
         unlabelled = replace(recording, labels=None)
-        parse = LiveLabels(model, unlabelled) if self.online else model.parse(unlabelled)
+        parse = live_labels(model, unlabelled) if self.online else model.parse(unlabelled)
         return Outcome(
             recording.name,
             list(parse.spans),

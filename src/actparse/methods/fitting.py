@@ -1,11 +1,11 @@
-"""Learning a model from labelled recordings, by any method."""
+"""Getting a model of any method: by learning it, or from its file."""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError, ModelFileError, UsageError
 from actparse.io.archive import restoring
+from actparse.io.conform import common_channels, common_rate, conform
 from actparse.methods.registry import METHODS, find_method
 from actparse.model.base import Model
 from actparse.model.files import read_model_file
@@ -20,8 +21,37 @@ from actparse.model.schema import Schema
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
+    from actparse.methods.sin import SinModel
+    from actparse.model.default import DefaultModel
 
 
+@overload
+def fit(
+    recordings: Recording | Iterable[Recording],
+    grammar: Grammar | None = None,
+    *,
+    method: Literal["default"] = "default",
+    detector: Any = None,
+    **options: Any,
+) -> DefaultModel: ...
+@overload
+def fit(
+    recordings: Recording | Iterable[Recording],
+    grammar: Grammar | None = None,
+    *,
+    method: Literal["sin"],
+    detector: Any = None,
+    **options: Any,
+) -> SinModel: ...
+@overload
+def fit(
+    recordings: Recording | Iterable[Recording],
+    grammar: Grammar | None = None,
+    *,
+    method: str,
+    detector: Any = None,
+    **options: Any,
+) -> Model: ...
 def fit(
     recordings: Recording | Iterable[Recording],
     grammar: Grammar | None = None,
@@ -30,19 +60,43 @@ def fit(
     detector: Any = None,
     **options: Any,
 ) -> Model:
-    """Learn a task from labelled recordings, which may differ in rate and channel order.
+    """Learn a task from labelled recordings. The same input always gives the same model.
 
-    With no `grammar`, the order of the steps is learned too. `detector` is a scikit-learn
-    classifier, an object with `scores(values)`, or one of "windows" and "scores" to overrule the
-    choice between the default detector and that for another model's output. `options` go to the
-    method. The same input always gives the same model.
+    Parameters
+    ----------
+    recordings : Recording or iterable of Recording
+        Each with its labels. They may differ in rate and in the order of channels.
+    grammar : Grammar, optional
+        The order of the steps. By default it is learned too.
+    method : {"default", "sin", "fosapt", "cpd", "tsc"}
+        The default, or one of the papers' methods.
+    detector : optional
+        A scikit-learn classifier, an object with `scores(values)`, or one of "windows" and "scores"
+        to overrule the choice between the default detector and that for another model's output.
+    **options
+        The method's own options.
 
+    Returns
+    -------
+    Model
+        A `DefaultModel` by default, and a `ForecastingModel` with SIN too.
+
+    Raises
+    ------
+    DataError
+        If a recording has no labels or no measured values, or no step is labelled.
+    GrammarError
+        If the grammar cannot be used with these labels.
+    UsageError
+        If the method, an option or the detector is unknown.
+
+    Examples
+    --------
     >>> from actparse import simulate
     >>> "sticker" in fit(simulate.assembly(3, seed=0)).actions  # doctest: +SKIP
     True
     """
     from actparse.grammar import Grammar
-    from actparse.io.conform import common_channels, common_rate, conform
 
     train = find_method(method).train
     if detector is not None:
@@ -57,16 +111,33 @@ def fit(
     channels, rate = common_channels(given), common_rate(given)
     conformed = [conform(recording, channels, rate) for recording in given]
     _check_measured(conformed)
-    named = {segment.label for recording in conformed for segment in recording.labels or ()}
-    if not named - {BACKGROUND, UNKNOWN}:
-        raise DataError("There are no labelled steps to learn from, only background or `?`.")
-    named.update(grammar.actions if grammar is not None else ())
-    actions = (*sorted(named - {BACKGROUND, UNKNOWN}), BACKGROUND)
-    return train(conformed, Schema(actions, channels, rate), grammar, **options)
+    return train(
+        conformed, Schema(_actions(conformed, grammar), channels, rate), grammar, **options
+    )
 
 
-def load(path: str | PathLike[str], detector: Any = None) -> Model:
-    """Read a model file. `detector` gives back a user's own detector, which files do not hold."""
+def load(path: str | PathLike[str], detector: Any = None) -> DefaultModel | Any:
+    """Read a model file of this or any earlier release. That never runs code.
+
+    Parameters
+    ----------
+    path : str or path
+        What `Model.save` or `actparse fit` wrote.
+    detector : optional
+        Your own fitted classifier or detector, if the model has one. Files do not hold it.
+
+    Returns
+    -------
+    Model
+        Of the method that was saved. A type checker cannot know which, and assumes the default.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is absent, damaged, too large or from a newer release.
+    UsageError
+        If `detector` is needed and is absent or another one, or is given and not needed.
+    """
     method, schema, stored = read_model_file(path)
     if method not in METHODS:
         raise ModelFileError(
@@ -107,6 +178,15 @@ def _labelled(recordings: Any) -> list[Recording]:
             "with start,end,label, or leave those recordings out."
         )
     return given
+
+
+def _actions(recordings: Iterable[Recording], grammar: Grammar | None) -> tuple[str, ...]:
+    """The labels and the grammar's actions in sorted order, then background."""
+    named = {segment.label for recording in recordings for segment in recording.labels or ()}
+    if not named - {BACKGROUND, UNKNOWN}:
+        raise DataError("There are no labelled steps to learn from, only background or `?`.")
+    named.update(grammar.actions if grammar is not None else ())
+    return (*sorted(named - {BACKGROUND, UNKNOWN}), BACKGROUND)
 
 
 def _check_measured(recordings: Iterable[Recording]) -> None:

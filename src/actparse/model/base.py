@@ -11,18 +11,29 @@ from actparse import display
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.recording import Recording
+from actparse.io.conform import conform
 from actparse.model.files import write_model_file
+from actparse.model.live.tracker import ModelTracker
 from actparse.model.schema import Schema
 from actparse.model.segmentation import Segmentation
 from actparse.storage import Stored
 
 if TYPE_CHECKING:
     from actparse.grammar import Grammar
-    from actparse.model.live.tracker import ModelTracker
 
 
 class Model(ABC):
-    """A learned task. Get one from `actparse.fit` or `actparse.load`."""
+    """A learned task, by any method. Get one from `actparse.fit` or `actparse.load`.
+
+    Attributes
+    ----------
+    method : str
+        The name that `fit` knows the method by.
+
+    See Also
+    --------
+    ForecastingModel : What the default method and SIN give.
+    """
 
     method: ClassVar[str]
 
@@ -31,12 +42,12 @@ class Model(ABC):
 
     @property
     def actions(self) -> tuple[str, ...]:
-        """The order of all probabilities."""
+        """The labels that it can give, `background` among them, in the order of probabilities."""
         return self.schema.actions
 
     @property
     def channels(self) -> tuple[str, ...]:
-        """The order of values in a frame."""
+        """The names of the signal's channels, in the order of values in a frame."""
         return self.schema.channels
 
     @property
@@ -55,12 +66,35 @@ class Model(ABC):
         return {}
 
     def summary(self) -> str:
-        """What was learned, as plain text."""
+        """Describe what was learned.
+
+        Returns
+        -------
+        str
+            Plain text of a few lines.
+        """
         return f"Method {self.method}: {len(self.actions)} actions, {len(self.channels)} channels."
 
     def parse(self, recording: Any) -> Segmentation:
-        """The steps of a `Recording`, an array or a data frame, in its own frames and seconds."""
-        from actparse.io.conform import conform
+        """Find the steps of a whole recording.
+
+        Parameters
+        ----------
+        recording : Recording, (frames, channels) array, data frame or path
+            Named channels are matched to the model's, and another rate is resampled. An array is
+            taken to have the model's channels and rate. NaN is missing. Labels are not used.
+
+        Returns
+        -------
+        Segmentation
+            In the recording's own frames and seconds.
+
+        Raises
+        ------
+        DataError
+            If the recording cannot be read, or does not have the model's channels.
+        """
+        # Tracking needs none of the file readers, which are slow to import.
         from actparse.io.datasets.recordings import as_recording
 
         given = as_recording(recording)
@@ -68,10 +102,33 @@ class Model(ABC):
 
     @abstractmethod
     def track(self) -> ModelTracker:
-        """A tracker that takes one frame at a time."""
+        """Start following a stream of frames.
+
+        Returns
+        -------
+        ModelTracker
+            One that has seen nothing yet. Trackers of one model are independent.
+        """
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write the model file, atomically. Only `force` replaces a file that is not a model."""
+        """Write the model file, atomically. The same model always gives the same bytes.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, by convention `NAME.actparse`. An earlier model there is replaced.
+        force : bool
+            Whether to replace another kind of file too.
+
+        Raises
+        ------
+        OutputError
+            If the file cannot or should not be written.
+
+        Notes
+        -----
+        A detector of your own is not stored. Keep it, and give it back to `actparse.load`.
+        """
         write_model_file(path, self.method, self.schema, self.to_stored(), force=force)
 
     def _repr_html_(self) -> str:

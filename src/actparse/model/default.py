@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
@@ -12,19 +12,29 @@ from actparse.detectors.base import DetectorShape
 from actparse.detectors.protocol import CausalDetector, Detector
 from actparse.detectors.registry import restore_detectors, store_detector
 from actparse.grammar import Grammar
-from actparse.model.base import Model
+from actparse.model.forecasting import ForecastingModel
+from actparse.model.live.forecasting import ForecastingTracker
+from actparse.model.live.task import expanded_live_task
 from actparse.model.parse import ModelParse, parse_scores
 from actparse.model.schema import Schema
 from actparse.model.summary import HeldOutAccuracy, summarise
+from actparse.model.task.stored import StoredTask
 from actparse.model.task.task import Task
-from actparse.storage import Stored
-
-if TYPE_CHECKING:
-    from actparse.model.live.forecasting import TaskTracker
+from actparse.storage import Stored, restore, store
 
 
-class DefaultModel(Model):
-    """`held_out` has the accuracies that `fit` measured while it weighed the evidence."""
+class DefaultModel(ForecastingModel):
+    """What `fit` learns by default, and what `from_grammar` and `from_labels` make.
+
+    Attributes
+    ----------
+    task : Task
+        The order and timing of the steps, and the `ParseSettings` that it runs with.
+    detector, live_detector : Detector, CausalDetector
+        What scores whole recordings, and what scores frames from their past alone.
+    held_out : HeldOutAccuracy
+        The frame accuracies, in percent, that `fit` measured while it weighed the evidence.
+    """
 
     method = "default"
 
@@ -53,14 +63,38 @@ class DefaultModel(Model):
         return self.task.durations
 
     def summary(self) -> str:
-        """The grammar, the durations, held-out accuracy and what needs more examples."""
+        """Describe what was learned.
+
+        Returns
+        -------
+        str
+            The grammar, the durations, held-out accuracy and what needs more examples.
+        """
         return summarise(self.schema, self.task, self.held_out)
 
-    def track(self, **options: Any) -> TaskTracker:
-        """A tracker that takes one frame at a time. `lag` and `pace` are as in `TaskTracker`."""
-        from actparse.model.live.forecasting import TaskTracker
+    def track(self, *, lag: int | None = None, pace: bool = True) -> ForecastingTracker:
+        """Start following cycle after cycle of the task, from any point of it.
 
-        return TaskTracker(self, **options)
+        Parameters
+        ----------
+        lag : int, optional
+            For how many of the model's frames the steps so far are revised. The default is six
+            usual steps, and 0 turns revision off.
+        pace : bool
+            Whether forecasts follow how slow the latest steps were.
+
+        Returns
+        -------
+        ForecastingTracker
+            One that has seen nothing yet. Trackers of one model are independent.
+
+        Raises
+        ------
+        UsageError
+            If `lag` is negative or above 100,000.
+        """
+        task = expanded_live_task(self.task, lag=lag, pace=pace)
+        return ForecastingTracker(self.schema, task, self.live_detector)
 
     def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
         return parse_scores(self.task, self.detector.scores(recording.values), clock, length)
@@ -68,27 +102,19 @@ class DefaultModel(Model):
     def to_stored(self) -> Stored:
         """Everything learned, apart from the schema and a user's own detector."""
         return {
-            "task": self.task.to_stored(),
+            "task": store(StoredTask.of(self.task)),
             "detector": store_detector(self.detector),
             "live_detector": store_detector(self.live_detector),
-            "held_out": list(self.held_out),
+            "held_out": store(self.held_out),
         }
 
     @classmethod
     def from_stored(cls, stored: Stored, schema: Schema, detector: Any = None) -> Self:
         """The inverse of `to_stored`. `detector` is a user's own, which files do not hold."""
-        task = Task.from_stored(stored["task"])
+        task = restore(StoredTask, stored["task"]).restored()
         if task.actions != schema.actions:
             raise ValueError("its task and its schema have different actions")
         shape = DetectorShape(len(schema.channels), len(schema.actions), task.phases)
         pair = stored["detector"], stored["live_detector"]
         offline, live = restore_detectors(pair, shape, detector)
-        return cls(
-            schema,
-            task,
-            offline,
-            live,
-            HeldOutAccuracy(
-                *(None if share is None else float(share) for share in stored["held_out"])
-            ),
-        )
+        return cls(schema, task, offline, live, restore(HeldOutAccuracy, stored["held_out"]))

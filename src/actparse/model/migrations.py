@@ -12,6 +12,50 @@ from actparse.storage import Stored
 
 VERSION = 2
 
+# Version 1 files hold no settings. These are the constants of the release that wrote them.
+_VERSION_1_SETTINGS = {
+    "cut_rate": 0.05,
+    "odd_start_share": 0.01,
+    "restart_rate": 0.001,
+    "outside_share": 0.5,
+    "least_jump_gap_rate": 0.05,
+    "unknown_spread": 0.8,
+    "pause_steps": 2.0,
+    "shortest_phase": 2,
+    "phase_spread_power": 0.41,
+    "phase_shift": 0.68,
+    "most_phase_shift": 0.7,
+    "agreement": 80.0,
+    "phase_agreement": 0.5,
+    "plain_cut_cost": 0.25,
+    "doubtful_cut_cost": 1.5,
+    "restart_cost": 0.25,
+    "unusual_spreads": 4.5,
+    "unusual_factor": 2.5,
+    "shortest_pause_steps": 0.5,
+    "deviation_draws": 50,
+    "least_deviation_share": 1 / 3,
+    "lag_steps": 6.0,
+    "least_lag": 64,
+    "most_lag": 1200,
+    "live_checked_steps": 48,
+    "live_fresh_steps": 3,
+    "live_draws": 20,
+    "live_deviation_share": 0.8,
+    "live_repeat_steps": 4.0,
+    "forecast_floor": 0.0001,
+    "forecast_tolerance": 0.01,
+    "tracking": {
+        "event_probability": 0.8,
+        "repeat_frames": 8,
+        "correctable_steps": 16,
+        "pace_spread": 0.15,
+        "pace_steps": 20,
+        "pace_clip": 3.0,
+        "least_length_spread": 0.1,
+    },
+}
+
 
 def migrate(content: Stored, version: int) -> Stored:
     """`content` of a file with format `version`, as the current version would hold it."""
@@ -35,9 +79,28 @@ def _version_1_to_2(content: Stored) -> Stored:
 
 def _default_model(stored: Stored) -> Stored:
     actions = len(stored["task"]["actions"])
+    offline, live = stored["held_out"]
     return stored | {
+        "task": _task(stored["task"]),
+        "held_out": {"offline": offline, "live": live},
         "detector": detector_1_to_2(stored["detector"], actions),
         "live_detector": detector_1_to_2(stored["live_detector"], actions),
+    }
+
+
+def _task(stored: Stored) -> Stored:
+    timing = stored["timetable"]
+    rows = {row["name"]: row for row in timing["actions"]}
+    return {key: stored[key] for key in ("actions", "grammar", "rates", "phases", "notes")} | {
+        "graph": {key.replace("step_", "arc_"): item for key, item in stored["graph"].items()},
+        "timing": {
+            "lengths": {action: row["length"] for action, row in rows.items()},
+            "gap_rates": {action: row["gap_rate"] for action, row in rows.items()},
+            "gaps": {action: row["gap"] for action, row in rows.items() if row["gap"] is not None},
+            **{key: timing[key] for key in ("idle_rate", "idle_mean", "recording_mean")},
+        },
+        "examples": dict(zip(rows, stored["examples"], strict=True)),
+        "settings": _VERSION_1_SETTINGS,
     }
 
 

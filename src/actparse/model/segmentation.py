@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -19,51 +19,144 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Segmentation(ABC):
-    """Steps that cover a recording, background included, in that recording's own frames."""
-
-    def __init__(self, actions: Sequence[str], clock: Clock, length: int) -> None:
-        self.actions = tuple(actions)
-        self.clock = clock
-        self.length = length
+class Decoding(Protocol):
+    """What a method found, in the model's frames. It may compute each part on first use."""
 
     @property
-    @abstractmethod
+    def actions(self) -> Sequence[str]:
+        """The order of the probabilities."""
+
+    @property
+    def length(self) -> int:
+        """The number of frames."""
+
+    @property
     def spans(self) -> Sequence[Segment]:
-        """The steps without their confidences, which can cost more to compute."""
+        """Steps and background that cover the frames."""
 
     @property
-    @abstractmethod
-    def frame_probabilities(self) -> Floats:
+    def probabilities(self) -> Floats:
         """(frames, actions)."""
 
     @property
     def deviations(self) -> Sequence[Deviation]:
-        """Departures from the task, for methods that can tell them."""
-        return ()
+        """Departures from the task. Their seconds are filled in later."""
+
+
+@dataclass(frozen=True, eq=False)
+class FinishedDecoding:
+    """The `Decoding` of a method that finds everything in one go."""
+
+    actions: Sequence[str]
+    spans: Sequence[Segment]
+    probabilities: Floats
+    deviations: Sequence[Deviation] = ()
+
+    @property
+    def length(self) -> int:
+        """The number of frames."""
+        return len(self.probabilities)
+
+
+class Segmentation:
+    """The steps of one whole recording, as every method gives them. Get one from `Model.parse`.
+
+    Frames and seconds are the recording's own, whatever the model's rate. Each result is computed
+    on first use.
+
+    Attributes
+    ----------
+    actions : tuple of str
+        The order of all probabilities.
+    length : int
+        The recording's number of frames, T.
+    clock : Clock
+        The link between its frames and its seconds.
+
+    See Also
+    --------
+    ModelParse : What the default method and SIN give, which also answers posterior queries.
+    """
+
+    def __init__(self, decoding: Decoding, clock: Clock, length: int | None = None) -> None:
+        self.actions = tuple(decoding.actions)
+        self.clock = clock
+        self.length = decoding.length if length is None else length
+        self._decoding = decoding
 
     @cached_property
     def segments(self) -> list[TimedSegment]:
-        """The steps. A step's confidence is its action's mean probability over its frames."""
+        """The steps in order, with background, so that they cover the recording.
+
+        A step's confidence is its action's mean probability over its frames.
+        """
         return [self.clock.timed(span, self.chances(*span).mean()) for span in self.spans]
 
+    @cached_property
+    def spans(self) -> list[Segment]:
+        """The same steps as plain `(label, start, end)`, without seconds or confidences."""
+        return self._own_spans(self._decoding.spans)
+
+    @cached_property
+    def frame_probabilities(self) -> Floats:
+        """(T, actions): each action's probability. What a row lacks of 1 is that of `?`."""
+        return self._own_frames(self._decoding.probabilities)
+
+    @cached_property
+    def deviations(self) -> list[Deviation]:
+        """Where the steps depart from the task, in order of time.
+
+        Only the default method reports any. It leaves out those that less than a third of the
+        posterior shares.
+        """
+        return [self._own_deviation(deviation) for deviation in self._decoding.deviations]
+
     def chances(self, label: str, start: int, end: int) -> Floats:
-        """The probability of `label` on each of the frames `[start, end)`."""
+        """The probability of one label over a stretch of frames.
+
+        Parameters
+        ----------
+        label : str
+            An action, or `?` for a step that the model has never seen.
+        start, end : int
+            The frames `[start, end)`.
+
+        Returns
+        -------
+        (end - start,) array
+        """
         frames = self.frame_probabilities[start:end]
         if label in self.actions:
             return frames[:, self.actions.index(label)]
         return (1 - frames.sum(axis=1)).clip(0)
 
     def frame_confidence(self) -> Floats:
-        """(frames,): the probability of the label that each frame was given."""
+        """How sure each frame's label is.
+
+        Returns
+        -------
+        (T,) array
+            The probability of the label that `segments` gives the frame.
+        """
         return np.concatenate([self.chances(*span) for span in self.spans]).clip(0, 1)
 
     def frame_labels(self) -> list[str]:
-        """One label per frame."""
+        """The steps, frame by frame.
+
+        Returns
+        -------
+        list of T str
+        """
         return to_frame_labels(self.spans, self.length)
 
     def to_json(self) -> dict[str, Any]:
-        """The steps and deviations."""
+        """The form that the command line writes.
+
+        Returns
+        -------
+        dict
+            `frames`, `rate`, `segments` and `deviations`, as JSON values.
+        """
         return {
             "frames": self.length,
             "rate": self.clock.rate,
@@ -72,7 +165,14 @@ class Segmentation(ABC):
         }
 
     def to_dataframe(self) -> pd.DataFrame:
-        """One row per step."""
+        """The steps as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per step: `start` and `end` in seconds, `start_frame`, `end_frame`, `label` and
+            `confidence`.
+        """
         import pandas as pd
 
         return pd.DataFrame([segment.to_json() for segment in self.segments])
@@ -80,25 +180,28 @@ class Segmentation(ABC):
     def _repr_html_(self) -> str:
         return display.html("parse", self)
 
-
-class Rescaled(Segmentation):
-    """A result worked out on `frames` at the model's rate, told on the recording's `length`."""
-
-    def __init__(self, actions: Sequence[str], clock: Clock, length: int, frames: int) -> None:
-        super().__init__(actions, clock, length)
-        self._boundaries: Ints = np.linspace(0, length, frames + 1).round().astype(np.int64)
-        self._same_rate = frames == length
+    @cached_property
+    def _boundaries(self) -> Ints:
+        """The recording's own boundary for each of the model's."""
+        return np.linspace(0, self.length, self._decoding.length + 1).round().astype(np.int64)
 
     def _own_spans(self, spans: Iterable[Segment]) -> list[Segment]:
         own = self._boundaries
         moved = (Segment(label, int(own[start]), int(own[end])) for label, start, end in spans)
         return [span for span in moved if span.end > span.start]
 
+    def _own_deviation(self, deviation: Deviation) -> Deviation:
+        start, end = self._boundaries[[deviation.start, deviation.end]].tolist()
+        start_time, end_time = self.clock.seconds(start), self.clock.seconds(end)
+        return replace(deviation, start=start, end=end, start_time=start_time, end_time=end_time)
+
     def _own_frames(self, rows: Floats) -> Floats:
-        return rows if self._same_rate else np.repeat(rows, np.diff(self._boundaries), axis=0)
+        if self._decoding.length == self.length:
+            return rows
+        return np.repeat(rows, np.diff(self._boundaries), axis=0)
 
     def _own_boundaries(self, rows: Floats) -> Floats:
-        if self._same_rate:
+        if self._decoding.length == self.length:
             return rows
         moved = np.zeros((self.length + 1, *rows.shape[1:]))
         np.add.at(moved, self._boundaries, rows)

@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
 from actparse.data.recording import Recording
+from actparse.model.live.forecasting import ForecastingTracker
 from actparse.server import sockets
 from actparse.server.access import Access, AccessMiddleware
 from actparse.server.page import live_page
@@ -112,7 +113,7 @@ def _warm_up(model: Model) -> bool:
     tracker = model.track()
     for values in (np.zeros(len(model.channels)), None):
         tracker.update(values).to_json()
-    if not hasattr(tracker, "forecast"):
+    if not isinstance(tracker, ForecastingTracker):
         return False
     tracker.forecast().to_json()
     return True

@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from actparse.data.records import State
+from actparse.model.live.forecasting import ForecastingTracker
 from actparse.server.forecaster import Forecaster
 from actparse.server.protocol import Frame, Message, RequestError, encode
 from actparse.server.viewer import Viewer
@@ -112,7 +113,7 @@ class TrackedStream:
     async def forecast(self) -> Message:
         """The forecast from the latest frame, computed once however many ask."""
         async with self._tracking:
-            if not hasattr(self._tracker, "forecast"):
+            if not isinstance(self._tracker, ForecastingTracker):
                 raise RequestError("no_forecast", f"Method {self._model.method} has no forecasts.")
             if not self._forecast or self._forecast[0] is not self._state:
                 frame = self._state.frame if self._state else None
@@ -179,7 +180,7 @@ class TrackedStream:
 
     def _keep_forecasting(self) -> None:
         idle = self._forecasting is None or self._forecasting.done()
-        if idle and self._state and hasattr(self._tracker, "forecast"):
+        if idle and self._state and isinstance(self._tracker, ForecastingTracker):
             self._forecasting = asyncio.create_task(self._forecast_for_viewers())
 
     async def _forecast_for_viewers(self) -> None:

@@ -20,7 +20,7 @@ from actparse.data.segments import BACKGROUND, Segment
 from actparse.data.step_scores import StepScores
 from actparse.detectors.weights import ScoreWeights
 from actparse.model.expansion.graph import expand
-from actparse.model.live.forecasting import filter_probabilities
+from actparse.model.live.estimator import filter_probabilities
 from actparse.model.parse import parse_scores
 from actparse.model.task.order import DeviationRates
 from actparse.model.task.task import Task

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,14 +17,15 @@ from actparse.data.durations import Duration
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.grammar import Grammar
+from actparse.inference.online.history import FrameEstimate
 from actparse.methods.changepoints.frame_buffer import FrameBuffer
 from actparse.methods.changepoints.future_list import TaskNetwork
 from actparse.methods.changepoints.parameters import ChangepointParameters
 from actparse.methods.changepoints.search import ParticlePath, ParticleSearch
-from actparse.methods.results import Found
 from actparse.model.base import Model
-from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.live.tracker import ModelTracker
 from actparse.model.schema import Schema
+from actparse.model.segmentation import FinishedDecoding, Segmentation
 from actparse.storage import Stored, require, restore, store
 
 _REPORT_EVERY = 1024  # frames, which is a few times a second
@@ -84,7 +86,7 @@ class ChangepointModel(Model):
             Its states' `action` is the label as first given, and their `segments` are revised as
             the search goes on. It has no forecasts.
         """
-        return _SearchTracker(self)
+        return ModelTracker(self.schema, partial(_SearchEstimator, self))
 
     def to_stored(self) -> Stored:
         """Everything but a user's own classifier."""
@@ -109,7 +111,7 @@ class ChangepointModel(Model):
         parameters = self.parameters
         return FrameBuffer(parameters.actions, self._classifiers, parameters.features.edges[-1])
 
-    def _parse(self, recording: Recording, clock: Clock, length: int) -> Found:
+    def _parse(self, recording: Recording, clock: Clock, length: int) -> Segmentation:
         search, frames = self.search(), len(recording)
         probabilities = np.empty((frames, len(self.actions)))
         whole: list[tuple[int, int]] = [(self.network.start, 0)]
@@ -123,7 +125,8 @@ class ChangepointModel(Model):
                 _replace_end(whole, latest := search.latest())
             if frame % _REPORT_EVERY == 0 or frame == frames - 1:
                 progress.report("Parsing", frame + 1, frames)
-        return Found(self.actions, clock, length, self.segments_of(whole, frames), probabilities)
+        decoding = FinishedDecoding(self.actions, self.segments_of(whole, frames), probabilities)
+        return Segmentation(decoding, clock, length)
 
 
 def _replace_end(whole: list[tuple[int, int]], latest: ParticlePath) -> None:
@@ -132,17 +135,15 @@ def _replace_end(whole: list[tuple[int, int]], latest: ParticlePath) -> None:
     whole.extend(latest[1:] if whole and whole[-1][0] == latest[0][0] else latest)
 
 
-class _SearchTracker(ModelTracker):
-    model: ChangepointModel
-
-    def _restart(self) -> None:
-        model = self.model
+class _SearchEstimator:
+    def __init__(self, model: ChangepointModel) -> None:
+        self.model = model
         self._search = model.search()
         lag = model.parameters.features.lag
         self._recent = deque([np.full((1, len(model.channels)), np.nan)] * lag, maxlen=lag)
         self._path: ParticlePath | None = None
 
-    def _step(self, values: Floats) -> FrameEstimate:
+    def update(self, values: Floats) -> FrameEstimate:
         model, search, frame = self.model, self._search, values[None].copy()
         search.update(model.parameters.features.of_frames(frame, self._recent[0])[0])
         self._recent.append(frame)

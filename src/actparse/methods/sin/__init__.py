@@ -1,6 +1,5 @@
 """The Sequential Interval Network (Vo and Bobick), with the paper's detectors, on our engine."""
 
 from actparse.methods.sin.model import SinModel
-from actparse.methods.sin.parse import SinParse
 
-__all__ = ["SinModel", "SinParse"]
+__all__ = ["SinModel"]

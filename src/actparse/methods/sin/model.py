@@ -12,24 +12,21 @@ from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.evidence import Evidence
 from actparse.data.recording import Recording
-from actparse.data.segments import BACKGROUND
 from actparse.grammar import Grammar
-from actparse.grammar.tree import Action, Call, Choice
-from actparse.inference.forecast import Forecast
 from actparse.inference.parser import Parser
 from actparse.methods.background import SeenBackground
 from actparse.methods.sin.detectors import DETECTORS, SinDetector
-from actparse.methods.sin.dummies import with_background
-from actparse.methods.sin.parse import SinParse
-from actparse.model.base import Model
-from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.decoding import FrameDecoding, top_alternatives
+from actparse.model.expansion.background import with_background
+from actparse.model.forecasting import ForecastingModel
+from actparse.model.live.forecasting import ForecastingTracker
+from actparse.model.live.task import strict_live_task
+from actparse.model.parse import ModelParse
 from actparse.model.schema import Schema
 from actparse.storage import Stored, require_shape, restore, store
 
-_RETOLD_STEPS = 16
 
-
-class SinModel(Model):
+class SinModel(ForecastingModel):
     """A Sequential Interval Network. Get one from `fit(recordings, method="sin")`.
 
     `SinOptions` describes its options. Every parse follows the grammar, and `parse` raises
@@ -57,7 +54,7 @@ class SinModel(Model):
         super().__init__(schema)
         self._grammar, self._background, self._durations = grammar, background, durations
         self.detector = detector
-        self.parser = Parser(with_background(grammar.graph, background), durations)
+        self.parser = Parser(with_background(grammar.graph, **background._asdict()), durations)
 
     @property
     def grammar(self) -> Grammar:
@@ -72,10 +69,7 @@ class SinModel(Model):
     @property
     def activities(self) -> tuple[str, ...]:
         """The alternatives of the top rule, among which a parse classifies the recording."""
-        top = next(iter(self.grammar.tree.values()))
-        options = top.options if isinstance(top, Choice) else (top,)
-        names = (option.name for option in options if isinstance(option, Action | Call))
-        return tuple(name for name in dict.fromkeys(names) if name in self.parser.graph.members)
+        return top_alternatives(self.grammar)
 
     def summary(self) -> str:
         """The kind of detector and the grammar, as plain text."""
@@ -120,9 +114,16 @@ class SinModel(Model):
             length=len(values),
         )
 
-    def track(self) -> SinTracker:
-        """The streaming mode of section 5.3, at a constant cost per frame."""
-        return SinTracker(self)
+    def track(self) -> ForecastingTracker:
+        """The streaming mode of section 5.3, at a constant cost per frame.
+
+        Returns
+        -------
+        ForecastingTracker
+            Its states are those of `detector.start_delay` frames ago.
+        """
+        task = strict_live_task(self.parser, self.actions)
+        return ForecastingTracker(self.schema, task, self.detector)
 
     def to_stored(self) -> Stored:
         """Everything learned."""
@@ -150,53 +151,6 @@ class SinModel(Model):
         require_shape(trial.frames, (1, len(schema.actions)), "detector")
         return model
 
-    def _parse(self, recording: Recording, clock: Clock, length: int) -> SinParse:
+    def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
         posterior = self.parser.parse(self.evidence(recording.values))
-        return SinParse(posterior, self.activities, clock, length)
-
-
-class SinTracker(ModelTracker):
-    """The state is that of `detector.start_delay` frames ago."""
-
-    model: SinModel
-
-    def __init__(self, model: SinModel) -> None:
-        self._columns = [model.actions.index(action) for action in model.parser.actions]
-        super().__init__(model)
-
-    def forecast(self, horizon: int | None = None) -> Forecast:
-        """What is still to come, by frames from now. Frames within the delay count as unseen."""
-        tracker, frames = self.model.parser.track(), self._time.frames
-        tracker.restore(self._tracker.snapshot())
-        for _ in range(min(self.model.detector.start_delay, frames)):
-            tracker.update(None)
-        forecast = tracker.forecast(horizon)
-        forecast.clock = Clock(self.model.rate, self._time.clock.seconds(frames))
-        return forecast
-
-    def _restart(self) -> None:
-        self._stream = self.model.detector.stream()
-        self._tracker = self.model.parser.track()
-        self._seen = 0
-
-    def _step(self, values: Floats) -> FrameEstimate:
-        actions = self.model.actions
-        probabilities, scores = np.zeros(len(actions)), self._stream.update(values)
-        self._seen += 1
-        if self._seen <= scores.start_delay:
-            probabilities[actions.index(BACKGROUND)] = 1.0
-            return FrameEstimate(BACKGROUND, probabilities, 0.0)
-        state = self._tracker.update(
-            None,
-            *(
-                x if x is None else x[0, self._columns]
-                for x in (scores.starts, scores.ends, scores.intervals_by_length)
-            ),
-        )
-        probabilities[self._columns] = state.probabilities
-        # Whatever follows a finished task is background.
-        probabilities[actions.index(BACKGROUND)] += max(1 - probabilities.sum(), 0.0)
-        steps = state.segments[-_RETOLD_STEPS:]
-        return FrameEstimate(
-            state.action or BACKGROUND, probabilities, state.progress, steps, rules=state.rules
-        )
+        return ModelParse(FrameDecoding(posterior, self.grammar), clock, length)

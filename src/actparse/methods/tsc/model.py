@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +13,12 @@ from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.recording import Recording
 from actparse.data.segments import Segment, to_segments
-from actparse.methods.results import Found
+from actparse.inference.online.history import FrameEstimate
 from actparse.methods.tsc.clusters import TransitionClusters, forward_fill
 from actparse.model.base import Model
-from actparse.model.live.tracker import FrameEstimate, ModelTracker
+from actparse.model.live.tracker import ModelTracker
 from actparse.model.schema import Schema
+from actparse.model.segmentation import FinishedDecoding, Segmentation
 from actparse.storage import Stored, require_shape, restore, store
 
 
@@ -62,7 +64,7 @@ class TscModel(Model):
         ModelTracker
             Clustering a frame needs no later one, so its labels are those of `parse`.
         """
-        return _ClusterTracker(self)
+        return ModelTracker(self.schema, partial(_ClusterEstimator, self))
 
     def to_stored(self) -> Stored:
         """Everything learned."""
@@ -73,22 +75,22 @@ class TscModel(Model):
         """The inverse of `to_stored`."""
         return cls(schema, restore(NamedClusters, stored))
 
-    def _parse(self, recording: Recording, clock: Clock, length: int) -> Found:
+    def _parse(self, recording: Recording, clock: Clock, length: int) -> Segmentation:
         probabilities = self.named.overlaps[self.named.clusters.segment_clusters(recording.values)]
         spans = to_segments(self.actions[action] for action in probabilities.argmax(axis=1))
-        return Found(self.actions, clock, length, spans, probabilities)
+        decoding = FinishedDecoding(self.actions, spans, probabilities)
+        return Segmentation(decoding, clock, length)
 
 
-class _ClusterTracker(ModelTracker):
-    model: TscModel
-
-    def _restart(self) -> None:
+class _ClusterEstimator:
+    def __init__(self, model: TscModel) -> None:
+        self.model = model
         clusters = self.model.named.clusters
         self._recent: deque[Floats] = deque(maxlen=clusters.space.window + 1)
         self._seen = self._cluster = self._began = 0
         self._action = -1
 
-    def _step(self, values: Floats) -> FrameEstimate:
+    def update(self, values: Floats) -> FrameEstimate:
         model, clusters = self.model, self.model.named.clusters
         before = self._recent[-1] if self._recent else clusters.space.centre
         self._recent.append(forward_fill(values[None], before)[0])

@@ -2,51 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.data.segments import BACKGROUND
 from actparse.data.step_scores import IntervalScorer, StepScores
+from actparse.model.expansion.roles import ArcKind, ArcRole
 
 # Places after the last of the detector's own columns, counted from the end.
-PAUSE_COLUMN, UNKNOWN_COLUMN = -2, -1
-NO_COLUMN = -1
+_PAUSE_COLUMN, _UNKNOWN_COLUMN = -2, -1
+_ZERO_COLUMN = -1
 
 
-@dataclass(frozen=True, eq=False)
 class ScoreColumns:
-    """One entry per action of the engine, in the order of `names`.
+    """Turns a detector's scores, by `actions` and `phases`, into one column for each of `roles`."""
 
-    `frames` indexes a frame's flattened (actions x phases) scores, followed by pause and unknown.
-    `starts` and `ends` index its actions, followed by a 0. `background` is background's place in
-    the flattened scores.
-    """
+    def __init__(self, roles: Sequence[ArcRole], actions: Sequence[str], phases: int) -> None:
+        self.names = tuple(role.name for role in roles)
+        columns = np.array([_columns_of(role, actions, phases) for role in roles])
+        self._frames, self._starts, self._ends = columns.T.copy()
+        self._background = actions.index(BACKGROUND) * phases
 
-    names: tuple[str, ...]
-    frames: Ints
-    starts: Ints
-    ends: Ints
-    background: int
-
-    def block(self, scores: StepScores, begin: int = 0, end: int | None = None) -> StepScores:
-        """The engine's (frames, names) scores for rows `[begin, end)`, with no shift in time."""
-        rows = slice(begin, end)
+    def block(self, scores: StepScores, rows: slice = slice(None), delay: int = 0) -> StepScores:
+        """The engine's (rows, roles) scores, with starts and ends read `delay` rows later."""
         phases = scores.frames[rows]
-        table = np.full((len(phases), phases.shape[1] * phases.shape[2] + 2), -np.inf)
-        table[:, :PAUSE_COLUMN] = phases.reshape(len(phases), table.shape[1] - 2)
+        count = len(phases)
+        table = np.full((count, phases.shape[1] * phases.shape[2] + 2), -np.inf)
+        table[:, :_PAUSE_COLUMN] = phases.reshape(count, table.shape[1] - 2)
         if scores.unknown is not None:
-            table[:, UNKNOWN_COLUMN] = scores.unknown[rows]
+            table[:, _UNKNOWN_COLUMN] = scores.unknown[rows]
         if scores.pause is not None:
-            table[:, PAUSE_COLUMN] = scores.pause[rows]
+            table[:, _PAUSE_COLUMN] = scores.pause[rows]
             # Standing still between steps is background, not a pause in a neighbouring step.
-            table[:, self.background] = np.maximum(table[:, self.background], scores.pause[rows])
+            table[:, self._background] = np.maximum(table[:, self._background], scores.pause[rows])
+        starts, ends = scores.starts, scores.ends
         return StepScores(
-            table.take(self.frames, axis=1),
-            None if scores.starts is None else _pick(scores.starts[rows], self.starts),
-            None if scores.ends is None else _pick(scores.ends[rows], self.ends),
+            table.take(self._frames, axis=1),
+            None if starts is None else _pick(starts[delay:][rows], count, self._starts),
+            None if ends is None else _pick(ends[delay:][rows], count, self._ends),
         )
 
 
@@ -67,30 +64,39 @@ class ColumnSource:
         return len(self.scores)
 
     def block(self, begin: int, end: int) -> StepScores:
-        """The scores of frames `[begin, end)`."""
-        block = self.columns.block(self.scores, begin, end)
-        delay = self.scores.start_delay
-        if not delay or self.scores.starts is None or block.starts is None:
-            return block
-        later = _pick(self.scores.starts[begin + delay : end + delay], self.columns.starts)
-        missing = len(block.starts) - len(later)
-        return replace(block, starts=np.pad(later, ((0, missing), (0, 0))))
+        """The scores that are about frames `[begin, end)`."""
+        return self.columns.block(self.scores, slice(begin, end), self.scores.start_delay)
 
 
 @dataclass(frozen=True, eq=False)
-class FavouringSource(ColumnSource):
-    """The same scores, with `favour[t] @ weights` added to each frame's."""
+class RewardedSource(ColumnSource):
+    """The same scores, with `occupancy[t] @ rewards` added to each frame's."""
 
-    favour: Floats
-    weights: Floats
+    occupancy: Floats
+    rewards: Floats
 
     def block(self, begin: int, end: int) -> StepScores:
-        """The scores of frames `[begin, end)`."""
+        """The scores that are about frames `[begin, end)`."""
         block = super().block(begin, end)
-        return replace(block, frames=block.frames + self.favour[begin:end] @ self.weights)
+        return replace(block, frames=block.frames + self.occupancy[begin:end] @ self.rewards)
 
 
-def _pick(scores: Floats, columns: Ints) -> Floats:
-    padded = np.zeros((len(scores), scores.shape[1] + 1))
-    padded[:, :NO_COLUMN] = scores
+def _columns_of(role: ArcRole, actions: Sequence[str], phases: int) -> tuple[int, int, int]:
+    """A role's column of the flattened (actions, phases) frame scores, of starts and of ends."""
+    if role.kind in (ArcKind.PAUSE, ArcKind.UNKNOWN):
+        column = _PAUSE_COLUMN if role.kind is ArcKind.PAUSE else _UNKNOWN_COLUMN
+        return column, _ZERO_COLUMN, _ZERO_COLUMN
+    action = actions.index(role.label)
+    phase = int((role.phase + 0.5) * phases / role.phases) if role.kind is ArcKind.PHASE else 0
+    return (
+        action * phases + phase,
+        action if role.phase == 0 else _ZERO_COLUMN,
+        action if role.phase == role.phases - 1 else _ZERO_COLUMN,
+    )
+
+
+def _pick(scores: Floats, count: int, columns: Ints) -> Floats:
+    """`columns` of `scores`, padded to `count` rows with zeros, which say nothing."""
+    padded = np.zeros((count, scores.shape[1] + 1))
+    padded[: len(scores), :_ZERO_COLUMN] = scores
     return padded.take(columns, axis=1)

@@ -1,6 +1,6 @@
 """Expanding a grammar's graph into one that real people can follow.
 
-Each step of the grammar becomes phases in series, with a pause that resumes it. Background may come
+Each arc of the grammar becomes phases in series, with a pause that resumes it. Background may come
 between steps, after the rules that end there have closed and before the next ones open. A step can
 be skipped or repeated, and one hub joins every step to every other.
 """
@@ -19,19 +19,25 @@ from actparse.arrays import Ints
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
-from actparse.model.expansion.plan import ArcKind, ArcRole, CycleEnding, ExpansionPlan
+from actparse.model.expansion.background import allow_background
+from actparse.model.expansion.roles import ArcKind, ArcRole
+from actparse.model.task.task import Task
 
+# The rules that are open at some place in a graph, outermost first.
 Context = tuple[str, ...]
 
-_RESTART_RATE = 0.001
-_OUTSIDE_SHARE = 0.5
+
+class CycleEnding(Enum):
+    """What follows the task's last step."""
+
+    MAY_RESTART = auto()
+    RESTARTS = auto()
+    ENDS = auto()
 
 
-class WiredGraph(NamedTuple):
-    """The engine's graph, with each of its steps' role."""
-
-    graph: Graph
-    roles: tuple[ArcRole, ...]
+def wire(task: Task, ending: CycleEnding, *, pauses: bool) -> tuple[Graph, tuple[ArcRole, ...]]:
+    """The engine's graph, and each arc's role. The arcs do not depend on the rates or `ending`."""
+    return _Expander(task, ending, pauses).build()
 
 
 class _Stage(Enum):
@@ -42,166 +48,161 @@ class _Stage(Enum):
     AFTER_SKIP = auto()
 
 
-class _Place(NamedTuple):
+class _NodeCopy(NamedTuple):
     node: int
     stage: _Stage
     # A cycle with no step yet cannot end, or the graph would have a loop that takes no time.
     fresh: bool = False
 
 
-def wire(plan: ExpansionPlan) -> WiredGraph:
-    """The engine's graph. Steps are numbered alike whatever the plan's rates and ending are."""
-    return _Wirer(plan).wire()
-
-
-class _Wirer:
-    def __init__(self, plan: ExpansionPlan) -> None:
-        self.plan = plan
-        self.grammar = graph = plan.graph
-        self.builder = GraphBuilder(rules=(*graph.rules, *plan.parts, BACKGROUND, UNKNOWN))
+class _Expander:
+    def __init__(self, task: Task, ending: CycleEnding, pauses: bool) -> None:
+        self.ending, self.pauses = ending, pauses
+        self.rates, self.timing, self.settings = task.rates, task.timing, task.settings
+        self.grammar = graph = task.graph
+        self.phases = _count_phases(task, pauses)
+        self.builder = GraphBuilder(rules=(*graph.rules, *self.phases, BACKGROUND, UNKNOWN))
         self.roles: list[ArcRole] = []
-        self.step_from = {int(node): step for step, node in enumerate(graph.arc_entry)}
+        self.arc_from = {int(node): arc for arc, node in enumerate(graph.arc_entry)}
         self.links_from = np.searchsorted(graph.link_source, np.arange(graph.node_count + 1))
         self.opened, self.closed = _by_node(graph.opens), _by_node(graph.closes)
-        self.gap_rates, self.next_actions = _look_ahead(graph, plan.gap_rates)
+        self.gap_rates, self.next_actions = _look_ahead(graph, task.timing.gap_rates)
         self.top = _around_all(graph.arc_rules)
         self.finished, self.beginning = self.builder.node(), self.builder.node()
         self.leaving = {self.top: self.builder.node()}
         self.entering = {self.top: self.builder.node()}
-        self.places: dict[_Place, int] = {}
-        self.waiting: deque[tuple[_Place, Context]] = deque()
+        self.copies: dict[_NodeCopy, int] = {}
+        self.waiting: deque[tuple[_NodeCopy, Context]] = deque()
         self.entries: list[int] = []
 
-    def wire(self) -> WiredGraph:
-        for step in range(len(self.grammar.arc_action)):
-            self._grammar_step(step)
+    def build(self) -> tuple[Graph, tuple[ArcRole, ...]]:
+        for arc in range(len(self.grammar.arc_action)):
+            self._grammar_arc(arc)
         self._hub()
         self._cycle()
         while self.waiting:
             self._leave(*self.waiting.popleft())
-        return WiredGraph(self.builder.build(), tuple(self.roles))
+        return self.builder.build(), tuple(self.roles)
 
-    def _grammar_step(self, step: int) -> None:
-        link, rates = self.builder.link, self.plan.rates
-        context = self.grammar.arc_rules[step]
-        action = self.grammar.actions[self.grammar.arc_action[step]]
-        first, last = self._action(action, context)
+    def _grammar_arc(self, arc: int) -> None:
+        """The arc's step, and the ways to go on from it, to repeat it and to jump."""
+        link, rates = self.builder.link, self.rates
+        context = self.grammar.arc_rules[arc]
+        first, last = self._step(self.grammar.actions[self.grammar.arc_action[arc]], context)
         self.entries.append(first)
-        onward = _Place(int(self.grammar.arc_exit[step]), _Stage.BEFORE_GAP)
-        link(last, self._place(onward, context), 1 - rates.repeat - rates.jump)
+        onward = _NodeCopy(int(self.grammar.arc_exit[arc]), _Stage.BEFORE_GAP)
+        link(last, self._copy(onward, context), 1 - rates.repeat - rates.jump)
         link(last, first, rates.repeat)
         link(last, self._way_out(context), rates.jump)
         link(self._way_in(context), first, 1 / len(self.grammar.arc_action))
 
-    def _action(self, action: str, context: Context) -> tuple[int, int]:
-        """One occurrence of `action`, as a rule of that name. Returns its first and last nodes."""
-        link, parts = self.builder.link, self.plan.parts.get(action, 1)
+    def _step(self, action: str, context: Context) -> tuple[int, int]:
+        """One step of `action`, as a rule of that name. Returns its first and last nodes."""
+        link, count = self.builder.link, self.phases.get(action, 1)
         inside = (*context, action)
         first, last = self.builder.opening(action), self.builder.closing(action)
-        roles = [ArcRole(ArcKind.PHASE, action, part, parts) for part in range(parts)]
+        roles = [ArcRole(ArcKind.PHASE, action, phase, count) for phase in range(count)]
         if action == BACKGROUND:
             roles = [ArcRole(ArcKind.GAP)]
-        phases = [self._step(role, inside) for role in roles]
+        phases = [self._arc(role, inside) for role in roles]
         link(first, phases[0][0])
         link(phases[-1][1], last)
         pausing = 0.0
-        if self.plan.pauses and parts > 1:
-            pausing = self.plan.rates.pause
-            stop, resume = self._step(ArcRole(ArcKind.PAUSE, action), inside)
+        if self.pauses and count > 1:
+            pausing = self.rates.pause
+            stop, resume = self._arc(ArcRole(ArcKind.PAUSE, action), inside)
             for (_, done), (following, _) in pairwise(phases):
                 link(done, stop, pausing)
-                link(resume, following, 1 / (parts - 1))
+                link(resume, following, 1 / (count - 1))
         for (_, done), (following, _) in pairwise(phases):
             link(done, following, 1 - pausing)
         return first, last
 
-    def _step(self, role: ArcRole, rules: Context) -> tuple[int, int]:
+    def _arc(self, role: ArcRole, rules: Context) -> tuple[int, int]:
         self.roles.append(role)
         return self.builder.arc(role.name, rules)
 
-    def _wrapped(self, role: ArcRole, rule: str, context: Context) -> tuple[int, int]:
-        first, last = self.builder.opening(rule), self.builder.closing(rule)
-        entry, exit_ = self._step(role, (*context, rule))
+    def _lone_arc(self, role: ArcRole, context: Context) -> tuple[int, int]:
+        """One arc, inside a rule named after its label. Returns the rule's first and last nodes."""
+        first, last = self.builder.opening(role.label), self.builder.closing(role.label)
+        entry, exit_ = self._arc(role, (*context, role.label))
         self.builder.link(first, entry)
         self.builder.link(exit_, last)
         return first, last
 
-    def _maybe_background(self, node: int, role: ArcRole, rate: float, context: Context) -> int:
-        """The node reached from `node` after optional background."""
-        first, last = self._wrapped(role, BACKGROUND, context)
-        after = self.builder.node()
-        self.builder.link(node, first, rate)
-        self.builder.link(last, after)
-        self.builder.link(node, after, 1 - rate)
-        return after
+    def _gap(self, node: int, action: str, rate: float, context: Context) -> int:
+        """The node reached from `node` after the background that may precede `action`."""
+        if not rate:
+            return node
+        background = self._lone_arc(ArcRole(ArcKind.GAP, action), context)
+        return allow_background(self.builder, node, background, rate)
 
-    def _place(self, place: _Place, context: Context = ()) -> int:
-        if place not in self.places:
-            self.places[place] = self.builder.node()
-            self.waiting.append((place, context))
-        return self.places[place]
+    def _copy(self, copy: _NodeCopy, context: Context = ()) -> int:
+        if copy not in self.copies:
+            self.copies[copy] = self.builder.node()
+            self.waiting.append((copy, context))
+        return self.copies[copy]
 
-    def _leave(self, place: _Place, context: Context) -> None:
+    def _leave(self, copy: _NodeCopy, context: Context) -> None:
         """Wire what happens at one copy of a node of the grammar, and the ways on from it."""
-        link, (node, stage, fresh) = self.builder.link, place
-        here = self._closing(self.places[place], self.closed[node])
+        link, (node, stage, fresh) = self.builder.link, copy
+        here = self._closing(self.copies[copy], self.closed[node])
         if node == self.grammar.final:
             link(here, self.finished, 0.0 if fresh else 1.0)
             return
         context = tuple(rule for rule in context if rule not in self.closed[node])
-        if stage is _Stage.BEFORE_GAP and (self.opened[node] or node in self.step_from):
-            here, stage = self._gap(here, node, context), _Stage.AFTER_GAP
+        if stage is _Stage.BEFORE_GAP and (self.opened[node] or node in self.arc_from):
+            here = self._gap(here, self.next_actions[node], self.gap_rates[node], context)
+            stage = _Stage.AFTER_GAP
         here = self._opening(here, self.opened[node])
-        if node in self.step_from:
-            step = self.step_from[node]
-            skip = 0.0 if stage is _Stage.AFTER_SKIP else self.plan.rates.skip
-            link(here, self.entries[step], 1 - skip)
-            if skip:
-                past = _Place(int(self.grammar.arc_exit[step]), _Stage.AFTER_SKIP, fresh)
-                link(here, self._place(past), skip)
+        if node in self.arc_from:
+            self._enter_or_skip(here, self.arc_from[node], stage, fresh)
         for index in range(self.links_from[node], self.links_from[node + 1]):
-            onward = _Place(int(self.grammar.link_target[index]), stage, fresh)
-            link(here, self._place(onward, context), np.exp(self.grammar.link_weight[index]))
+            onward = _NodeCopy(int(self.grammar.link_target[index]), stage, fresh)
+            link(here, self._copy(onward, context), np.exp(self.grammar.link_weight[index]))
 
-    def _gap(self, here: int, node: int, context: Context) -> int:
-        if not self.gap_rates[node]:
-            return here
-        role = ArcRole(ArcKind.GAP, self.next_actions[node])
-        return self._maybe_background(here, role, self.gap_rates[node], context)
+    def _enter_or_skip(self, here: int, arc: int, stage: _Stage, fresh: bool) -> None:
+        """Leaving out two steps in a row takes a jump."""
+        skip = 0.0 if stage is _Stage.AFTER_SKIP else self.rates.skip
+        self.builder.link(here, self.entries[arc], 1 - skip)
+        if skip:
+            past = _NodeCopy(int(self.grammar.arc_exit[arc]), _Stage.AFTER_SKIP, fresh)
+            self.builder.link(here, self._copy(past), skip)
 
     def _hub(self) -> None:
         """Between two steps that the grammar does not join: background, and steps it lacks."""
-        link, top = self.builder.link, self.top
-        gap_rate = max(float(np.mean(list(self.plan.gap_rates.values()))), 0.05)
-        choice = self._maybe_background(self.leaving[top], ArcRole(ArcKind.GAP), gap_rate, top)
+        link, top, outside = self.builder.link, self.top, self.settings.outside_share
+        gap_rate = float(np.mean(list(self.timing.gap_rates.values())))
+        gap_rate = max(gap_rate, self.settings.least_jump_gap_rate)
+        choice = self._gap(self.leaving[top], BACKGROUND, gap_rate, top)
         onward, stopping, starting = (self.builder.node() for _ in range(3))
         giving_up = 1 / (len(self.entries) + 1)
         link(choice, onward, 1 - giving_up)
         link(choice, stopping, giving_up)
         link(self._closing(stopping, top), self.finished)
-        link(self.beginning, starting, self.plan.rates.jump)
+        link(self.beginning, starting, self.rates.jump)
         link(self._opening(starting, top), onward)
-        link(onward, self.entering[top], 1 - _OUTSIDE_SHARE)
-        lacking = [action for action in self.plan.parts if action not in self.grammar.actions]
-        outsiders = [self._action(action, top) for action in lacking]
-        outsiders.append(self._wrapped(ArcRole(ArcKind.UNKNOWN, UNKNOWN), UNKNOWN, top))
+        link(onward, self.entering[top], 1 - outside)
+        lacking = [action for action in self.phases if action not in self.grammar.actions]
+        outsiders = [self._step(action, top) for action in lacking]
+        outsiders.append(self._lone_arc(ArcRole(ArcKind.UNKNOWN, UNKNOWN), top))
         for first, last in outsiders:
-            link(onward, first, _OUTSIDE_SHARE / len(outsiders))
+            link(onward, first, outside / len(outsiders))
             link(last, self.leaving[top])
 
     def _cycle(self) -> None:
         """Idle time, the task, and idle time again before the end or the next cycle."""
-        link, builder, idle_rate = self.builder.link, self.builder, self.plan.idle_rate
-        first, last = self._wrapped(ArcRole(ArcKind.IDLE), BACKGROUND, ())
+        link, builder, idle_rate = self.builder.link, self.builder, self.timing.idle_rate
+        first, last = self._lone_arc(ArcRole(ArcKind.IDLE), ())
         link(builder.start, first, idle_rate)
         link(builder.start, self.beginning, 1 - idle_rate)
-        start = self._place(_Place(0, _Stage.AFTER_GAP, fresh=True))
-        link(self.beginning, start, 1 - self.plan.rates.jump)
-        if self.plan.ending is CycleEnding.ENDS:
+        start = self._copy(_NodeCopy(0, _Stage.AFTER_GAP, fresh=True))
+        link(self.beginning, start, 1 - self.rates.jump)
+        if self.ending is CycleEnding.ENDS:
             link(last, self.beginning)
             link(self.finished, builder.final)
             return
-        restart = 1.0 if self.plan.ending is CycleEnding.RESTARTS else _RESTART_RATE
+        restart = 1.0 if self.ending is CycleEnding.RESTARTS else self.settings.restart_rate
         link(self.finished, first, idle_rate)
         for node, share in ((self.finished, 1 - idle_rate), (last, 1.0)):
             link(node, self.beginning, share * restart)
@@ -230,6 +231,16 @@ class _Wirer:
         for rule in rules:
             self.builder.link(node, node := self.builder.closing(rule))
         return node
+
+
+def _count_phases(task: Task, pauses: bool) -> dict[str, int]:
+    """The phases of every action but background, in the grammar or not."""
+    # A pause comes between phases, so a step needs two even if its scores have one.
+    wanted = max(task.phases, 2) if pauses else task.phases
+    return {
+        action: int(np.clip(length.median // task.settings.shortest_phase, 1, wanted))
+        for action, length in task.lengths.items()
+    }
 
 
 def _around_all(contexts: Sequence[Context]) -> Context:

@@ -3,71 +3,76 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from actparse.data.records import Deviation
 from actparse.data.segments import Segment
 from actparse.inference.online.decoder import OnlineDecoder
 from actparse.inference.online.history import SegmentHistory
-from actparse.model.task.deviations import DeviationSpan, shares_with
-from actparse.model.task.task import Task
+from actparse.model.expansion.graph import ExpandedGraph
+from actparse.model.expansion.roles import ArcKind
+from actparse.model.task.deviations import DeviationSpan, find_deviations, shares_with
 
-# Steps that a check looks back over, posterior draws that weigh a finding, and the share of them
-# that must agree.
-_STEPS = 48
-_DRAWS = 20
-_CONVINCING = 0.8
+
+@dataclass
+class MonitorState:
+    """All that changes in a `DeviationMonitor`."""
+
+    sent: list[DeviationSpan] = field(default_factory=list)
+    pause: tuple[int, int] = (0, 0)  # the latest stretch in which a pause was likely
+    checked: int = 0  # the frame count at the latest check
 
 
 class DeviationMonitor:
-    """Checks the latest steps when one starts or ends, and about once per usual step length."""
+    """Checks the latest steps when one starts or ends, and about once per usual step."""
 
-    def __init__(self, task: Task, lag: int) -> None:
-        self._task, self._lag = task, lag
-        self._told: list[DeviationSpan] = []
-        self._pause = [0, 0]  # the latest stretch in which a pause was likely
-        self._checked = 0
+    def __init__(self, expanded: ExpandedGraph, lag: int) -> None:
+        self.state = MonitorState()
+        self._task, self._settings, self._lag = expanded.task, expanded.task.settings, lag
+        self._pause_arcs = np.flatnonzero(expanded.arc_kind == ArcKind.PAUSE)
 
     def update(
-        self, story: SegmentHistory, follower: OnlineDecoder, eventful: bool, paused: float
+        self, history: SegmentHistory, decoder: OnlineDecoder, eventful: bool
     ) -> list[Deviation]:
-        """Call once per frame. `paused` is the probability of a pause now."""
-        seen, usual = follower.filter.frames, self._task.timing.usual
-        if paused > story.settings.event_probability:
-            self._pause = [self._pause[0] if self._pause[1] == seen - 1 else seen - 1, seen]
-        if not (eventful or seen - self._checked > usual) or not story.segments:
+        """Call once per frame, with whether it gave events. Returns the new deviations."""
+        state, seen = self.state, decoder.filter.frames
+        paused = float(decoder.filter.shares[self._pause_arcs].sum())
+        if paused > self._settings.tracking.event_probability:
+            state.pause = state.pause[0] if state.pause[1] == seen - 1 else seen - 1, seen
+        if not (eventful or seen - state.checked > self._task.timing.usual) or not history.segments:
             return []
-        self._checked = seen
-        # What is long past was judged when it was fresh.
-        since = min(seen - self._lag, story.segments[-3:][0].start)
-        self._told = [told for told in self._told if told.end >= since - 4 * usual]
-        found = [each for each in self._find(story.segments) if each.end >= since]
-        told = shares_with(found, [self._told], slack=4 * usual)
-        found = [each for each, share in zip(found, told, strict=True) if not share]
-        if not found:
-            return []
-        drawn = [self._find(story.revised(*latest)) for latest in follower.draw_latest(_DRAWS)]
+        state.checked = seen
+        unsent = self._unsent(history.segments, seen)
+        return self._confirmed(unsent, history, decoder) if unsent else []
+
+    def _unsent(self, steps: Sequence[Segment], seen: int) -> list[DeviationSpan]:
+        """The recent deviations of `steps` that are like none sent before."""
+        state, settings = self.state, self._settings
+        slack = settings.live_repeat_steps * self._task.timing.usual
+        since = min(seen - self._lag, steps[-settings.live_fresh_steps :][0].start)
+        state.sent = [span for span in state.sent if span.end >= since - slack]
+        found = [span for span in self._find(steps) if span.end >= since]
+        shares = shares_with(found, [state.sent], slack)
+        return [span for span, share in zip(found, shares, strict=True) if not share]
+
+    def _confirmed(
+        self, found: Sequence[DeviationSpan], history: SegmentHistory, decoder: OnlineDecoder
+    ) -> list[Deviation]:
+        """Those of `found` that enough posterior draws show too, which then count as sent."""
+        draws = decoder.draw_latest(self._settings.live_draws)
+        drawn = [self._find(history.revised(*latest)) for latest in draws]
+        shares = shares_with(found, drawn, self._task.timing.usual)
         deviations = []
-        for each, share in zip(found, shares_with(found, drawn, slack=usual), strict=True):
-            if share >= _CONVINCING:
-                self._told.append(each)
-                seconds = story.clock.seconds(each.start), story.clock.seconds(each.end)
-                deviations.append(Deviation(*each, *seconds, share))
+        for span, share in zip(found, shares, strict=True):
+            if share >= self._settings.live_deviation_share:
+                self.state.sent.append(span)
+                seconds = history.clock.seconds(span.start), history.clock.seconds(span.end)
+                deviations.append(Deviation(*span, *seconds, share))
         return deviations
 
     def _find(self, steps: Sequence[Segment]) -> list[DeviationSpan]:
-        pauses = [self._pause] if self._pause[1] > steps[-_STEPS:][0].start else []
-        return self._task.deviations(steps[-_STEPS:], pauses, ongoing=True)
-
-    def snapshot(self) -> dict[str, Any]:
-        """A copy of all that changes."""
-        return {
-            "told": [list(each) for each in self._told],
-            "pause": list(self._pause),
-            "checked": self._checked,
-        }
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        """Continue from `snapshot`."""
-        self._told = [DeviationSpan(*each) for each in snapshot["told"]]
-        self._pause, self._checked = list(map(int, snapshot["pause"])), int(snapshot["checked"])
+        latest, pause = steps[-self._settings.live_checked_steps :], self.state.pause
+        pauses = [pause] if pause[1] > latest[0].start else []
+        return find_deviations(self._task, latest, pauses, ongoing=True)

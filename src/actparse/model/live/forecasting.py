@@ -1,173 +1,244 @@
-"""The default model's tracker."""
+"""The tracker of the methods that run on the exact engine: the default and SIN."""
 
 from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakKeyDictionary
+from typing import Self
 
-import numpy as np
-
+from actparse import snapshots
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.records import Deviation, Event
-from actparse.data.segments import BACKGROUND
-from actparse.data.step_scores import StepScores
-from actparse.inference.arc_labels import ArcLabels
+from actparse.detectors.protocol import CausalDetector, Resumable
+from actparse.errors import ModelFileError, UsageError
 from actparse.inference.forecast import Forecast
-from actparse.inference.online.decoder import DecodingGraph, OnlineDecoder
-from actparse.inference.online.pace import PaceEstimator
-from actparse.inference.parser import Parser
+from actparse.inference.online.history import FrameEstimate
 from actparse.io import archive
-from actparse.model.expansion.graph import ExpandedGraph, expand
-from actparse.model.expansion.plan import ArcKind
-from actparse.model.live.deviations import DeviationMonitor
-from actparse.model.live.tracker import FrameEstimate, ModelTracker
-from actparse.model.migrations import VERSION
-from actparse.model.task.task import Task
-from actparse.snapshots import restoring
+from actparse.model.live.clock import LiveClock
+from actparse.model.live.deviations import DeviationMonitor, MonitorState
+from actparse.model.live.estimator import FilterEstimator
+from actparse.model.live.task import LiveTask
+from actparse.model.live.tracker import ModelTracker
+from actparse.model.schema import Schema
+from actparse.storage import Count, Stored, require_shape, restore, store
 
-if TYPE_CHECKING:
-    from actparse.model.default import DefaultModel
-
-# The default lag is this many usual steps, within these frames.
-_LAG_STEPS, _LEAST_LAG, _MOST_LAG = 6, 64, 1200
-# Deviations leave every step a trace of probability. Forecasts start from those above the first
-# figure, and reach far enough for all but the second of the cycle's end.
-_LEAST_STEP = 1e-4
-_BEYOND_HORIZON = 1e-2
-
-_live_tasks: WeakKeyDictionary[ExpandedGraph, DecodingGraph] = WeakKeyDictionary()
+_SNAPSHOT_VERSION = 2
 
 
-class TaskTracker(ModelTracker):
-    """Follows cycle after cycle, from any point of the task, and forecasts the current cycle.
+@dataclass(frozen=True, eq=False)
+class _TrackerState:
+    """All that changes in a tracker. `model` is a fingerprint of what does not."""
 
-    The steps so far are revised for `lag` frames, by default six usual steps. With `pace`,
-    forecasts follow how slow the latest steps were.
+    model: str
+    lag: Count
+    time: LiveClock
+    latest: Floats
+    estimate: FrameEstimate
+    history: Stored
+    strict_history: Stored
+    stream: Stored
+    waiting: list[Floats]
+    decoder: Stored
+    monitor: MonitorState
+
+
+class ForecastingTracker(ModelTracker):
+    """A `ModelTracker` that also forecasts, and that can be saved and resumed.
+
+    The default method and SIN give one. If the model's detector has a `start_delay`, states
+    describe the frame that many frames ago, since later ones are not fully scored yet. Forecasts
+    always count from now.
+
+    Examples
+    --------
+    >>> import actparse as ap
+    >>> model = ap.from_grammar(ap.Grammar.from_text("Tea -> boil pour"), {"boil": 8, "pour": 6})
+    >>> tracker = model.track()
+    >>> [tracker.update("boil").action for _ in range(4)][-1]
+    'boil'
+    >>> tracker.forecast().happens("pour") > 0.9
+    True
     """
 
-    def __init__(self, model: DefaultModel, *, lag: int | None = None, pace: bool = True) -> None:
-        if lag is None:
-            lag = int(np.clip(_LAG_STEPS * model.task.timing.usual, _LEAST_LAG, _MOST_LAG))
-        self._task, self._detector, self._lag = model.task, model.live_detector, lag
-        self._layout = expand(model.task, live=True)
-        self._pace = PaceEstimator(model.task.durations) if pace else None
-        self._pauses = np.flatnonzero(self._layout.arc_kind == ArcKind.PAUSE)
-        super().__init__(model)
+    _estimator: FilterEstimator
+
+    def __init__(self, schema: Schema, task: LiveTask, detector: CausalDetector) -> None:
+        self._use(schema, task, detector)
+        super().__init__(schema, self._new_estimator, task.tracking)
 
     def forecast(self, horizon: int | None = None) -> Forecast:
-        """The rest of this cycle, or the coming one, if all goes as the grammar says."""
-        clock = self._time.clock
+        """The rest of this cycle, or the coming one, if all goes as the grammar says.
+
+        Parameters
+        ----------
+        horizon : int, optional
+            How many of the model's frames the forecast's arrays reach ahead. By default they reach
+            until the cycle is almost surely over.
+
+        Returns
+        -------
+        Forecast
+            Times count from the end of the latest frame. Later frames do not change it.
+        """
+        task, clock = self._task, self._time.clock
         return Forecast(
-            self._follower.task.chain,
-            self._follower.origin(_LEAST_STEP),
+            task.graph.chain,
+            self._estimator.caught_up().origin(task.forecast_floor),
             Clock(clock.rate, clock.seconds(self._time.frames)),
-            tolerance=_BEYOND_HORIZON,
+            tolerance=task.forecast_tolerance,
             horizon=horizon,
-            pace=self._pace.of(self._story.segments) if self._pace else 1.0,
+            pace=task.pace.of(self._history.segments) if task.pace else 1.0,
         )
 
-    def snapshot(self) -> dict[str, Any]:
-        """A copy of the state, as JSON values and arrays."""
-        belief = self._belief
-        return {
-            "model": self._fingerprint(),
-            "lag": self._lag,
-            "time": self._time.snapshot(),
-            "story": self._story.snapshot(),
-            "follower": self._follower.snapshot(),
-            "watch": self._watch.snapshot(),
-            "stream": self._stream.snapshot(),
-            "latest": self._latest.copy(),
-            "belief": [belief.action, belief.probabilities, belief.progress, dict(belief.rules)],
-        }
+    def snapshot(self) -> Stored:
+        """Copy the tracker's state, for `restore`.
 
-    def restore(self, snapshot: dict[str, Any]) -> Self:
-        """Continue from the snapshot of a tracker of the same model. On failure nothing changes."""
+        Returns
+        -------
+        dict
+            JSON values and arrays. It needs the model and the release of actparse that made it.
+
+        Raises
+        ------
+        UsageError
+            If the stream of the model's detector has no `snapshot` and `restore`.
+        """
+        estimator = self._estimator
+        state = _TrackerState(
+            model=self._fingerprint(),
+            lag=self._task.lag,
+            time=self._time,
+            latest=self._latest.copy(),
+            estimate=self._estimate._replace(steps=None),
+            history=self._history.snapshot(),
+            strict_history=estimator.strict_history.snapshot(),
+            stream=self._resumable_stream().snapshot(),
+            waiting=list(estimator.waiting),
+            decoder=estimator.decoder.snapshot(),
+            monitor=self._monitor.state if self._monitor else MonitorState(),
+        )
+        return store(state)
+
+    def restore(self, snapshot: Stored) -> Self:
+        """Continue from the state of another tracker of the same model, with its lag.
+
+        Parameters
+        ----------
+        snapshot : dict
+            What `snapshot` gave.
+
+        Returns
+        -------
+        ForecastingTracker
+            This tracker.
+
+        Raises
+        ------
+        ModelFileError
+            If the snapshot is damaged or comes from another model. The tracker is then unchanged.
+        UsageError
+            If the stream of the model's detector has no `snapshot` and `restore`.
+        """
+        self._resumable_stream()
         earlier = dict(vars(self))
         try:
-            with restoring():
-                self._restore(snapshot)
+            with snapshots.restoring():
+                self._restore(restore(_TrackerState, snapshot))
         except BaseException:
             vars(self).update(earlier)
             raise
         return self
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write the snapshot to a file, atomically. Only `force` replaces another kind of file."""
-        archive.write_archive(path, self.snapshot(), VERSION, kind="snapshot", force=force)
+        """Write the snapshot to a file, atomically.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. An earlier snapshot there is replaced.
+        force : bool
+            Whether to replace another kind of file too.
+
+        Raises
+        ------
+        OutputError
+            If the file cannot or should not be written.
+        UsageError
+            As `snapshot` does.
+        """
+        archive.write_archive(path, self.snapshot(), _SNAPSHOT_VERSION, "snapshot", force=force)
 
     def resume(self, path: str | PathLike[str]) -> Self:
-        """Continue from a file that `save` wrote."""
-        with archive.restoring(path, "snapshot"):
-            return self.restore(archive.read_archive(path, VERSION, kind="snapshot")[0])
+        """Continue from a file, as `restore` does from memory.
 
-    def _restore(self, snapshot: dict[str, Any]) -> None:
-        if snapshot["model"] != self._fingerprint():
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` wrote.
+
+        Returns
+        -------
+        ForecastingTracker
+            This tracker.
+
+        Raises
+        ------
+        ModelFileError
+            If the file is absent or damaged, or comes from another model or release.
+        """
+        snapshot, version = archive.read_archive(path, _SNAPSHOT_VERSION, "snapshot")
+        if version != _SNAPSHOT_VERSION:
+            raise ModelFileError(
+                f"{path} is a snapshot from an earlier actparse, which cannot be resumed. "
+                "Start tracking afresh."
+            )
+        with archive.restoring(path, "snapshot"):
+            return self.restore(snapshot)
+
+    def _use(self, schema: Schema, task: LiveTask, detector: CausalDetector) -> None:
+        self._task, self._detector = task, detector
+        self._new_estimator = partial(FilterEstimator, task, detector, schema.actions)
+
+    def _begin(self) -> None:
+        super()._begin()
+        expanded = self._task.expanded
+        self._monitor = None if expanded is None else DeviationMonitor(expanded, self._task.lag)
+
+    def _new_deviations(self, events: Sequence[Event]) -> Sequence[Deviation]:
+        if self._monitor is None:
+            return ()
+        return self._monitor.update(self._history, self._estimator.decoder, bool(events))
+
+    def _restore(self, state: _TrackerState) -> None:
+        """Replace every part, and change none, so that a failure can be undone."""
+        if state.model != self._fingerprint():
             raise ValueError("it was made with another model")
-        self._lag = int(snapshot["lag"])
-        self.reset()
-        self._time.restore(snapshot["time"])
-        self._story.clock = self._time.clock
-        self._story.restore(snapshot["story"])
-        self._follower.restore(snapshot["follower"])
-        self._watch.restore(snapshot["watch"])
-        self._stream.restore(snapshot["stream"])
-        self._latest = self._frame(snapshot["latest"])
-        action, probabilities, progress, rules = snapshot["belief"]
-        self._belief = FrameEstimate(action, probabilities, progress, rules=rules)
+        require_shape(state.estimate.probabilities, (len(self.actions),), "probabilities")
+        self._use(self._schema, replace(self._task, lag=state.lag), self._detector)
+        self._time = state.time
+        self._begin()
+        self._latest, self._estimate = self._converter.read(state.latest), state.estimate
+        self._history.restore(state.history)
+        self._resumable_stream().restore(state.stream)
+        self._estimator.decoder.restore(state.decoder)
+        self._estimator.strict_history.restore(state.strict_history)
+        self._estimator.waiting.extend(state.waiting)
+        if self._monitor:
+            self._monitor.state = state.monitor
+
+    def _resumable_stream(self) -> Resumable:
+        stream = self._estimator.stream
+        if not isinstance(stream, Resumable):
+            raise UsageError(
+                "This tracker cannot be saved or resumed, because its detector's stream has no "
+                "snapshot() and restore(snapshot). Add both to a detector of your own, or use the "
+                "default method's."
+            )
+        return stream
 
     def _fingerprint(self) -> str:
-        """Of the stored numbers alone, so that a snapshot can move between machines."""
-        task = self._task
-        known = repr((self.model.schema, task.grammar_text, sorted(task.lengths.items())))
-        return hashlib.sha256(known.encode()).hexdigest()
-
-    def _restart(self) -> None:
-        self._follower = _follower(self._task, self._lag)
-        self._stream = self._detector.stream()
-        self._watch = DeviationMonitor(self._task, self._lag)
-
-    def _step(self, values: Floats) -> FrameEstimate:
-        return self._follower.update(*_columns(self._layout, self._stream.update(values)))
-
-    def _deviations(self, seen: int, events: Sequence[Event]) -> Sequence[Deviation]:
-        paused = float(self._follower.filter.shares[self._pauses].sum())
-        return self._watch.update(self._story, self._follower, bool(events), paused)
-
-
-def filter_probabilities(task: Task, scores: StepScores) -> Floats:
-    """(T, actions): a tracker's probabilities after each frame of live scores, in one call."""
-    layout, follower, size = expand(task, live=True), _follower(task, 1), 4096
-    blocks = (_columns(layout, scores, at, at + size) for at in range(0, len(scores), size))
-    return np.concatenate([follower.probabilities(*block) for block in blocks])
-
-
-def _columns(
-    layout: ExpandedGraph, scores: StepScores, begin: int = 0, end: int | None = None
-) -> tuple[Floats, Floats | None, Floats | None]:
-    block = layout.columns.block(scores, begin, end)
-    return block.frames, block.starts, block.ends
-
-
-def _follower(task: Task, lag: int) -> OnlineDecoder:
-    layout = expand(task, live=True)
-    if layout not in _live_tasks:
-        phase = layout.arc_kind == ArcKind.PHASE
-        pause = layout.arc_kind == ArcKind.PAUSE
-        naming = ArcLabels(
-            actions=layout.actions,
-            rules=task.graph.rules,
-            action=layout.arc_action % (len(layout.actions) + 1),
-            joins=(layout.arc_part > 0)
-            | pause
-            | (layout.arc_action == layout.actions.index(BACKGROUND)),
-            done_before=np.where(pause, 0.5, phase * layout.arc_part / layout.arc_parts),
-            share=np.where(pause, 0.0, 1 / layout.arc_parts),
-        )
-        future = Parser(layout.nominal_graph, layout.durations).network
-        _live_tasks[layout] = DecodingGraph(layout.parser.network, naming, future)
-    return OnlineDecoder(_live_tasks[layout], open_start=layout.open_start, lag=lag)
+        return hashlib.sha256(repr((self._schema, self._task.identity)).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Naming the ways in which a list of steps departs from a task."""
+"""Naming the ways in which a list of steps departs from a task's order and timing."""
 
 from __future__ import annotations
 
@@ -11,13 +11,8 @@ from typing import NamedTuple
 from actparse.data.records import DeviationKind
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.grammar.alignment import Alignment, align
-from actparse.grammar.graph import Graph
-from actparse.model.task.timing import StepLength, TaskTiming
-
-# Costs in an alignment, where leaving out one step costs 1.
-_PLAIN_COST, _DOUBTFUL_COST = 0.25, 1.5
-# A length is unusual when it is both this many spreads and this factor away from the usual one.
-_UNUSUAL_SPREADS, _UNUSUAL_FACTOR = 4.5, 2.5
+from actparse.model.task.task import Task
+from actparse.model.task.timing import StepLength
 
 
 class DeviationSpan(NamedTuple):
@@ -30,8 +25,7 @@ class DeviationSpan(NamedTuple):
 
 
 def find_deviations(
-    graph: Graph,
-    timing: TaskTiming,
+    task: Task,
     segments: Sequence[Segment],
     pauses: Sequence[Sequence[int]] = (),
     *,
@@ -39,56 +33,59 @@ def find_deviations(
 ) -> list[DeviationSpan]:
     """The deviations, in order of time, of consecutive segments that include their background.
 
-    `pauses` are the frames `[start, end)`, in order, on which a step stood still. While a recording
-    is `ongoing`, the steps still to come are not missed.
+    `pauses` are the frames `[start, end)`, in order, on which a step stood still. The first and
+    last segments may be cut off, so they are never short. While a recording is `ongoing`, the steps
+    still to come are not missed.
     """
     if all(segment.label == BACKGROUND for segment in segments):
         return []
-    steps, alignment = explain(graph, timing, segments, ongoing=ongoing)
+    steps, alignment = align_steps(task, segments, ongoing=ongoing)
     firsts = {steps[position].start for position in alignment.cycles if position < len(steps)}
-    found = [*_of_order(steps, alignment), *_of_timing(timing, segments, pauses, firsts)]
-    return sorted(found, key=lambda finding: (finding.start, finding.end))
+    found = [*_of_order(steps, alignment), *_of_timing(task, segments, pauses, firsts)]
+    return sorted(found, key=lambda deviation: (deviation.start, deviation.end))
 
 
-def explain(
-    graph: Graph, timing: TaskTiming, segments: Sequence[Segment], *, ongoing: bool = False
+def align_steps(
+    task: Task, segments: Sequence[Segment], *, ongoing: bool = False
 ) -> tuple[list[Segment], Alignment]:
-    """The segments that `graph` has a say about, and how they fit it over any number of cycles."""
-    mentioned = BACKGROUND in graph.actions
-    steps = [segment for segment in segments if mentioned or segment.label != BACKGROUND]
+    """The steps among `segments`, and their alignment with any number of the grammar's cycles.
+
+    Background counts as a step only in a grammar that names it.
+    """
+    named = BACKGROUND in task.graph.actions
+    steps = [segment for segment in segments if named or segment.label != BACKGROUND]
     return steps, align(
-        graph,
+        task.graph,
         [step.label for step in steps],
-        open_start=_cost_of_cut(timing, segments[0]),
-        open_end=_PLAIN_COST if ongoing else _cost_of_cut(timing, segments[-1]),
-        restart=_PLAIN_COST,
+        open_start=_cost_of_cut(task, segments[0]),
+        open_end=task.settings.plain_cut_cost if ongoing else _cost_of_cut(task, segments[-1]),
+        restart=task.settings.restart_cost,
     )
 
 
 def shares_with(
-    findings: Sequence[DeviationSpan], others: Iterable[Sequence[DeviationSpan]], slack: float
+    deviations: Sequence[DeviationSpan], others: Iterable[Sequence[DeviationSpan]], slack: float
 ) -> list[float]:
-    """For each finding, the share of the `others` that have one like it within `slack` frames."""
-    votes, voters = [0] * len(findings), 0
+    """For each deviation, the share of the `others` that have one like it within `slack` frames."""
+    votes, voters = [0] * len(deviations), 0
     for other in others:
         voters += 1
         spans: dict[tuple[str, str], list[DeviationSpan]] = defaultdict(list)
-        for finding in other:
-            spans[finding.kind, finding.label].append(finding)
-        for index, (kind, label, start, end) in enumerate(findings):
+        for deviation in other:
+            spans[deviation.kind, deviation.label].append(deviation)
+        for index, (kind, label, start, end) in enumerate(deviations):
             alike = spans[kind, label]
-            nearest = bisect_left(alike, start - slack, key=lambda finding: finding.end)
+            nearest = bisect_left(alike, start - slack, key=lambda deviation: deviation.end)
             votes[index] += nearest < len(alike) and alike[nearest].start <= end + slack
     return [count / voters for count in votes]
 
 
-def _cost_of_cut(timing: TaskTiming, edge: Segment) -> float | None:
-    """How readily the task is taken to go on beyond a recording's first or last segment."""
+def _cost_of_cut(task: Task, edge: Segment) -> float | None:
+    """The cost of the task going on beyond a recording's first or last segment, if it can."""
     if edge.label != BACKGROUND:
-        return _PLAIN_COST
-    gaps = timing.gaps.values()
-    if any(edge.end - edge.start <= _limits(gap)[1] for gap in gaps):
-        return _DOUBTFUL_COST
+        return task.settings.plain_cut_cost
+    if any(edge.end - edge.start <= _limits(task, gap)[1] for gap in task.timing.gaps.values()):
+        return task.settings.doubtful_cut_cost
     return None
 
 
@@ -104,37 +101,37 @@ def _of_order(steps: Sequence[Segment], alignment: Alignment) -> Iterator[Deviat
 
 
 def _of_timing(
-    timing: TaskTiming,
-    segments: Sequence[Segment],
-    pauses: Sequence[Sequence[int]],
-    cycle_starts: set[int],
+    task: Task, segments: Sequence[Segment], pauses: Sequence[Sequence[int]], cycle_starts: set[int]
 ) -> Iterator[DeviationSpan]:
     waiting = list(reversed(pauses))
+    shortest_pause = task.settings.shortest_pause_steps * task.timing.usual
     for position, (label, start, end) in enumerate(segments):
         length = end - start
         while waiting and waiting[-1][0] < end:
             stop, resume = waiting.pop()
             length -= resume - stop
-            if resume - stop >= timing.usual / 2:
+            if resume - stop >= shortest_pause:
                 yield DeviationSpan("pause", label, stop, resume)
         whole = 0 < position < len(segments) - 1
         if label == BACKGROUND:
             within = whole and end not in cycle_starts
-            if within and length > _longest_gap(timing, segments[position + 1].label):
+            if within and length > _longest_gap(task, segments[position + 1].label):
                 yield DeviationSpan("pause", label, start, end)
         elif label != UNKNOWN:
-            shortest, longest = _limits(timing.lengths[label])
+            shortest, longest = _limits(task, task.lengths[label])
             if length > longest:
                 yield DeviationSpan("long", label, start, end)
             elif whole and length < shortest:
                 yield DeviationSpan("short", label, start, end)
 
 
-def _longest_gap(timing: TaskTiming, action: str) -> float:
-    gap = timing.gaps.get(action)
-    return max(timing.usual, _limits(gap)[1] if gap else 0.0)
+def _longest_gap(task: Task, action: str) -> float:
+    gap = task.timing.gaps.get(action)
+    return max(task.timing.usual, _limits(task, gap)[1] if gap else 0.0)
 
 
-def _limits(length: StepLength) -> tuple[float, float]:
-    factor = max(math.exp(_UNUSUAL_SPREADS * length.spread), _UNUSUAL_FACTOR)
+def _limits(task: Task, length: StepLength) -> tuple[float, float]:
+    """The shortest and longest lengths that are not unusual."""
+    settings = task.settings
+    factor = max(math.exp(settings.unusual_spreads * length.spread), settings.unusual_factor)
     return length.median / factor, length.median * factor

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from actparse.storage import Chance
+
 
 class DeviationRates(NamedTuple):
-    """The chances of leaving a step out, doing it again or going elsewhere after it.
+    """The chances of leaving a step out, of doing it again, and of going elsewhere after it.
 
     `pause` is the chance of standing still after a phase.
     """
 
-    skip: float = 0.0
-    repeat: float = 0.0
-    jump: float = 0.0
-    pause: float = 0.0
+    skip: Chance = 0.0
+    repeat: Chance = 0.0
+    jump: Chance = 0.0
+    pause: Chance = 0.0

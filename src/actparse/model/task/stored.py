@@ -1,131 +1,169 @@
-"""A task's graph and timing as plain values, checked on the way back in."""
+"""A task as a model file holds it, checked on the way back in."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Self
 
 import numpy as np
+from msgspec import Meta
 
-from actparse.arrays import Ints
-from actparse.data.durations import MAX_TABLE
-from actparse.errors import ModelFileError
+from actparse.arrays import Floats, Ints
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar.graph import Graph
-from actparse.model.task.timing import StepLength, TaskTiming
+from actparse.model.settings import ParseSettings
+from actparse.model.task.order import DeviationRates
+from actparse.model.task.task import Task
+from actparse.model.task.timing import TaskTiming
+from actparse.storage import Count, require, require_shape, require_within
 
-_ARC_ARRAYS = {"step_action": "arc_action", "step_entry": "arc_entry", "step_exit": "arc_exit"}
-_LINK_ARRAYS = ("link_source", "link_target", "link_weight")
-
-
-def require(condition: Any, what: str) -> None:
-    """Refuse a stored task in which `what` is not as it must be."""
-    if not condition:
-        raise ModelFileError(f"The model's {what} is damaged. Fit the model again.")
-
-
-def names(stored: Iterable[Any], what: str) -> tuple[str, ...]:
-    """A stored list of text."""
-    require(isinstance(stored, list) and all(isinstance(name, str) for name in stored), what)
-    return tuple(stored)
+MAX_PHASES = 64
+# The exponential of a log weight beyond this is out of a float's range.
+_LARGEST_LOG = 700
 
 
-def graph_to_stored(graph: Graph) -> dict[str, Any]:
-    """The compiled graph, so that a model does not change when the compiler does."""
-    contexts = dict.fromkeys(graph.arc_rules)
-    number = {rules: index for index, rules in enumerate(contexts)}
-    return {
-        "actions": list(graph.actions),
-        "node_count": graph.node_count,
-        **{key: getattr(graph, name) for key, name in _ARC_ARRAYS.items()},
-        **{name: getattr(graph, name) for name in _LINK_ARRAYS},
-        "contexts": [list(rules) for rules in contexts],
-        "step_context": np.array([number[rules] for rules in graph.arc_rules], dtype=np.int64),
-        "rules": [
-            {"name": rule, "opens": nodes.tolist(), "closes": graph.closes[rule].tolist()}
-            for rule, nodes in graph.opens.items()
-        ],
-    }
+@dataclass(frozen=True)
+class StoredRule:
+    """The nodes at which a rule opens and closes. As arrays, each would be a file of its own."""
+
+    name: str
+    opens: list[Count]
+    closes: list[Count]
 
 
-def graph_from_stored(stored: Mapping[str, Any]) -> Graph:
-    """The inverse of `graph_to_stored`, with the guarantees that `Graph` lists."""
-    count, actions = stored["node_count"], names(stored["actions"], "list of actions")
-    contexts = [names(rules, "list of rules") for rules in stored["contexts"]]
-    entry, exit_ = _indices(stored["step_entry"], count), _indices(stored["step_exit"], count)
-    source, target = _indices(stored["link_source"], count), _indices(stored["link_target"], count)
-    action = _indices(stored["step_action"], len(actions))
-    context = _indices(stored["step_context"], len(contexts))
-    weight = np.asarray(stored["link_weight"], dtype=float)
-    rules = names([rule["name"] for rule in stored["rules"]], "list of rules")
-    opens, closes = (
-        {rule["name"]: _indices(rule[side], count) for rule in stored["rules"]}
-        for side in ("opens", "closes")
-    )
-    require(0 < len(entry) == len(exit_) == len(action) == len(context), "list of steps")
-    require(source.shape == target.shape == weight.shape, "list of links")
-    require(isinstance(count, int) and count <= 2 * (len(entry) + len(source)) + 2, "graph")
-    require((source < target).all() and (np.diff(source) >= 0).all(), "order of links")
-    require((np.abs(weight) < 700).all(), "weight of a link")
-    for ends, link_ends, forbidden in ((entry, source, count - 1), (exit_, target, 0)):
-        alone = len(np.unique(ends)) == len(ends) and not np.isin(ends, link_ends).any()
-        require(alone and forbidden not in ends, "graph")
-    require(set(rules).isdisjoint(actions), "list of rules")
-    require(all(set(around) <= set(rules) for around in contexts), "list of rules")
-    arc_rules = tuple(contexts[index] for index in context)
-    return Graph(
-        actions, count, action, entry, exit_, arc_rules, source, target, weight, opens, closes
-    )
+@dataclass(frozen=True, eq=False)
+class StoredGraph:
+    """The compiled graph, so that a model does not change when the compiler does.
+
+    `arc_context` indexes `contexts`, which has each distinct nesting of rules once.
+    """
+
+    actions: tuple[str, ...]
+    node_count: Count
+    arc_action: Ints
+    arc_entry: Ints
+    arc_exit: Ints
+    arc_context: Ints
+    contexts: list[tuple[str, ...]]
+    link_source: Ints
+    link_target: Ints
+    link_weight: Floats
+    rules: list[StoredRule]
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        """The stored form of `graph`."""
+        number = {rules: index for index, rules in enumerate(dict.fromkeys(graph.arc_rules))}
+        return cls(
+            graph.actions,
+            graph.node_count,
+            graph.arc_action,
+            graph.arc_entry,
+            graph.arc_exit,
+            np.array([number[rules] for rules in graph.arc_rules], dtype=np.int64),
+            list(number),
+            graph.link_source,
+            graph.link_target,
+            graph.link_weight,
+            [
+                StoredRule(rule, nodes.tolist(), graph.closes[rule].tolist())
+                for rule, nodes in graph.opens.items()
+            ],
+        )
+
+    def restored(self) -> Graph:
+        """The graph, once it is known to give the guarantees that `Graph` lists."""
+        self._check_indices()
+        self._check_structure()
+        return Graph(
+            self.actions,
+            self.node_count,
+            self.arc_action,
+            self.arc_entry,
+            self.arc_exit,
+            tuple(self.contexts[index] for index in self.arc_context),
+            self.link_source,
+            self.link_target,
+            self.link_weight,
+            {rule.name: np.array(rule.opens, dtype=np.int64) for rule in self.rules},
+            {rule.name: np.array(rule.closes, dtype=np.int64) for rule in self.rules},
+        )
+
+    def _check_indices(self) -> None:
+        """Kernels follow these indices unchecked."""
+        nodes, arcs, links = self.node_count, self.arc_action.size, self.link_source.size
+        require(arcs > 0 and nodes <= 2 * (arcs + links) + 2, "size of the graph")
+        for what, indices, length, beyond in (
+            ("actions of arcs", self.arc_action, arcs, len(self.actions)),
+            ("rules of arcs", self.arc_context, arcs, len(self.contexts)),
+            ("entries of arcs", self.arc_entry, arcs, nodes - 1),
+            ("exits of arcs", self.arc_exit, arcs, nodes),
+            ("sources of links", self.link_source, links, nodes),
+            ("targets of links", self.link_target, links, nodes),
+        ):
+            require_shape(indices, (length,), what)
+            require_within(indices, 0, beyond, what)
+        require_shape(self.link_weight, (links,), "weights of links")
+        require_within(self.link_weight, -_LARGEST_LOG, _LARGEST_LOG, "weights of links")
+        marked = (node for rule in self.rules for node in (*rule.opens, *rule.closes))
+        require(max(marked, default=0) < nodes, "nodes of rules")
+
+    def _check_structure(self) -> None:
+        source, target = self.link_source, self.link_target
+        require((source < target).all() and (np.diff(source) >= 0).all(), "order of links")
+        for arc_ends, link_ends in ((self.arc_entry, source), (self.arc_exit, target)):
+            distinct = len(np.unique(arc_ends)) == len(arc_ends)
+            require(distinct and not np.isin(arc_ends, link_ends).any(), "nodes of arcs")
+        require(0 not in self.arc_exit, "start of the graph")
+        rules = {rule.name for rule in self.rules}
+        require(all(rules.issuperset(context) for context in self.contexts), "rules of arcs")
 
 
-def timetable_to_stored(timing: TaskTiming) -> dict[str, Any]:
-    """One record per action, since names make poor keys."""
-    return {
-        "actions": [
-            {
-                "name": action,
-                "length": list(length),
-                "gap_rate": timing.gap_rates[action],
-                "gap": list(timing.gaps[action]) if action in timing.gaps else None,
-            }
-            for action, length in timing.lengths.items()
-        ],
-        "idle_rate": timing.idle_rate,
-        "idle_mean": timing.idle_mean,
-        "recording_mean": timing.recording_mean,
-    }
+@dataclass(frozen=True, eq=False)
+class StoredTask:
+    """The fields of a `Task`, with its grammar as text."""
 
+    actions: tuple[str, ...]
+    grammar: str
+    graph: StoredGraph
+    rates: DeviationRates
+    timing: TaskTiming
+    phases: Annotated[int, Meta(ge=1, le=MAX_PHASES)]
+    examples: dict[str, Count]
+    notes: tuple[str, ...]
+    settings: ParseSettings
 
-def timetable_from_stored(stored: Mapping[str, Any]) -> TaskTiming:
-    """The inverse of `timetable_to_stored`."""
-    rows = {row["name"]: row for row in stored["actions"]}
-    return TaskTiming(
-        {action: _length(row["length"]) for action, row in rows.items()},
-        {action: chance(row["gap_rate"]) for action, row in rows.items()},
-        {action: _length(row["gap"]) for action, row in rows.items() if row["gap"] is not None},
-        chance(stored["idle_rate"]),
-        _positive(stored["idle_mean"], 1e12),
-        _positive(stored["recording_mean"], math.inf),
-    )
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        """The stored form of `task`."""
+        return cls(
+            task.actions,
+            task.grammar_text,
+            StoredGraph.of(task.graph),
+            task.rates,
+            task.timing,
+            task.phases,
+            dict(task.examples),
+            task.notes,
+            task.settings,
+        )
 
-
-def chance(stored: Any) -> float:
-    """A stored probability that leaves both outcomes possible."""
-    return _positive(stored, 1.0)
-
-
-def _positive(stored: Any, limit: float) -> float:
-    require(isinstance(stored, int | float) and 1e-12 < stored < limit, "timetable")
-    return float(stored)
-
-
-def _length(stored: Any) -> StepLength:
-    median, spread = stored
-    return StepLength(_positive(median, MAX_TABLE), _positive(spread, 20.0))
-
-
-def _indices(stored: Any, count: int) -> Ints:
-    values = np.asarray(stored)
-    whole = values.ndim == 1 and (values.dtype.kind in "iu" or not values.size)
-    require(whole and ((values >= 0) & (values < count)).all(), "graph")
-    return values.astype(np.int64)
+    def restored(self) -> Task:
+        """The task, once its parts are known to speak of the same actions."""
+        actions, timing, graph = self.actions, self.timing, self.graph.restored()
+        require(sorted(actions) == sorted([*timing.lengths, BACKGROUND]), "list of actions")
+        require(set(graph.actions) <= set(actions) and UNKNOWN not in actions, "list of actions")
+        require(timing.gap_rates.keys() == timing.lengths.keys(), "rates of gaps")
+        require(set(graph.rules).isdisjoint(actions), "list of rules")
+        require(self.rates.repeat + self.rates.jump < 1, "rates of deviation")
+        return Task(
+            actions,
+            self.grammar,
+            graph,
+            self.rates,
+            timing,
+            self.phases,
+            self.examples,
+            self.notes,
+            self.settings,
+        )

@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from actparse.caching import cached_property
-from actparse.data.durations import Duration
+from actparse.data.durations import MAX_TABLE, Duration
+from actparse.storage import Chance, Positive
 
 
 class StepLength(NamedTuple):
-    """A usual length in frames, and the scale of its logarithm."""
+    """A median length in frames, and the spread (the deviation) of its logarithm."""
 
-    median: float
-    spread: float
+    median: Annotated[float, Meta(gt=1e-12, lt=MAX_TABLE)]
+    spread: Annotated[float, Meta(gt=1e-12, lt=20)]
 
-    def duration(self, parts: int = 1) -> Duration:
-        """The duration of each of `parts` equal parts that together last this long."""
-        # Fitted by simulation, so that the sum keeps the whole's median and 80% interval.
-        spread = self.spread * parts**0.41
-        shift = min(0.68 * (spread**2 - self.spread**2), 0.7 * math.log(parts))
-        return Duration.around(self.median / parts * math.exp(-shift), spread)
+    def duration(self) -> Duration:
+        """The distribution of lengths."""
+        return Duration.around(self.median, self.spread)
 
 
 @dataclass(frozen=True)
@@ -36,13 +34,13 @@ class TaskTiming:
     """
 
     lengths: Mapping[str, StepLength]
-    gap_rates: Mapping[str, float]
+    gap_rates: Mapping[str, Chance]
     gaps: Mapping[str, StepLength]
-    idle_rate: float
-    idle_mean: float
-    recording_mean: float
+    idle_rate: Chance
+    idle_mean: Positive
+    recording_mean: Positive
 
     @cached_property
     def usual(self) -> float:
-        """The length of an ordinary step."""
+        """The length of a usual step: the median of the actions' medians."""
         return float(np.median([length.median for length in self.lengths.values()]))

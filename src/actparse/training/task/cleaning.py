@@ -29,12 +29,35 @@ def from_grammar(
     rate: float | None = None,
     channels: Sequence[str] | None = None,
 ) -> DefaultModel:
-    """A model whose signal is another model's probabilities, logits or hard labels.
+    """Make a model that cleans another model's output, from a grammar and rough lengths.
 
-    `durations` has each action's rough length: in seconds given a `rate`, else in frames.
-    `channels` are named after the actions, which is the default. What probabilities or labels leave
-    over is background; logits need a channel for it.
+    Parameters
+    ----------
+    grammar : Grammar
+        The order of the steps.
+    durations : mapping of str to float
+        Each action's rough length: in seconds given a `rate`, else in frames.
+    rate : float, optional
+        Frames per second.
+    channels : sequence of str, optional
+        The other model's classes, in its order. They must be named after the actions, which are
+        the default. What probabilities or labels leave over is background; logits need a channel
+        for it.
 
+    Returns
+    -------
+    DefaultModel
+        It parses and tracks (frames, channels) probabilities or logits, or one label a frame.
+
+    Raises
+    ------
+    DurationError
+        If an action has no duration, or one that is not above 0.
+    DataError
+        If no channel is named after an action.
+
+    Examples
+    --------
     >>> model = from_grammar(Grammar.from_text("Tea -> boil pour"), {"boil": 4, "pour": 3})
     >>> [step.label for step in model.parse(["boil"] * 4 + ["pour"] * 3).segments]
     ['boil', 'pour']
@@ -57,9 +80,38 @@ def from_labels(
     rate: float | None = None,
     channels: Sequence[str] | None = None,
 ) -> DefaultModel:
-    """Like `from_grammar`, with the order and lengths learned from recordings' true segments.
+    """Make a model that cleans another model's output, from true labels and no signal.
 
-    Each recording has segments in frames at `rate`, with gaps for background, or one label a frame.
+    Parameters
+    ----------
+    labels : iterable
+        For each recording, its `(label, start, end)` in frames at `rate`, with gaps for
+        background, or one label a frame.
+    grammar : Grammar, optional
+        The order of the steps. By default it is learned, like their lengths.
+    rate : float, optional
+        Frames per second.
+    channels : sequence of str, optional
+        The other model's classes, in its order. They must be named after the actions, which are
+        the default. What probabilities or labels leave over is background; logits need a channel
+        for it.
+
+    Returns
+    -------
+    DefaultModel
+        It parses and tracks (frames, channels) probabilities or logits, or one label a frame.
+
+    Raises
+    ------
+    DataError
+        If no step is labelled, or no channel is named after an action.
+    UsageError
+        If the labels have another form.
+
+    Examples
+    --------
+    >>> from_labels([[("boil", 0, 40), ("pour", 40, 70)]]).actions
+    ('boil', 'pour', 'background')
     """
     _check_rate(rate)
     covered = [_covering(given) for given in labels]

@@ -12,17 +12,15 @@ import numpy as np
 from actparse.data.durations import log_location_and_spread
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.model.task.timing import StepLength, TaskTiming
-
-_DEFAULT_SPREAD = 0.35
-_GAP_SPREAD = 0.7
-_UNSEEN_SPREAD = 1.0
-_PRIOR_GAPS = 2.0
+from actparse.training.task.settings import TaskSettings
 
 
-def learn_timing(labels: Sequence[Sequence[Segment]], actions: Sequence[str]) -> TaskTiming:
+def learn_timing(
+    labels: Sequence[Sequence[Segment]], actions: Sequence[str], settings: TaskSettings
+) -> TaskTiming:
     """From each recording's segments, which must cover it."""
-    lengths = _learn_lengths(_observed_lengths(labels), actions)
-    gap_rates, gaps = _learn_gaps(labels, actions)
+    lengths = _learn_lengths(_observed_lengths(labels), actions, settings)
+    gap_rates, gaps = _learn_gaps(labels, actions, settings)
     edges = [segments[side] for segments in labels for side in (0, -1)]
     idles = [end - start for label, start, end in edges if label == BACKGROUND]
     usual = float(np.median([length.median for length in lengths.values()]))
@@ -31,20 +29,22 @@ def learn_timing(labels: Sequence[Sequence[Segment]], actions: Sequence[str]) ->
         gap_rates,
         gaps,
         idle_rate=(len(idles) + 0.5) / (len(edges) + 1),
-        # Idle time was cut short by whoever stopped the recorder.
-        idle_mean=max(2 * (float(np.mean(idles)) if idles else usual), 2.0),
+        idle_mean=max(settings.idle_factor * (float(np.mean(idles)) if idles else usual), 2.0),
         recording_mean=float(np.mean([segments[-1].end for segments in labels])),
     )
 
 
-def guess_timing(medians: Mapping[str, float]) -> TaskTiming:
+def guess_timing(medians: Mapping[str, float], settings: TaskSettings) -> TaskTiming:
     """From rough lengths alone."""
     return TaskTiming(
-        {action: StepLength(float(median), 0.5) for action, median in medians.items()},
-        dict.fromkeys(medians, 0.3),
+        {
+            action: StepLength(float(median), settings.guessed_spread)
+            for action, median in medians.items()
+        },
+        dict.fromkeys(medians, settings.guessed_gap_rate),
         {},
-        idle_rate=0.5,
-        idle_mean=max(2 * float(np.median(list(medians.values()))), 2.0),
+        idle_rate=settings.guessed_idle_rate,
+        idle_mean=max(settings.idle_factor * float(np.median(list(medians.values()))), 2.0),
         recording_mean=float(sum(medians.values())),
     )
 
@@ -66,22 +66,23 @@ def _observed_lengths(labels: Sequence[Sequence[Segment]]) -> dict[str, list[int
 
 
 def _learn_lengths(
-    observed: Mapping[str, list[int]], actions: Sequence[str]
+    observed: Mapping[str, list[int]], actions: Sequence[str], settings: TaskSettings
 ) -> dict[str, StepLength]:
-    spread = _pooled_spread(list(observed.values()), _DEFAULT_SPREAD)
+    spread = _pooled_spread(list(observed.values()), settings.step_spread)
     seen = {
         action: StepLength(*log_location_and_spread(lengths, prior_spread=spread))
         for action, lengths in observed.items()
     }
     unseen = StepLength(
-        float(np.median([length.median for length in seen.values()])), _UNSEEN_SPREAD
+        float(np.median([length.median for length in seen.values()])), settings.unseen_spread
     )
     return {action: seen.get(action, unseen) for action in actions if action != BACKGROUND}
 
 
-def _learn_gaps(
-    labels: Sequence[Sequence[Segment]], actions: Sequence[str]
-) -> tuple[dict[str, float], dict[str, StepLength]]:
+def _observed_gaps(
+    labels: Sequence[Sequence[Segment]],
+) -> tuple[Counter[str], dict[str, list[int]]]:
+    """How often each action followed another step, and the lengths of any gaps before it."""
     chances: Counter[str] = Counter()
     observed: dict[str, list[int]] = defaultdict(list)
     for segments in labels:
@@ -94,17 +95,24 @@ def _learn_gaps(
             chances[step.label] += 1
             if is_gap:
                 observed[step.label].append(before.end - before.start)
+    return chances, dict(observed)
+
+
+def _learn_gaps(
+    labels: Sequence[Sequence[Segment]], actions: Sequence[str], settings: TaskSettings
+) -> tuple[dict[str, float], dict[str, StepLength]]:
+    chances, observed = _observed_gaps(labels)
     everywhere = [length for lengths in observed.values() for length in lengths]
     pooled_rate = (len(everywhere) + 0.5) / (chances.total() + 1)
     rates = {
-        action: (len(observed.get(action, ())) + _PRIOR_GAPS * pooled_rate)
-        / (chances[action] + _PRIOR_GAPS)
+        action: (len(observed.get(action, ())) + settings.prior_gaps * pooled_rate)
+        / (chances[action] + settings.prior_gaps)
         for action in actions
         if action != BACKGROUND
     }
     if not everywhere:
         return rates, {}
-    median, spread = log_location_and_spread(everywhere, prior_spread=_GAP_SPREAD)
+    median, spread = log_location_and_spread(everywhere, prior_spread=settings.gap_spread)
     gaps = {
         action: StepLength(*log_location_and_spread([median, *lengths], prior_spread=spread))
         for action, lengths in observed.items()

@@ -1,0 +1,89 @@
+"""From a frame to an estimate of the present, through a causal detector and the online decoder."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.data.clock import Clock
+from actparse.data.segments import BACKGROUND
+from actparse.data.step_scores import StepScores
+from actparse.detectors.protocol import CausalDetector
+from actparse.inference.online.decoder import OnlineDecoder
+from actparse.inference.online.history import FrameEstimate, SegmentHistory
+from actparse.model.expansion.columns import ColumnSource
+from actparse.model.expansion.graph import expand
+from actparse.model.live.task import LiveTask, expanded_live_task
+from actparse.model.task.task import Task
+
+_BLOCK_FRAMES = 4096
+_HANDED_STEPS = 16
+
+
+class FilterEstimator:
+    """The `FrameEstimator` of the default method and SIN.
+
+    A detector with a `start_delay` scores a frame's boundaries that many frames late. Until then
+    the frame's other scores are `waiting`, so the decoder runs that many frames behind.
+    """
+
+    def __init__(self, task: LiveTask, detector: CausalDetector, actions: tuple[str, ...]) -> None:
+        self.stream, self.decoder = detector.stream(), task.decoder()
+        self.waiting: deque[Floats] = deque()
+        self.strict_history = SegmentHistory(task.actions, Clock())
+        self._task, self._actions = task, actions
+
+    def update(self, values: Floats) -> FrameEstimate:
+        """Take the model's next frame. The estimate is of the latest that is fully scored."""
+        raw = self.stream.update(values)
+        scores = self._task.to_engine(raw)
+        self.waiting.append(scores.frames)
+        if len(self.waiting) <= raw.start_delay:
+            return FrameEstimate(BACKGROUND, _only_background(self._actions), 0.0)
+        intervals = None if scores.intervals_by_length is None else scores.intervals_by_length[0]
+        estimate = self.decoder.update(
+            self.waiting.popleft(), scores.starts, scores.ends, intervals
+        )
+        places = self._task.places
+        return estimate if places is None else self._of_strict_task(estimate, places)
+
+    def caught_up(self) -> OnlineDecoder:
+        """A decoder that has reached the latest frame, with the boundaries to come unobserved."""
+        if not self.waiting:
+            return self.decoder
+        decoder = self._task.decoder()
+        decoder.restore(self.decoder.snapshot())
+        decoder.update(np.concatenate(self.waiting), None, None)
+        return decoder
+
+    def _of_strict_task(self, estimate: FrameEstimate, places: Ints) -> FrameEstimate:
+        """A strict task can finish, and whatever follows is background.
+
+        The tracker stretches its last step up to the present, even then. So the steps are kept
+        here, as the decoder has them, and the latest are handed over anew on every frame.
+        """
+        self.strict_history.update(estimate, self.decoder.filter.frames)
+        probabilities = np.zeros(len(self._actions))
+        probabilities[places] = estimate.probabilities
+        probabilities[self._actions.index(BACKGROUND)] += max(1 - probabilities.sum(), 0.0)
+        steps = self.strict_history.segments[-_HANDED_STEPS:]
+        action = estimate.action or BACKGROUND
+        return FrameEstimate(action, probabilities, estimate.progress, steps, rules=estimate.rules)
+
+
+def filter_probabilities(task: Task, scores: StepScores) -> Floats:
+    """(T, actions): a tracker's probabilities after each frame of causal scores, in one call."""
+    decoder = expanded_live_task(task, lag=1).decoder()
+    source = ColumnSource(expand(task, live=True).columns, scores)
+    scored = max(len(scores) - scores.start_delay, 0)
+    rows = [np.tile(_only_background(task.actions), (len(scores) - scored, 1))]
+    for begin in range(0, scored, _BLOCK_FRAMES):
+        block = source.block(begin, min(begin + _BLOCK_FRAMES, scored))
+        rows.append(decoder.probabilities(block.frames, block.starts, block.ends))
+    return np.concatenate(rows)
+
+
+def _only_background(actions: tuple[str, ...]) -> Floats:
+    return np.array([action == BACKGROUND for action in actions], dtype=float)
