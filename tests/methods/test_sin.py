@@ -102,7 +102,9 @@ def test_long_steps_are_scored_on_a_grid_offline_and_live():
     model = ap.fit(slow[:3], method="sin", evidence="words", words=8)
     stride, stream = model.detector.stride, model.detector.stream()
     now = 50 * stride
-    live = [stream.update(frame) for frame in slow[3].values[:now]][-1].intervals_by_length[0]
+    rows = [stream.update(frame) for frame in slow[3].values[: now + 1]]
+    live, between_cells = (row.intervals_by_length[0] for row in rows[-2:])
+    np.testing.assert_array_equal(between_cells[:, 1:], live[:, :-1])
     lengths = np.arange(1, 150)
     for column, action in enumerate(model.actions):
         block = model.evidence(slow[3].values).intervals[action](now - lengths, np.array([now]))

@@ -20,7 +20,10 @@ def sin_1_to_2(stored: Stored) -> Stored:
     if stored["evidence"] == "words":
         codebook = old["codebook"]
         scaling = {"centre": codebook["mean"], "spread": codebook["spread"]}
-        new = {"codebook": codebook | {"scaling": scaling}, "longest": old["reach"]}
+        new = {
+            "codebook": codebook | {"scaling": scaling, "change_frames": codebook["lag"]},
+            "longest": old["reach"],
+        }
     elif stored["evidence"] == "events":
         locations = {key: old[key] for key in ("weights", "means", "covariances")}
         new = {"locations": locations, "location_of": old["place_of"], "start_delay": old["delay"]}
@@ -45,7 +48,11 @@ def changepoints_1_to_2(stored: Stored, channels: Sequence[str]) -> Stored:
     return stored | {
         "options": stored["options"] | {"threshold": learned["threshold"]},
         "background": _background(stored),
-        "features": {"channel_count": len(channels), "points": points, "lag": learned["lag"]},
+        "features": {
+            "channel_count": len(channels),
+            "points": points,
+            "change_frames": learned["lag"],
+        },
         "actions": learned | {"durations": _durations(learned)},
         "raptor": raptor,
         "priors": learned["shares"],

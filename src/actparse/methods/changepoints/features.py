@@ -18,7 +18,7 @@ _POINTS_OF_A_BODY = 5  # fewer are hands or tools, whose positions on the bench 
 
 @dataclass(frozen=True, eq=False)
 class GroupedFeatures:
-    """Each of the `channel_count` channels, and its change over the last `lag` frames.
+    """Each of the `channel_count` channels, and its change over the last `change_frames`.
 
     A group is one of the `points`, which are (points, axes) of channels, or three other channels.
     A body's points are taken relative to their centre, which is then a group of its own.
@@ -26,10 +26,10 @@ class GroupedFeatures:
 
     channel_count: int
     points: Ints
-    lag: int
+    change_frames: int
 
     def __post_init__(self) -> None:
-        require(1 <= self.lag <= MAX_TABLE, "lag of the features")
+        require(1 <= self.change_frames <= MAX_TABLE, "frames of a change")
         require_shape(self.points, (None, None), "points")
         require_within(self.points, 0, self.channel_count, "points")
 
@@ -39,13 +39,13 @@ class GroupedFeatures:
         return np.cumsum([0, *(2 * len(group) for group in self._groups)])
 
     def of_recording(self, values: Floats) -> Floats:
-        """(frames, features). The first `lag` frames have no change, which counts as missing."""
+        """(frames, features). The first `change_frames` have no change, which counts as missing."""
         earlier = np.full(values.shape, np.nan)
-        earlier[self.lag :] = values[: -self.lag]
+        earlier[self.change_frames :] = values[: -self.change_frames]
         return self.of_frames(values, earlier)
 
     def of_frames(self, values: Floats, earlier: Floats) -> Floats:
-        """The same, given the frames that came `lag` before."""
+        """The same, given the frames that came `change_frames` before."""
         now = self._relative(values)
         return np.hstack([now, now - self._relative(earlier)])[:, self._order]
 

@@ -139,8 +139,10 @@ class _SearchEstimator:
     def __init__(self, model: ChangepointModel) -> None:
         self.model = model
         self._search = model.search()
-        lag = model.parameters.features.lag
-        self._recent = deque([np.full((1, len(model.channels)), np.nan)] * lag, maxlen=lag)
+        change_frames = model.parameters.features.change_frames
+        self._recent = deque(
+            [np.full((1, len(model.channels)), np.nan)] * change_frames, maxlen=change_frames
+        )
         self._path: ParticlePath | None = None
 
     def update(self, values: Floats) -> FrameEstimate:

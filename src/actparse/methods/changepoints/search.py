@@ -16,7 +16,7 @@ from actparse.methods.changepoints.frame_buffer import FrameBuffer
 from actparse.methods.changepoints.future_list import TaskNetwork
 from actparse.methods.changepoints.options import SearchOptions
 
-_REMEMBERED_STEPS = 16  # bounds memory; particles have long agreed on older steps than these
+_REMEMBERED_STEPS = 16  # bounds the memory of a stream, whose older steps become final
 
 # The latest steps, each as (place in the network, first frame). Older ones are final.
 ParticlePath = tuple[tuple[int, int], ...]
@@ -72,7 +72,7 @@ class ParticleSearch(ABC):
         return self.path
 
     def latest(self) -> ParticlePath:
-        """The steps that can still change, less one whose start can no longer be refined."""
+        """The steps that can still change. A full path's oldest has lost its refined start."""
         path = self.refined()
         return path[1:] if len(path) == _REMEMBERED_STEPS else path
 
@@ -124,9 +124,8 @@ class ParticleSearch(ABC):
                 score, path = max(ways)
                 if not path or path[-1][0] != place:
                     path = (*path[1 - _REMEMBERED_STEPS :], (place, now))
-                changepoints.append(
-                    Changepoint(place, self.network.action[place], now, score, path)
-                )
+                action = self.network.action[place]
+                changepoints.append(Changepoint(place, action, now, score, path))
         return changepoints
 
     def _accepted_score(self, best: dict[int, tuple[float, ParticlePath]]) -> float:

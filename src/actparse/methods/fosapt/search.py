@@ -21,7 +21,7 @@ from actparse.methods.mixture import Mixture
 
 # Of an action's bins. III-H drops particles that begin late, and names no threshold.
 _LATEST_FIRST_BIN = 1 / 3
-_SETTLING = 1 / 3  # of a usual step: a newer boundary is often taken back, so is not yet refined
+_SETTLING = 1 / 3  # of a usual step: refining a newer boundary is wasted if it is taken back
 
 
 class _OpenBin(NamedTuple):
@@ -119,9 +119,8 @@ class FosaptSearch(ParticleSearch):
             actions, self._seen_lengths = self.actions, seen
             lengths = predict_lengths(self._timings, actions.lengths, seen)
             self.expected_lengths = np.minimum(lengths, actions.lifetimes)
-            self.bin_lengths = np.maximum(
-                self.expected_lengths / np.maximum(actions.bins, 1), 1
-            ).tolist()
+            per_bin = self.expected_lengths / np.maximum(actions.bins, 1)
+            self.bin_lengths = np.maximum(per_bin, 1).tolist()
 
     def _open_bins(self, closed: dict[int, _OpenBin]) -> None:
         """Start collecting for listed places, and for any other whose particles live on."""

@@ -21,7 +21,7 @@ from actparse.methods.options import read_options
 from actparse.model.schema import Schema
 
 _MOST_MODES = 3  # such as slow, usual and quick; each recording gives only one row to learn from
-_LEAST_VARIANCE = 0.02  # of a log length: no step is predictable to better than about 15%
+_LEAST_VARIANCE = 0.02  # of a log length: few recordings must not fix a length to within 15%
 
 
 def train_fosapt(

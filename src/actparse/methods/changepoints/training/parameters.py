@@ -38,7 +38,7 @@ from actparse.methods.examples import (
 )
 from actparse.model.schema import Schema
 
-_LAGS_PER_STEP = 15  # a feature's change is over about one of the paper's 15 bins
+_CHANGES_PER_STEP = 15  # a feature's change is over about one of the paper's 15 bins
 
 
 def task_grammar(recordings: Sequence[Recording], given: Grammar | None) -> Grammar:
@@ -55,8 +55,8 @@ def train_parameters(
     background, usual = SeenBackground.learn(recordings), usual_length(recordings)
     recordings = split_background(recordings)
     actions = _bin_actions(recordings, schema.actions, options.bins, usual)
-    lag = max(round(usual / _LAGS_PER_STEP), 1)
-    features = GroupedFeatures(len(schema.channels), point_columns(schema.channels), lag)
+    change_frames = max(round(usual / _CHANGES_PER_STEP), 1)
+    features = GroupedFeatures(len(schema.channels), point_columns(schema.channels), change_frames)
 
     rows = [features.of_recording(recording.values) for recording in recordings]
     by_action = examples_by_action(recordings)

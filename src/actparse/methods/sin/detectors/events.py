@@ -57,8 +57,8 @@ class EventDetector:
     def scores(self, values: Floats) -> StepScores:
         """The start scores of (frames, channels) `values`, `start_delay` frames late."""
         logs = log_event_scores(self.locations, self.log_floors, values[:, self.points])
-        ratios = np.nan_to_num(self.power * logs - self.log_nulls)
-        starts = np.where(self.location_of != NO_LOCATION, ratios[:, self.location_of], 0.0)
+        starts = (self.power * logs - self.log_nulls)[:, self.location_of]
+        starts[np.isnan(starts) | (self.location_of == NO_LOCATION)] = 0.0
         return StepScores(np.zeros(starts.shape), starts, start_delay=self.start_delay)
 
     def stream(self) -> _EventStream:

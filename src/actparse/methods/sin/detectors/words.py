@@ -20,7 +20,7 @@ from actparse.methods.totals import running_totals
 from actparse.storage import Positive, require, require_shape
 
 _LEAST_SIMILARITY = 1e-5  # section 7.1
-# Histograms are taken on a grid of cells. At this many, a boundary is off by 2.5% of a usual step.
+# Histograms are taken on a grid of cells. With these, a boundary is within 2.5% of a usual step.
 CELLS_PER_STEP = 20
 # Longer intervals are scored only at lengths that are a twentieth apart, which bounds their number.
 _EXACT_CELLS = 3 * CELLS_PER_STEP
@@ -135,10 +135,14 @@ class _WordStream:
         self._detector, actions = detector, len(detector.offsets) - 1
         self._total = np.zeros(len(detector.examples))
         self._totals = deque([self._total], maxlen=int(detector.lengths[-1]))
-        self._scores: Floats = np.zeros((actions, len(detector.lengths)))
-        self._recent: deque[Floats] = deque(maxlen=detector.codebook.lag + 1)
+        self._recent: deque[Floats] = deque(maxlen=detector.codebook.change_frames + 1)
         self._zeros = np.zeros((1, actions))
         self._seen = 0
+        # By how many frames before the latest cell's end an interval begins, from 1 - stride.
+        before = np.arange(1 - detector.stride, detector.longest + 1)
+        cells = -((detector.stride // 2 - before) // detector.stride)
+        self._length_of = detector.nearest_length.take(cells, mode="clip")
+        self._scores: Floats = np.zeros((1, actions, len(before)))
 
     def update(self, frame: Floats) -> StepScores:
         detector, stride = self._detector, self._detector.stride
@@ -147,12 +151,12 @@ class _WordStream:
         self._seen += 1
         if self._seen % stride == 0:
             earlier = [self._totals[-min(n, len(self._totals))] for n in detector.lengths.tolist()]
-            self._scores = detector.bag_scores(self._total - np.array(earlier)).T
+            scores = detector.bag_scores(self._total - np.array(earlier))
+            self._scores = scores.T.take(self._length_of, axis=1)[None]
             self._totals.append(self._total)
-        begins = (self._seen - np.arange(detector.longest + 1) + stride // 2) // stride
-        cells = (self._seen // stride - begins).clip(0, len(detector.nearest_length) - 1)
-        by_length = self._scores[:, detector.nearest_length[cells]]
-        return StepScores(self._zeros, intervals_by_length=by_length[None])
+        first = stride - 1 - self._seen % stride
+        by_length = self._scores[..., first : first + detector.longest + 1]
+        return StepScores(self._zeros, intervals_by_length=by_length)
 
 
 def as_histograms(bags: Floats) -> Floats:

@@ -33,7 +33,8 @@ def train_boundaries(
         sides.append(side_means(scaling.apply(recording.values), window)[labelled])
         targets.append(marks[labelled])
     rows = np.concatenate(sides)
-    weights = ridge_regression(rows, np.concatenate(targets), _RIDGE * len(rows)).T.copy()
+    penalty = _RIDGE * len(rows)
+    weights = ridge_regression(rows, np.concatenate(targets), penalty, check_input=False).T.copy()
 
     # Section 5.4: a raw margin is normalised before the sigmoid turns it into a likelihood.
     margins = Scaling.of(rows @ weights)

@@ -23,10 +23,10 @@ from actparse.methods.totals import running_totals
 _POWER = 2.0  # section 7.1
 # Channels that are all named so already hold counts of words, as those of dense trajectories do.
 _COUNT_PREFIX = "word_"
-_LEAST_LAG = 2  # frames: the change from one frame to the next is largely noise
+_LEAST_CHANGE_FRAMES = 2  # frames: the change from one frame to the next is largely noise
 _MOST_CLUSTERED_FRAMES = 10_000  # bounds the time of k-means, at 100 frames for each of 100 words
 _MOST_EXAMPLES = 100  # of an action: each interval is compared with all of them
-_NULL_SAMPLES = 2000  # random intervals, which give the mean score to within a few percent
+_NULL_SAMPLES = 2000  # random intervals: enough for a steady mean, and quick to score
 
 
 def train_words(
@@ -36,8 +36,8 @@ def train_words(
     durations = learn_durations(recordings, actions, bounded=True)
     recordings = split_background(recordings)
     stride = max(int(usual_length(recordings) / CELLS_PER_STEP), 1)
-    lag = max(stride, _LEAST_LAG) if options.motion else 0
-    codebook = _train_codebook(recordings, options.words, lag)
+    change_frames = max(stride, _LEAST_CHANGE_FRAMES) if options.motion else 0
+    codebook = _train_codebook(recordings, options.words, change_frames)
     totals = [running_totals(codebook.counts(recording.values)) for recording in recordings]
     by_action = examples_by_action(recordings)
     examples = [by_action.get(action, []) for action in actions]
@@ -57,13 +57,15 @@ def train_words(
     return replace(detector, log_null=log_null)
 
 
-def _train_codebook(recordings: Sequence[Recording], words: int, lag: int) -> Codebook:
+def _train_codebook(recordings: Sequence[Recording], words: int, change_frames: int) -> Codebook:
     from sklearn.cluster import KMeans
 
     channels = recordings[0].channels
     if all(name.startswith(_COUNT_PREFIX) for name in channels):
         return Codebook(Scaling(np.zeros(0), np.zeros(0)), np.zeros((0, 0)), 0)
-    rows = np.concatenate([with_change(recording.values, lag) for recording in recordings])
+    rows = np.concatenate(
+        [with_change(recording.values, change_frames) for recording in recordings]
+    )
     rows = rows[np.isfinite(rows).any(axis=1)]
     if not len(rows):
         raise DataError("The recordings have no measured values to make words from.")
@@ -73,7 +75,7 @@ def _train_codebook(recordings: Sequence[Recording], words: int, lag: int) -> Co
     spread = _pooled_spreads(centred, channels)
     distinct = np.unique((centred / spread).astype(np.float32), axis=0)
     clusters = KMeans(min(words, len(distinct)), n_init=1, random_state=0).fit(distinct)
-    return Codebook(Scaling(centre, spread), clusters.cluster_centers_, lag)
+    return Codebook(Scaling(centre, spread), clusters.cluster_centers_, change_frames)
 
 
 def _pooled_spreads(centred: Floats, channels: Sequence[str]) -> Floats:
