@@ -16,7 +16,7 @@ def write_video(path, pictures, rate):
         stream = container.add_stream("libx264", rate=round(rate), options={"preset": "ultrafast"})
         for index, picture in enumerate(pictures):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())
 

@@ -56,9 +56,7 @@ class Video:
             # A playlist disguised as a video must not reach the network.
             with (
                 self.path.open("rb") as file,
-                av.open(
-                    file, options={"protocol_whitelist": "file"}, metadata_errors="replace"
-                ) as container,
+                av.open(file, options={"protocol_whitelist": "file"}) as container,
             ):
                 if not container.streams.video:
                     raise DataError(f"{self.path} has no video stream.")
