@@ -32,9 +32,9 @@ def test_the_examples_of_a_page_run(page):
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 def test_the_examples_in_docstrings_hold(source):
     name = ".".join(source.relative_to(ROOT / "src").with_suffix("").parts)
-    failed, tried = doctest.testmod(importlib.import_module(name.removesuffix(".__init__")))
-    assert tried
-    assert not failed
+    module = importlib.import_module(name.removesuffix(".__init__"))
+    assert any(found.examples for found in doctest.DocTestFinder().find(module))
+    assert not doctest.testmod(module).failed
 
 
 def test_links_lead_to_files():

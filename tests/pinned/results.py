@@ -105,19 +105,19 @@ def read(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def assert_same(found, expected, place="result"):
-    """Labels and frames must be equal, and floats within `TOLERANCE`."""
+def assert_same(found, expected, place="result", tolerance=TOLERANCE):
+    """Labels and frames must be equal, and floats within `tolerance`."""
     found = plain(found)
     if isinstance(expected, dict) and isinstance(found, dict):
         assert found.keys() == expected.keys(), place
         for key, item in expected.items():
-            assert_same(found[key], item, f"{place}[{key!r}]")
+            assert_same(found[key], item, f"{place}[{key!r}]", tolerance)
     elif isinstance(expected, list) and isinstance(found, list):
         assert len(found) == len(expected), f"{place}: {found} in place of {expected}"
         for index, item in enumerate(expected):
-            assert_same(found[index], item, f"{place}[{index}]")
+            assert_same(found[index], item, f"{place}[{index}]", tolerance)
     else:
         wanted = expected
         if isinstance(expected, float):
-            wanted = pytest.approx(expected, rel=TOLERANCE, abs=TOLERANCE)
+            wanted = pytest.approx(expected, rel=tolerance, abs=tolerance)
         assert found == wanted, f"{place}: {found!r} in place of {expected!r}"
