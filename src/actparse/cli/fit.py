@@ -81,13 +81,17 @@ def _without_labels(
     """A model for another model's output. An example of that gives the channels and the rate."""
     from actparse import io
     from actparse.cli.durations import read_durations
+    from actparse.training.prediction_classes import example_classes
     from actparse.training.task.cleaning import from_grammar
 
     channels, rate = None, reading.get("rate")
     if examples:
         first = io.find_signals(examples, **reading)[0]
         example = io.read_recording(first, **{**reading, "labels": False})
-        channels, rate = None if example.categorical else example.channels, example.rate
+        channels, rate = (
+            None if example.categorical else example_classes(example, grammar.actions),
+            example.rate,
+        )
     if not (rate or in_frames):
         raise UsageError("Lengths in seconds need --rate. If they count frames, say --in-frames.")
     lengths = read_durations(durations, grammar.actions)

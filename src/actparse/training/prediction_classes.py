@@ -8,7 +8,8 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.data.recording import Recording
-from actparse.detectors.predictions.names import classes_by_name
+from actparse.data.segments import BACKGROUND
+from actparse.detectors.predictions.names import class_channels, classes_by_name
 from actparse.features.predictions import are_probabilities
 from actparse.training.targets import frame_actions
 
@@ -39,6 +40,26 @@ def are_predictions(recordings: Sequence[Recording], actions: Sequence[str]) -> 
         return False
     one_each = len(present) >= _LEAST_UNNAMED_ACTIONS and abs(channels - len(present)) <= 2
     return one_each or _are_normalised(values)
+
+
+def example_classes(example: Recording, actions: Sequence[str]) -> tuple[str, ...]:
+    """The channels of an example of another model's output that are its classes.
+
+    Besides those named after `actions`, a channel is one if its values are on their scale.
+    """
+    channels = class_channels(example.channels, [*actions, BACKGROUND])
+    named = [at for at in classes_by_name(channels, [*actions, BACKGROUND]) if at >= 0]
+    rows = example.values[:: max(len(example) // _SAMPLE_FRAMES, 1)]
+    values = np.nan_to_num(rows[:, [example.channels.index(name) for name in channels]])
+    if not named or _are_normalised(values):
+        return channels
+    low, high = values[:, named].min(), values[:, named].max()
+    margin = (high - low) / 2
+    kept = (values.min(axis=0) >= low - margin) & (values.max(axis=0) <= high + margin)
+    if are_probabilities(values[:, named]).all():
+        kept[:] = (values.min() >= 0) and values.sum(axis=1).max() < 1.03
+    kept[named] = True
+    return tuple(name for name, is_class in zip(channels, kept, strict=True) if is_class)
 
 
 def match_classes(named: Ints, logits: Floats, truth: Ints) -> Ints:

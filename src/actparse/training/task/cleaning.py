@@ -12,7 +12,7 @@ import numpy as np
 
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
-from actparse.detectors.predictions.names import classes_by_name
+from actparse.detectors.predictions.names import class_channels, classes_by_name
 from actparse.errors import DataError, DurationError, UsageError
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
@@ -137,12 +137,13 @@ def _covering(given: Any) -> Sequence[Segment]:
 
 
 def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> DefaultModel:
+    given, channels = channels, class_channels(channels, task.actions)
     classes = classes_by_name(channels, task.actions)
     for action, place in zip(task.actions, classes, strict=True):
         if place < 0 and action != BACKGROUND:
             raise DataError(
                 f"No channel is named after the action {action!r}; there are "
-                f"{', '.join(channels)}. Rename one, or learn the pairing from labels with fit."
+                f"{', '.join(given)}. Rename one, or learn the pairing from labels with fit."
             )
     background = task.actions.index(BACKGROUND)
     detector = trusting_detector(classes, len(channels), background, task.timing.usual)
