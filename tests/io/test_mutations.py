@@ -8,6 +8,8 @@ import pytest
 
 from actparse import ActparseError, Recording, io, read_recording
 from actparse.io.datasets.signal_files import open_frames
+from actparse.io.options import ReadOptions
+from actparse.io.signals.live import FrameReader
 from tests.io import samples
 from tests.io.mutation import mutated
 
@@ -46,7 +48,7 @@ def test_signal_files(write, kind):
     for _ in range(ROUNDS):
         path = write("take.csv", mutated(SIGNALS[kind].encode(), rng))
         with suppress(ActparseError):
-            list(open_frames(path, ["x"]))
+            list(open_frames(path, FrameReader(["x"], ReadOptions())))
         try:
             read_recording(path)
         except ActparseError:

@@ -38,7 +38,9 @@ def track(
 ) -> None:
     """Follow a task live: rows in, one JSON line out for each."""
     from actparse.io.datasets.signal_files import open_frames
+    from actparse.io.options import ReadOptions
     from actparse.io.outputs import check_output
+    from actparse.io.signals.live import FrameReader
     from actparse.methods.fitting import load
     from actparse.model.live.forecasting import ForecastingTracker
 
@@ -51,22 +53,21 @@ def track(
         raise UsageError(f"The method {model.method} has no forecasts or snapshots.")
     if save is not None:
         tracker.snapshot()  # One that cannot be saved says so now, not when the stream ends.
-    begin = 0.0 if resume is None else tracker.resume(resume).forecast().clock.origin
-    rate = reading.get("rate")
+    begin = None if resume is None else tracker.resume(resume).forecast().clock.origin
+    reader = FrameReader(
+        model.channels, ReadOptions.of(reading), model_rate=model.rate, begin=begin
+    )
     if source == "-" and sys.stdin.isatty():
         console.say(f"Waiting for rows of {', '.join(model.channels)}. Ctrl-D ends them.")
 
     with ExitStack() as stack:
         if save is not None:
             stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _interrupt))
-        for number, row in enumerate(open_frames(source, model.channels, **reading)):
+        for number, row in enumerate(open_frames(source, reader)):
             if row.problem:
                 console.warn(f"{row.problem}. The row counts as missing.")
-            # --rate times the rows only for as long as they have had no stamps of their own.
-            rate = rate if row.time is None else None
-            time = begin + number / rate if rate else row.time
             with _uninterrupted() if save else nullcontext():
-                line = tracker.update(row.values, time=time).to_json()
+                line = tracker.update(row.values, time=row.time).to_json()
                 # A run that fails before its first row leaves an earlier snapshot alone.
                 if save is not None and number == 0:
                     stack.callback(tracker.save, save, force=force)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_low
@@ -14,36 +14,41 @@ from actparse.arrays import Floats
 from actparse.data.recording import Recording, numbered_channels
 from actparse.data.segments import Segment
 from actparse.errors import DataError, LimitError
-from actparse.io import limits
-from actparse.io.names import listed, name_key
+from actparse.io import limits, roles
+from actparse.io.names import listed, match_channels, name_key
 from actparse.io.options import notice
+from actparse.io.signals.poses import PointFilter
 
 
 def conform(recording: Recording, channels: Sequence[str], rate: float | None) -> Recording:
-    """`recording` with exactly `channels`, at `rate` if both have a rate. Labels follow."""
+    """Fit a recording to what a model takes.
+
+    Parameters
+    ----------
+    recording : Recording
+        Its channels are matched by name, or by position if either side has only numbers for names.
+    channels : sequence of str
+        The channels of the result, in order.
+    rate : float or None
+        The frames per second of the result, if the recording has a rate too.
+
+    Returns
+    -------
+    Recording
+        With its labels on the new frames. Pose points that were not seen are missing.
+
+    Raises
+    ------
+    DataError
+        If the recording lacks one of `channels`.
+    """
+    recording = _without_unseen_points(recording)
     if tuple(channels) != recording.channels:
         recording = replace(recording, values=_select(recording, channels), channels=channels)
+        recording = _without_unseen_points(recording)
     if rate and recording.rate and rate != recording.rate:
         recording = _resample(recording, rate / recording.rate, rate)
     return recording
-
-
-def match_channels(found: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
-    """Where each wanted channel is among `found`, whatever its letter case. None if absent."""
-    exact = {name: index for index, name in enumerate(found)}
-    taken = set(wanted)
-    alike = defaultdict(list)
-    for index, name in enumerate(found):
-        if name not in taken:
-            alike[name_key(name)].append(index)
-    positions: list[int | None] = []
-    for name in wanted:
-        candidates = [exact[name]] if name in exact else alike[name_key(name)]
-        if len(candidates) > 1:
-            rivals = listed(found[index] for index in candidates)
-            raise DataError(f"{rivals} could each be the channel {name!r}. Rename all but one.")
-        positions.append(candidates[0] if candidates else None)
-    return positions
 
 
 def common_channels(recordings: Sequence[Recording]) -> tuple[str, ...]:
@@ -71,6 +76,11 @@ def common_rate(recordings: Sequence[Recording]) -> float | None:
     return median_low(rates) if rates else None
 
 
+def _without_unseen_points(recording: Recording) -> Recording:
+    values = PointFilter(recording.channels).apply(recording.values)
+    return recording if values is recording.values else replace(recording, values=values)
+
+
 def _select(recording: Recording, channels: Sequence[str]) -> Floats:
     values, found = recording.values, recording.channels
     try:
@@ -92,6 +102,11 @@ def _select(recording: Recording, channels: Sequence[str]) -> Floats:
         )
     if not absent:
         return values[:, np.array(positions)]
+    if len(absent) < len(channels) and all(map(roles.is_bookkeeping, absent)):
+        # A model of format 1 may have learned from such columns, which are not read as channels.
+        notice("%s: the model's channels %s count as missing.", recording.name, listed(absent))
+        never = np.full(len(values), np.nan)
+        return np.column_stack([never if at is None else values[:, at] for at in positions])
     by_position = unnamed or tuple(channels) == numbered_channels(len(found))
     if by_position and not recording.categorical:
         return values

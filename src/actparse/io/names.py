@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from actparse.data.segments import BACKGROUND
+from actparse.errors import DataError
 
 _SHOWN = 12
 
@@ -22,6 +23,24 @@ def name_key(name: str) -> str:
     """
     folded = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"[\s_.,:;/()\[\]-]+", "_", folded).strip("_")
+
+
+def match_channels(found: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
+    """Where each wanted channel is among `found`, whatever its letter case. None if absent."""
+    exact = {name: index for index, name in enumerate(found)}
+    taken = set(wanted)
+    alike = defaultdict(list)
+    for index, name in enumerate(found):
+        if name not in taken:
+            alike[name_key(name)].append(index)
+    positions: list[int | None] = []
+    for name in wanted:
+        candidates = [exact[name]] if name in exact else alike[name_key(name)]
+        if len(candidates) > 1:
+            rivals = listed(found[index] for index in candidates)
+            raise DataError(f"{rivals} could each be the channel {name!r}. Rename all but one.")
+        positions.append(candidates[0] if candidates else None)
+    return positions
 
 
 def tidy(text: str) -> str:

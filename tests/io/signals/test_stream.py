@@ -7,13 +7,19 @@ from numpy.testing import assert_array_equal
 
 from actparse import DataError
 from actparse.io import limits
-from actparse.io.datasets.signal_files import open_frames
+from actparse.io.datasets import signal_files
+from actparse.io.options import ReadOptions
+from actparse.io.signals.live import FrameReader
 from actparse.io.signals.stream import read_frames
 from tests.io import samples
 
 
 def frames(text, channels=("x", "y")):
-    return list(read_frames(StringIO(text), channels))
+    return list(read_frames(StringIO(text), FrameReader(channels, ReadOptions())))
+
+
+def open_frames(path, channels):
+    return signal_files.open_frames(path, FrameReader(channels, ReadOptions()))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +52,7 @@ def test_a_row_is_given_before_the_next_is_written():
     reading, writing = os.pipe()
     os.set_blocking(reading, False)
     with os.fdopen(reading) as source, os.fdopen(writing, "w", buffering=1) as sink:
-        rows = read_frames(source, ["x"])
+        rows = read_frames(source, FrameReader(["x"], ReadOptions()))
         sink.write("x\n")
         for value in range(3):
             sink.write(f"{value}\n")

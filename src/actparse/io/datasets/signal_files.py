@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from actparse.errors import DataError
 from actparse.io import limits
@@ -18,6 +17,7 @@ from actparse.io.labels.formats.layout import find_layout
 from actparse.io.options import ReadOptions
 from actparse.io.signals import stream
 from actparse.io.signals.formats import files
+from actparse.io.signals.live import Frame, FrameReader
 from actparse.io.signals.recordings import Signal, to_signal
 from actparse.io.signals.table import Table, Words
 
@@ -29,17 +29,14 @@ def read_signal(path: Path, options: ReadOptions) -> Signal:
     return to_signal(_table(path, options), recording_name(path), options)
 
 
-def open_frames(
-    path: str | PathLike[str], channels: Sequence[str], **options: Any
-) -> Iterator[stream.Frame]:
+def open_frames(path: str | PathLike[str], reader: FrameReader) -> Iterator[Frame]:
     """The frames of standard input (`-`), a pipe, or a signal file of any format."""
     if str(path) == "-" or stream.is_plain(Path(path)):
-        yield from stream.open_lines(path, channels, **options)
+        yield from stream.open_lines(path, reader)
         return
-    reading = ReadOptions.of(options | {"labels": False})
-    recording = conform(read_signal(Path(path), reading).recording, channels, None)
+    recording = conform(read_signal(Path(path), reader.options).recording, reader.channels, None)
     for index, values in enumerate(recording.values):
-        yield stream.Frame(values, recording.clock.seconds(index) if recording.rate else None)
+        yield Frame(values, recording.clock.seconds(index) if recording.rate else None)
 
 
 def _table(path: Path, options: ReadOptions) -> Table:

@@ -37,7 +37,7 @@ class FrameGrid:
     rows: Ints | None = None
     ticks: float | None = None
     first_frame: int = 0
-    frame_step: int = 1
+    frame_step: float = 1
 
 
 @dataclass
@@ -273,10 +273,14 @@ def _counted(
     first, step = grid.first_frame, grid.frame_step
     if abs(count - length) > 1 and count > first + (length - 1) * step and (first or step > 1):
         # The labels are those of the whole video, of which the signal has a part.
-        edges = [
-            (label, -((first - s) // step), -((first - e) // step)) for label, s, e in segments
+        inside = [
+            Segment(
+                label,
+                max(math.ceil((s - first) / step), 0),
+                min(math.ceil((e - first) / step), length),
+            )
+            for label, s, e in segments
         ]
-        inside = [Segment(label, max(s, 0), min(e, length)) for label, s, e in edges]
         return [segment for segment in inside if segment.end > segment.start]
     mismatch = f"{grid.name} has {length} frames, but {labelling.source} has {count} labels"
     if abs(count - length) == 1 and length >= _LONG_ENOUGH:

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.data.clock import Clock
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import DataError
 from actparse.io import cells, limits
 from actparse.io.names import listed, name_key
-from actparse.io.options import ReadOptions, notice
-from actparse.io.signals.schema import Columns
+from actparse.io.options import ReadOptions
+from actparse.io.signals.identities import one_row_per_moment
+from actparse.io.signals.poses import PointFilter
+from actparse.io.signals.schema import TableSchema
 from actparse.io.signals.table import Table, Words
-from actparse.io.signals.time_grid import Timeline, even_timeline, time_order
+from actparse.io.signals.timing import time_rows
 
 
 @dataclass(frozen=True)
@@ -38,37 +38,44 @@ class Signal:
     labels: Sequence[Segment] | None
     ignored: Sequence[str]
     first_frame: int = 0
-    frame_step: int = 1
+    frame_step: float = 1
 
 
 def to_signal(table: Table, name: str, options: ReadOptions) -> Signal:
     """The table's channels on an even clock."""
     limits.check_table(table.source, len(table), len(table.names))
-    columns = Columns(table, options)
-    chosen = _chosen(columns, options.channels)
-    classes = None if chosen else columns.hard_labels()
-    if classes is None and not chosen:
+    schema = one_row_per_moment(table, options)
+    table, columns = schema.table, schema.columns
+    chosen = _chosen(schema, options.channels)
+    predictions = None if chosen else schema.predictions()
+    if chosen:
+        channels, values = _measurements(schema, chosen)
+    elif predictions is not None:
+        channels, values = _one_hot(columns.words(predictions), table.source)
+    else:
         raise DataError(
             f"{table.source} has no column of numbers to learn from among {listed(table.names)}."
         )
-    if classes is None:
-        channels = [table.names[index] for index in chosen]
-        values = _stacked([columns.numbers(index) for index in chosen])
-    else:
-        channels, values = _one_hot(classes, table.source)
-    rows, timeline = _timeline(columns, values, options)
-    values = timeline.arrange(values[rows], average=classes is None)
-    clock = timeline.clock
+    timing = time_rows(schema, values)
+    rows, timeline = timing.rows, timing.timeline
+    values, clock = timeline.arrange(values[rows], average=bool(chosen)), timeline.clock
     try:
         recording = Recording(
-            values, channels, clock.rate, None, name, clock.origin, classes is not None
+            values, channels, clock.rate, name=name, origin=clock.origin, categorical=not chosen
         )
     except DataError as error:
         raise DataError(table.source + str(error).removeprefix(name)) from None
-    truth = columns.true_labels(used=classes)
-    labels = None if truth is None else runs(Words(truth.distinct, truth.codes[rows]))
-    ignored = [table.names[index] for index in columns.unused(chosen)]
-    return Signal(recording, table.kind, timeline.frames, columns.ticks, labels, ignored)
+    labels = None
+    if (truth := schema.true_labels(predictions)) is not None:
+        words = columns.words(truth)
+        labels = runs(Words(words.distinct, words.codes[rows]))
+    for index in () if options.channels else schema.unused(chosen):
+        schema.mention_near_numbers(index)
+    ignored = [table.names[index] for index in schema.unused(chosen)]
+    return Signal(
+        *(recording, table.kind, timeline.frames, schema.ticks, labels, ignored),
+        *(timing.first_frame, timing.frame_step),
+    )
 
 
 def runs(column: Words) -> list[Segment]:
@@ -82,28 +89,39 @@ def runs(column: Words) -> list[Segment]:
     ]
 
 
-def _chosen(columns: Columns, patterns: Sequence[str]) -> list[int]:
-    names = columns.table.names
+def _chosen(schema: TableSchema, patterns: Sequence[str]) -> list[int]:
+    names = schema.table.names
     if not patterns:
-        return [index for index in columns.candidates() if columns.is_channel(index)]
+        return schema.measured()
     chosen: dict[int, None] = {}
     for pattern in patterns:
         matches = [
             index
-            for index in columns.candidates()
+            for index in schema.candidates()
             if name_key(names[index]) == name_key(pattern)
             or (
                 fnmatchcase(names[index].casefold(), pattern.casefold())
-                and columns.is_channel(index)
+                and schema.is_channel(index)
             )
         ]
         if not matches:
             raise DataError(
-                f"{columns.table.source} has no channel that matches --channels {pattern!r}. "
+                f"{schema.table.source} has no channel that matches --channels {pattern!r}. "
                 f"Its columns are {listed(names)}."
             )
         chosen.update(dict.fromkeys(matches))
     return list(chosen)
+
+
+def _measurements(schema: TableSchema, chosen: Sequence[int]) -> tuple[list[str], Floats]:
+    """The names and values of these columns, in which points that were not seen are missing."""
+    names, columns = schema.table.names, schema.columns
+    # A point's confidence counts even if it is not chosen.
+    others = sorted(PointFilter(names).columns - set(chosen))
+    read = [*chosen, *filter(columns.is_numeric, others)]
+    values = _stacked([columns.numbers(index) for index in read])
+    values = PointFilter([names[index] for index in read]).apply(values)
+    return [names[index] for index in chosen], values[:, : len(chosen)]
 
 
 def _stacked(columns: Sequence[np.ndarray]) -> Floats:
@@ -128,63 +146,3 @@ def _one_hot(column: Words, source: str) -> tuple[list[str], Floats]:
     values = (codes[:, None] == np.arange(len(classes))).astype(float)
     values[codes < 0] = np.nan
     return classes, values
-
-
-def _timeline(
-    columns: Columns, values: Floats, options: ReadOptions
-) -> tuple[Ints | slice, Timeline]:
-    """The rows to keep, in order, and their frames."""
-    table, stamps = columns.table, columns.seconds()
-    rate = table.rate or options.rate
-    counter = columns.frame_numbers() if stamps is None or table.rate else None
-    given = stamps if counter is None else counter
-    if given is None:
-        if np.isnan(values[-1]).all() and len(table) > 1:
-            notice("%s ends with empty rows, which count as missing frames.", table.source)
-        return slice(None), Timeline(Clock(rate), np.arange(len(table)))
-    rows = _stamped_rows(given, values, table)
-    numbers = np.arange(len(table))[rows]
-
-    def place(index: int) -> str:
-        return table.place(int(numbers[min(index, len(numbers) - 1)]))
-
-    given, values = given[rows], values[rows]
-    repeats = np.flatnonzero(given[1:] == given[:-1])
-    copies = len(repeats) > 0 and np.array_equal(
-        values[repeats], values[repeats + 1], equal_nan=True
-    )
-    timeline = even_timeline(given, values.shape[1], place, copies=copies)
-    if counter is not None:
-        origin = 0.0 if stamps is None else float(np.nan_to_num(stamps[numbers[0]]))
-        if table.rate:  # The rate is that of the frame numbers, not of the rows.
-            rate = table.rate * (timeline.clock.rate or 1.0)
-        return rows, Timeline(Clock(rate, origin), timeline.frames, timeline.irregular)
-    if len(repeats):
-        fate = "spread evenly" if np.diff(timeline.frames).all() else "merged"
-        notice(
-            "%s: rows that repeat a time stamp, which are %s: %d.", table.source, fate, len(repeats)
-        )
-    if timeline.clock.rate is None:
-        return rows, Timeline(Clock(rate, timeline.clock.origin), timeline.frames)
-    if options.rate and not math.isclose(options.rate, timeline.clock.rate, rel_tol=0.01):
-        notice(
-            "%s: its time stamps give %g Hz, so --rate %g is not used. If they count frames, "
-            "add --time-unit frames.",
-            *(table.source, timeline.clock.rate, options.rate),
-        )
-    return rows, timeline
-
-
-def _stamped_rows(stamps: Floats, values: Floats, table: Table) -> Ints | slice:
-    rows: Ints | slice = slice(None)
-    place: Callable[[int], str] = table.place
-    if not (known := np.isfinite(stamps)).all():
-        unstamped = np.flatnonzero(~known)
-        for row in unstamped[~np.isnan(values[unstamped]).all(axis=1)][:1]:
-            raise DataError(f"{table.place(row)} has values but no time. Fill it in or remove it.")
-        kept = rows = np.flatnonzero(known)
-        if not len(kept):
-            raise DataError(f"{table.source} has no rows of data.")
-        place = lambda index: table.place(int(kept[index]))  # noqa: E731
-    order = time_order(stamps[rows], place)
-    return rows if order is None else np.arange(len(stamps))[rows][order]

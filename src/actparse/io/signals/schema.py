@@ -1,161 +1,220 @@
-"""The columns of a signal table, by role."""
+"""The one place that decides what a table's columns mean, for files, pipes and messages."""
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.caching import cached_property
 from actparse.errors import DataError
-from actparse.io import cells, roles, times
+from actparse.io import roles, times
 from actparse.io.names import listed, name_key
 from actparse.io.options import ReadOptions, notice
+from actparse.io.signals import counters
+from actparse.io.signals.columns import SAMPLE_ROWS, Columns
 from actparse.io.signals.table import Table, Words
 
 # A first column that counts by one for this many rows is a counter, whatever its name.
 _SURE_COUNT = 100
-_SAMPLE = 1000
 
 
-class Columns:
-    """Sorts a table's columns into time, labels, counters and channels."""
+class TableSchema:
+    """Sorts a table's columns into time, counter, labels, identities and channels.
 
-    def __init__(self, table: Table, options: ReadOptions) -> None:
+    A file gives it all of its rows, and a live source those that have come. `channels` are the
+    columns that are known to be channels, since a model takes them.
+    """
+
+    def __init__(self, table: Table, options: ReadOptions, channels: Collection[int] = ()) -> None:
         if not len(table):
             raise DataError(f"{table.source} has no rows of data.")
-        self.table, self._options = table, options
-        self.ticks: float | None = None
-        self._parsed: dict[int, np.ndarray] = {}
-        self._hard: int | None = None
+        self.table, self.options, self.columns = table, options, Columns(table)
+        self._known = list(channels)
+        self._open = sorted(set(range(len(table.names))) - set(channels))
         self._time = self._time_column()
-        self._labels = [index for index in range(len(table.names)) if self._holds_labels(index)]
+        self.labels = [index for index in self._open if self._holds_labels(index)]
+
+    @property
+    def time(self) -> int | None:
+        """The column of time stamps."""
+        return None if self.options.time_unit == "frames" else self._time
+
+    @cached_property
+    def counter(self) -> int | None:
+        """The column that numbers frames, or else packets. Its jumps are dropouts."""
+        if self._time is not None and self.time is None:
+            return self._time
+        names = self.table.names
+        named = [index for index in self._open if roles.is_frame(names[index])]
+        named += [index for index in self._open if roles.is_packet(names[index])]
+        return next((index for index in named if self.columns.counts(index)), None)
+
+    @property
+    def counts_frames(self) -> bool:
+        """Whether the counter began with the recording. A device's packets begin anywhere."""
+        return self.counter is not None and not roles.is_packet(self.table.names[self.counter])
+
+    def first_frame(self, number: float) -> int:
+        """The frame that the counter's first `number` stands for, from 0."""
+        if self.counter is None or not self.counts_frames or not 0 < number < 2**53:
+            return 0
+        from_one = number == 1 and not roles.counts_from_zero(self.table.names[self.counter])
+        return 0 if from_one else int(number)
+
+    @property
+    def rate(self) -> float | None:
+        """The frames per second that the format, the user or a remark in the file states."""
+        return self.table.rate or self.options.rate or self.table.remarked_rate
+
+    @property
+    def stated_ticks(self) -> float | None:
+        """The time column's units per second, if the user, its name or a row of units says."""
+        if (index := self.time) is None or not self.columns.is_numeric(index):
+            return None if index is None else 1.0
+        unit = self.table.units[index] if index < len(self.table.units) else None
+        return times.stated_ticks(self.options.time_unit, self.table.names[index], unit)
+
+    @cached_property
+    def ticks(self) -> float | None:
+        """The time column's units per second. Raises DataError if they are in doubt."""
+        if self.time is None or self.stated_ticks:
+            return self.stated_ticks
+        sample = np.asarray(self.columns.numbers(self.time)[:SAMPLE_ROWS], dtype=float)
+        sample = sample[np.isfinite(sample)]
+        ticks = times.epoch_ticks(float(np.median(sample))) if len(sample) else 1.0
+        if not (steps := np.abs(np.diff(sample))).any():
+            return ticks
+        step = float(np.quantile(steps[steps > 0], 0.5, method="lower"))
+        if step / ticks < times.DOUBTFUL_STEP:
+            return ticks
+        if rate := self.table.remarked_rate:
+            # In the right unit, rows are a few whole frames apart.
+            ticks = 10.0 ** math.floor(math.log10(step * rate * 1.2))
+            if abs(step * rate / ticks - round(step * rate / ticks)) < 0.15:
+                return ticks
+        raise times.unit_in_doubt(self.table.source, step)
+
+    @cached_property
+    def seconds(self) -> Floats | None:
+        """Each row's time, NaN where it has none."""
+        if (index := self.time) is None:
+            return None
+        column = self.table.columns[index]
+        if not self.columns.is_numeric(index):
+            if isinstance(column, Words):
+                return times.from_text(column.texts(), self.table.place)
+            return times.from_datetimes(column)
+        stamps = np.asarray(self.columns.numbers(index), dtype=float)
+        if not self.ticks or self.ticks == 1:
+            return stamps
+        return counters.unwrapped_stamps(stamps) / self.ticks
+
+    def moment_column(self) -> int | None:
+        """The column that is equal in rows of one moment: the frame number, or else the time."""
+        named = (index for index in self._open if roles.is_frame(self.table.names[index]))
+        usable = (i for i in named if self.columns.is_numeric(i) and not self.columns.is_blank(i))
+        return next(usable, self.counter if self._time is None else self._time)
 
     def candidates(self) -> list[int]:
         """The columns that are neither the time nor labels."""
-        reserved = {self._time, *self._labels}
-        return [index for index in range(len(self.table.names)) if index not in reserved]
+        reserved = {self._time, *self.labels}
+        return [index for index in self._open if index not in reserved]
+
+    def measured(self) -> list[int]:
+        """The channels."""
+        return [*self._known, *filter(self.is_channel, self.candidates())]
 
     def unused(self, chosen: Sequence[int]) -> list[int]:
         """The named columns that play no part."""
         taken = set(chosen)
         return [i for i in self.candidates() if i not in taken and self.table.names[i]]
 
+    def is_identity(self, index: int) -> bool:
+        """Whether a column surely says whose row it is."""
+        name = self.table.names[index]
+        if roles.identity_kind(name) not in ("subject", "track", "recording"):
+            return False
+        if not self.columns.is_numeric(index):
+            return True
+        return roles.is_identity_number(name) and self.columns.holds_names(index)
+
     def is_channel(self, index: int) -> bool:
-        """Whether a column holds measurements: numbers that neither count nor tell the time."""
-        name, column = self.table.names[index], self.table.columns[index]
-        if not name and index and self._is_numeric(index):
-            if not (np.isnan(self.numbers(index)).all() or self._counts(index)):
+        """Whether a column holds measurements: numbers that neither count, time nor identify."""
+        name, columns = self.table.names[index], self.columns
+        if not columns.is_numeric(index):
+            return False
+        if not name and index:
+            if not (columns.is_blank(index) or columns.counts(index)):
                 raise DataError(f"{self.table.source}: column {index + 1} has values but no name.")
             return False
-        if roles.is_index(name) and (name_key(name) != "index" or self._counts(index)):
+        if not roles.may_describe_rows(name):
+            return index > 0 or not self._first_counts_rows()
+        if roles.is_index(name) and (name_key(name) != "index" or columns.counts(index)):
             return False
-        if not self._is_numeric(index):
-            if isinstance(column, Words):
-                self._mention_near_numbers(name, column)
+        if roles.is_time(name) or (roles.may_be_time(name) and columns.rises(index)):
             return False
-        if roles.is_time(name) or (roles.may_be_time(name) and self._rises(index)):
+        if roles.may_be_counter(name) and columns.counts(index):
             return False
-        if roles.may_be_counter(name) and self._counts(index):
+        if roles.is_clock_part(name) and (self._has_calendar or columns.is_blank(index)):
             return False
-        return index > 0 or not self._first_counts_rows()
+        return not self.is_identity(index) and (index > 0 or not self._first_counts_rows())
 
-    def numbers(self, index: int) -> np.ndarray:
-        """A column's numbers. A cell that is none is an error."""
+    def mention_near_numbers(self, index: int) -> None:
+        """Give notice of a column that is text only because of its units, as in `3 kg`."""
         column = self.table.columns[index]
-        if not isinstance(column, Words):
-            return column
-        if index not in self._parsed:
-            parsed = [cells.number(text, self.table.decimal) for text in column.distinct]
-            if None in parsed:
-                wrong = np.array([value is None for value in parsed])[column.codes]
-                row = int(wrong.argmax())
-                raise DataError(
-                    f"{self.table.place(row)}, column {self.table.names[index]!r}: "
-                    f"{column.distinct[column.codes[row]][:80]!r} is not a number. Correct it, "
-                    "leave the cell empty, or choose other columns with --channels."
-                )
-            self._parsed[index] = np.array(parsed, dtype=float)[column.codes]
-        return self._parsed[index]
+        if not isinstance(column, Words) or self.columns.is_numeric(index):
+            return
+        sample = [text for text in column.distinct[:20] if text.strip()]
+        amounts = [text for text in sample if re.fullmatch(r"[-+]?[\d.,]+ ?\D{1,5}", text.strip())]
+        if 2 * len(amounts) > len(sample) > 1:
+            notice(
+                "%s: column %r is ignored, since %r is not a plain number.",
+                *(self.table.source, self.table.names[index], amounts[0]),
+            )
 
-    def seconds(self) -> Floats | None:
-        """Each row's time, NaN where it has none. Sets `ticks`."""
-        index = self._time
-        if index is None or self._options.time_unit == "frames":
-            return None
-        self.ticks, column = 1.0, self.table.columns[index]
-        if not self._is_numeric(index):
-            if isinstance(column, Words):
-                return times.from_text(column.texts(), self.table.place)
-            return times.from_datetimes(column)
-        stamps = np.asarray(self.numbers(index), dtype=float)
-        unit = self.table.units[index] if index < len(self.table.units) else None
-        stated = times.stated_ticks(self._options.time_unit, self.table.names[index], unit)
-        self.ticks = stated or self._unstated_ticks(stamps)
-        return stamps if self.ticks == 1 else stamps / self.ticks
-
-    def frame_numbers(self) -> Floats | None:
-        """Each row's frame number, if a column gives them."""
-        if self._time is not None and self._options.time_unit == "frames":
-            return np.asarray(self.numbers(self._time), dtype=float)
-        for index, name in enumerate(self.table.names):
-            if roles.is_frame(name) and self._counts(index):
-                numbers = np.asarray(self.numbers(index), dtype=float)
-                # A counter that wraps or restarts says nothing about dropouts.
-                if not (np.diff(numbers) < 0).any():
-                    return numbers
-        return None
-
-    def hard_labels(self) -> Words | None:
+    def predictions(self) -> int | None:
         """The column to read as another model's output, in a table with no channels."""
-        predicted = [i for i in self._labels if self._key(i) in roles.PREDICTION_NAMES]
-        self._hard = next(iter(predicted or self._labels), None)
-        return None if self._hard is None else self._words(self._hard)
+        predicted = [i for i in self.labels if self._key(i) in roles.PREDICTION_NAMES]
+        return next(iter(predicted or self.labels), None)
 
-    def true_labels(self, used: Words | None) -> Words | None:
-        """The label column, unless it is `used` as the signal."""
-        found = [
-            index
-            for index in self._labels
-            if self._key(index) not in roles.PREDICTION_NAMES and not (used and index == self._hard)
-        ]
-        tier = name_key(self._options.tier or "label")
+    def true_labels(self, signal: int | None) -> int | None:
+        """The label column, other than the one that is the `signal`."""
+        found = [i for i in self.labels if self._key(i) not in roles.PREDICTION_NAMES]
+        found = [index for index in found if index != signal]
+        tier = name_key(self.options.tier or "label")
         found = [index for index in found if self._key(index) == tier] or found
-        if len(found) > 1 and self._options.labels is True:
+        if len(found) > 1 and self.options.labels is True:
             names = listed(self.table.names[index] for index in found)
             raise DataError(f"{self.table.source} has labels in {names}. Choose with --tier.")
-        return self._words(found[0]) if found else None
+        return found[0] if found else None
 
     def _key(self, index: int) -> str:
         return name_key(self.table.names[index])
 
-    def _words(self, index: int) -> Words:
-        column = self.table.columns[index]
-        if isinstance(column, Words):
-            return column
-        distinct, codes = np.unique(column, return_inverse=True)
-        texts = Words.of(distinct.tolist())
-        return Words(texts.distinct, texts.codes[codes])
+    @cached_property
+    def _has_calendar(self) -> bool:
+        return sum(map(roles.is_clock_part, self.table.names)) >= 3
 
     def _holds_labels(self, index: int) -> bool:
         key = self._key(index)
-        if key in ("label", name_key(self._options.tier or "label")):
+        if key in ("label", name_key(self.options.tier or "label")):
             return True
         if not roles.is_label(key):
             return False
         # `action` can also be a robot's command and `activity` a count, which are channels.
-        if not self._is_numeric(index):
+        if not self.columns.is_numeric(index):
             return True
-        values = np.nan_to_num(self.numbers(index))
-        lasting = key in roles.PREDICTION_NAMES or 2 * np.count_nonzero(np.diff(values)) <= len(
-            values
-        )
-        return bool(lasting and (values == np.rint(values)).all())
+        values = np.nan_to_num(self.columns.numbers(index))
+        lasting = 2 * np.count_nonzero(np.diff(values)) <= len(values)
+        return bool((lasting or key in roles.PREDICTION_NAMES) and (values % 1 == 0).all())
 
     def _time_column(self) -> int | None:
-        names = self.table.names
-        if wanted := self._options.time_column:
+        names, columns = self.table.names, self.columns
+        if wanted := self.options.time_column:
             for index in range(len(names)):
                 if self._key(index) == name_key(wanted):
                     return index
@@ -163,79 +222,16 @@ class Columns:
                 f"{self.table.source} has no column {wanted!r} for --time-column. "
                 f"Its columns are {listed(names)}."
             )
-        named = [index for index, name in enumerate(names) if roles.is_time(name)]
-        likely = [
-            index
-            for index, name in enumerate(names)
-            if self._holds_moments(index) or (roles.may_be_time(name) and self._rises(index))
-        ]
+        timely = [index for index in self._open if roles.may_describe_rows(names[index])]
+        named = [index for index in timely if roles.is_time(names[index])]
+        rising = {i for i in timely if roles.may_be_time(names[i]) and columns.rises(i)}
+        likely = [i for i in self._open if i in rising or columns.holds_moments(i)]
         ranked = sorted(named, key=lambda index: self._key(index) != "time") + likely
-        return next((index for index in ranked if not self._is_blank(index)), None)
-
-    def _unstated_ticks(self, stamps: Floats) -> float:
-        sample = stamps[:_SAMPLE][np.isfinite(stamps[:_SAMPLE])]
-        if len(sample) and (first := abs(float(np.median(sample)))) >= times.EPOCH_FLOOR:
-            ticks = times.epoch_ticks(first)
-        else:
-            ticks = 1.0
-        steps = np.abs(np.diff(sample)) / ticks
-        if steps.any() and (step := np.median(steps[steps > 0])) >= times.DOUBTFUL_STEP:
-            raise times.unit_in_doubt(self.table.source, step * ticks)
-        return ticks
-
-    def _is_numeric(self, index: int) -> bool:
-        column = self.table.columns[index]
-        if not isinstance(column, Words):
-            return column.dtype.kind in "biuf"
-        sample = column.codes[:: max(len(column.codes) // _SAMPLE, 1)]
-        counts = np.bincount(sample)
-        votes = 0
-        for code in np.flatnonzero(counts).tolist():
-            value = cells.number(column.distinct[code], self.table.decimal)
-            votes += -counts[code] if value is None else counts[code] * (value == value)
-        return bool(votes >= 0)
-
-    def _is_blank(self, index: int) -> bool:
-        column = self.table.columns[index]
-        return not isinstance(column, Words) and bool(np.isnan(column).all())
-
-    def _holds_moments(self, index: int) -> bool:
-        column = self.table.columns[index]
-        if isinstance(column, Words):
-            varies = 2 * len(column.distinct) > min(len(column.codes), _SAMPLE) > 1
-            return varies and all(":" in t and cells.is_moment(t) for t in column.distinct[:3])
-        return column.dtype.kind in "mM" and bool(column[0] != column[-1])
-
-    def _steps(self, index: int) -> Floats:
-        if not self._is_numeric(index):
-            return np.empty(0)
-        values = self.numbers(index)[: 10 * _SAMPLE]
-        return np.diff(values[np.isfinite(values)].astype(float))
-
-    def _rises(self, index: int) -> bool:
-        steps = self._steps(index)
-        return bool(len(steps) and steps.sum() > 0 and np.mean(steps >= 0) > 0.95)
-
-    def _counts(self, index: int) -> bool:
-        """Whether the values are whole numbers that rise with most rows, though they may wrap."""
-        steps = self._steps(index)
-        if not len(steps):
-            return len(self.table) == 1
-        whole = (steps == np.rint(steps)).all()
-        return bool(whole and np.mean(steps > 0) > 0.5 and np.mean(steps >= 0) > 0.9)
+        return next((index for index in ranked if not columns.is_blank(index)), None)
 
     def _first_counts_rows(self) -> bool:
-        name, values = self.table.names[0], self.numbers(0)
+        name = self.table.names[0]
         is_axis = len(times.words(name)[-1]) == 1 and not name.isdigit()
-        if is_axis or len(values) < _SURE_COUNT or len(self.candidates()) == 1:
+        if is_axis or len(self.table) < _SURE_COUNT or len(self.candidates()) == 1:
             return False
-        return bool((self._steps(0) == 1).all())
-
-    def _mention_near_numbers(self, name: str, column: Words) -> None:
-        sample = [text for text in column.distinct[:20] if text.strip()]
-        amounts = [text for text in sample if re.fullmatch(r"[-+]?[\d.,]+ ?\D{1,5}", text.strip())]
-        if 2 * len(amounts) > len(sample) > 1:
-            notice(
-                "%s: column %r is ignored, since %r is not a plain number.",
-                *(self.table.source, name, amounts[0]),
-            )
+        return not self.columns.is_blank(0) and bool((self.columns.steps(0) == 1).all())

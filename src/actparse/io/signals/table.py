@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +21,13 @@ class Words(NamedTuple):
     def of(cls, texts: Any) -> Words:
         """From one value per row."""
         index: dict[str, int] = {}
-        codes = [index.setdefault(_text(text), len(index)) for text in texts]
+        codes = [index.setdefault(cell_text(text), len(index)) for text in texts]
         return cls(list(index), np.array(codes, dtype=np.intp))
+
+    def take(self, rows: Ints) -> Words:
+        """These rows, with only the texts that they hold."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Words([self.distinct[code] for code in used.tolist()], codes)
 
     def texts(self) -> list[str]:
         """One string per row."""
@@ -36,7 +41,9 @@ Column = np.ndarray | Words
 class Table:
     """Named columns of equal length. A column with no name has the name ''.
 
-    `rate` is the one that the file states. `locate` tells where a row is, for messages.
+    `rate` is the one that the format states, and `remarked_rate` one that a remark above the data
+    gives. `origin` is the seconds of the first row, if there are no stamps. `locate` tells where a
+    row is, for messages.
     """
 
     source: str
@@ -47,6 +54,8 @@ class Table:
     units: Sequence[str] = ()
     decimal: str = "."
     locate: Callable[[int], str] | None = None
+    remarked_rate: float | None = None
+    origin: float = 0.0
 
     def __len__(self) -> int:
         first = self.columns[0] if self.columns else np.empty(0)
@@ -54,7 +63,21 @@ class Table:
 
     def place(self, row: int) -> str:
         """The file and the line of a row."""
-        return f"{self.source}, {self.locate(row) if self.locate else f'row {row} (from 0)'}"
+        return f"{self.source}, {self._locate(row)}"
+
+    def part(self, rows: Ints, columns: Sequence[int]) -> Table:
+        """These rows of these columns. Each row keeps its place in the file."""
+        chosen = [self.columns[index] for index in columns]
+        return replace(
+            self,
+            names=[self.names[index] for index in columns],
+            columns=[one.take(rows) if isinstance(one, Words) else one[rows] for one in chosen],
+            units=[self.units[index] for index in columns if index < len(self.units)],
+            locate=lambda row: self._locate(int(rows[row])),
+        )
+
+    def _locate(self, row: int) -> str:
+        return self.locate(row) if self.locate else f"row {row} (from 0)"
 
 
 def from_arrow(column: Any) -> Column:
@@ -91,7 +114,8 @@ def _numbers(array: Any) -> np.ndarray:
     return np.where(known, values, np.nan)
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
+    """A value as it would stand in a cell: a whole number with no point, and NaN as nothing."""
     if isinstance(value, bytes):
         return value.decode()
     if isinstance(value, float) and (value != value or value.is_integer()):

@@ -11,14 +11,14 @@ from actparse.arrays import Floats, Ints
 from actparse.data.clock import Clock
 from actparse.errors import DataError, LimitError
 from actparse.io import limits
+from actparse.io.signals.counters import DISORDER
 
 # In frames. On an unsteady clock, a shorter wait for the next row is not a dropout.
 LONGEST_WAIT = 2.5
-# Rows may arrive this many frames out of order; more is a clock that was reset.
-_DISORDER = 10
 _LONG_DROPOUT = 8
 _FEWEST_PACKETS = 8
 _MEDIAN_ROWS = 9
+_PATTERN_ROWS = 24
 _SAMPLE_ROWS = 20_000
 
 
@@ -63,7 +63,7 @@ def time_order(stamps: Floats, place: Callable[[int], str]) -> Ints | None:
         return np.arange(len(stamps))[::-1]
     behind = np.maximum.accumulate(stamps) - stamps
     usual = float(np.median(steps[steps > 0]))
-    if behind.max() > min(_DISORDER * usual, np.ptp(stamps) / 2):
+    if behind.max() > min(DISORDER * usual, np.ptp(stamps) / 2):
         row = int(behind.argmax())
         raise DataError(
             f"{place(row)}: time goes back by {behind[row]:g} s. Correct the stamp, sort the "
@@ -72,12 +72,35 @@ def time_order(stamps: Floats, place: Callable[[int], str]) -> Ints | None:
     return np.argsort(stamps, kind="stable")
 
 
+def is_countable(counter: Floats) -> bool:
+    """Whether a counter's steps are whole multiples of one that is common."""
+    steps = np.diff(counter[np.isfinite(counter)])
+    steps = steps[steps > 0]
+    if not len(steps) or steps.max() > 2**53:
+        return not len(steps)
+    return bool(np.mean(steps == (least := steps.min())) >= 0.1 and not (steps % least).any())
+
+
+def counted_timeline(counter: Floats, channels: int, place: Callable[[int], str]) -> Timeline:
+    """The frames of an ordered, countable `counter`, on a clock that ticks in its numbers."""
+    steps = np.diff(counter)
+    stride = float(steps[steps > 0].min()) if steps.any() else 1.0
+    _check_length((counter[-1] - counter[0]) / stride, steps, channels, place, "the counter", "")
+    return Timeline(Clock(1 / stride), np.rint((counter - counter[0]) / stride).astype(np.intp))
+
+
 def even_timeline(
-    stamps: Floats, channels: int, place: Callable[[int], str], *, copies: bool = False
+    stamps: Floats,
+    channels: int,
+    place: Callable[[int], str],
+    *,
+    copies: bool = False,
+    counter: Floats | None = None,
 ) -> Timeline:
     """The even clock that fits ordered `stamps` in seconds. A dropout keeps its length.
 
-    `copies` says that rows with one stamp are one measurement, however many there are.
+    `copies` says that rows with one stamp are one measurement, however many there are. A
+    `counter` that has jumps gives the frames, if the stamps bear it out.
     """
     first, times = float(stamps[0]), stamps - stamps[0]
     if len(times) == 1:
@@ -91,16 +114,15 @@ def even_timeline(
     if np.ptp(times * (rows[-1] / times[-1]) - rows) < 0.25:  # The usual case, and quick.
         rate, origin = fit_clock(rows, times)
         return Timeline(Clock(rate, first + origin), rows)
+    if counter is not None and _has_jumps(counter):
+        frames = counted_timeline(counter, channels, place).frames
+        rate, origin = fit_clock(frames, times)
+        if _drift(frames, (times - origin) * rate) <= 0.75:
+            return Timeline(Clock(rate, round(first + origin, 9)), frames)
     times = times if copies else _spread_repeats(times)
     waits = np.diff(times)
     period, steady = _period(waits)
-    if times[-1] / period >= (most := limits.most_frames(len(times), channels)):
-        row = int(waits.argmax()) + 1
-        raise LimitError(
-            f"{place(row)}: time jumps by {waits.max():,.6g} s, and with its dropouts the "
-            f"recording would pass the limit of {most:,} frames. Correct the stamp, or split the "
-            "file there."
-        )
+    _check_length(times[-1] / period, waits, channels, place, "time", " s")
     for frames, allowed in _candidates(times, waits / period, steady):
         rate, origin = fit_clock(frames, times)
         if _drift(frames, (times - origin) * rate) <= allowed:
@@ -121,6 +143,25 @@ def fit_clock(frames: Ints | Floats, times: Floats) -> tuple[float, float]:
     origins = seconds - counts / rate
     origin = float(np.median(origins))
     return rate, float(origins[0]) if abs(origin - origins[0]) * rate < 0.25 else origin
+
+
+def _check_length(
+    length: float, waits: Floats, channels: int, place: Callable[[int], str], what: str, unit: str
+) -> None:
+    if length >= (most := limits.most_frames(len(waits) + 1, channels)):
+        raise LimitError(
+            f"{place(int(waits.argmax()) + 1)}: {what} jumps by {waits.max():,.6g}{unit}, and with "
+            f"its dropouts the recording would pass the limit of {most:,} frames. Correct that "
+            "row, or split the file there."
+        )
+
+
+def _has_jumps(counter: Floats) -> bool:
+    """Whether a counter rises with every row, mostly by whole frames, and skips only so many."""
+    steps = np.diff(counter)
+    if not (steps > 0).all() or steps.min() == steps.max() or not is_countable(counter):
+        return False
+    return bool(steps.sum() / steps.min() < max(4 * len(counter), _SAMPLE_ROWS))
 
 
 def _round_rate(rate: float, tolerance: float) -> float:
@@ -163,6 +204,8 @@ def _period(waits: Floats) -> tuple[float, bool]:
     sample = waits[:: max(len(waits) // _SAMPLE_ROWS, 1) | 1]
     sample = sample[sample > 0] if (sample > 0).any() else waits[waits > 0]
     period = float(np.quantile(sample, 0.5, method="lower"))
+    if shorter := _period_under_heavy_loss(waits[:_SAMPLE_ROWS], period):
+        return shorter, True
     for _ in range(2):
         near = np.abs(waits - period) <= 0.55 * period
         period = float(waits[near].mean()) if near.any() else period
@@ -171,6 +214,29 @@ def _period(waits: Floats) -> tuple[float, bool]:
         return period, True
     longer = float(np.quantile(sample, 0.9, method="lower"))
     return float(waits[waits <= LONGEST_WAIT * max(period, longer)].mean()), False
+
+
+def _period_under_heavy_loss(waits: Floats, usual: float) -> float | None:
+    """A period well below the `usual` wait, if nearly all waits are whole multiples of it."""
+    waits = waits[waits > 0]
+    if len(waits) < 2 * _PATTERN_ROWS:
+        return None
+    short = float(np.quantile(waits, 0.04, method="lower"))
+    period = float(np.median(waits[waits < 1.5 * short]))
+    if not usual / 8 < period < 0.75 * usual:
+        return None
+    waits = waits[waits < 24 * period]
+    for longest in (2.5, 5.5, 24):
+        near = waits[waits < longest * period]
+        period = float(near.sum() / np.rint(near / period).clip(1).sum())
+    steps = np.rint(waits / period).clip(1)
+    if np.mean(np.abs(waits / period - steps) < 0.25) < 0.97:
+        return None
+    # Stamps that are only rounded also wait one tick or two, but in a steady pattern.
+    spans = np.convolve(steps, np.ones(_PATTERN_ROWS), "valid")
+    middle = float(np.median(spans))
+    is_pattern = np.mean(np.abs(spans - middle) <= 1) > 0.7 and middle % _PATTERN_ROWS
+    return None if is_pattern else period
 
 
 def _candidates(times: Floats, waits: Floats, steady: bool) -> Iterator[tuple[Ints, float]]:

@@ -10,8 +10,9 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.errors import DataError
-from actparse.io.conform import match_channels
 from actparse.io.names import listed
+from actparse.io.signals.channels import ChannelPicker
+from actparse.io.signals.poses import PointFilter
 
 
 class FrameConverter:
@@ -20,11 +21,11 @@ class FrameConverter:
     def __init__(self, channels: Sequence[str]) -> None:
         self.channels = channels
         self.missing = np.full(len(channels), np.nan)
-        self._keys: tuple[Any, ...] = ()
-        self._positions: list[int | None] = []
+        self._points = PointFilter(channels)
+        self._keys: tuple[Any, ...] | None = None
 
     def read(self, values: Any) -> Floats:
-        """A fresh (channels,) array, with NaN for what is missing or infinite."""
+        """A fresh (channels,) array, with NaN for what is missing, unseen or infinite."""
         channels = self.channels
         if values is None:
             return self.missing
@@ -32,29 +33,25 @@ class FrameConverter:
             # Another model's hard label, whose classes are the channels.
             values = dict.fromkeys(channels, 0.0) | {values: 1.0}
         if hasattr(values, "keys"):
-            values = self._by_name(dict(values))
-        try:
-            frame = np.array(values, dtype=float, ndmin=1)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise DataError(f"A frame must hold numbers: {error}.") from error
+            return self._by_name(dict(values))
+        frame = _numbers(values)
         if frame.shape != self.missing.shape:
             raise DataError(
                 f"A frame has shape {frame.shape}, but the model takes {len(channels)} values: "
                 f"{listed(channels)}."
             )
-        frame[np.isinf(frame)] = np.nan
-        return frame
+        return self._points.apply(frame[None])[0]
 
-    def _by_name(self, values: Mapping[Any, Any]) -> list[Any]:
-        if (keys := tuple(values)) != self._keys or not self._positions:
-            positions = match_channels([str(key) for key in keys], self.channels)
-            if keys and all(position is None for position in positions):
+    def _by_name(self, values: Mapping[Any, Any]) -> Floats:
+        if (keys := tuple(values)) != self._keys:
+            picker = ChannelPicker([str(key) for key in keys], self.channels)
+            if keys and not picker.found:
                 raise DataError(
                     f"The frame has {listed(map(str, keys))}, but none of the model's channels: "
                     f"{listed(self.channels)}."
                 )
-            self._keys, self._positions = keys, positions
-        return [None if at is None else values[keys[at]] for at in self._positions]
+            self._keys, self._picker = keys, picker
+        return self._picker.pick(list(values.values()), _named_numbers)
 
 
 def read_time(time: Any) -> float | None:
@@ -66,3 +63,18 @@ def read_time(time: Any) -> float | None:
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"A frame's time must be a number of seconds, not {time!r}.") from error
     return seconds if math.isfinite(seconds) else None
+
+
+def _numbers(values: Any) -> Floats:
+    try:
+        frame = np.array(values, dtype=float, ndmin=1)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise DataError(f"A frame must hold numbers: {error}.") from error
+    frame[np.isinf(frame)] = np.nan
+    return frame
+
+
+def _named_numbers(values: list[Any]) -> Floats:
+    if (frame := _numbers(values)).ndim > 1:
+        raise DataError("A frame must hold one number for each channel.")
+    return frame

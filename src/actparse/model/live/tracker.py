@@ -50,12 +50,12 @@ class ModelTracker:
     ) -> None:
         self.actions = schema.actions
         self._schema, self._new_estimator, self._settings = schema, new_estimator, settings
-        self._converter = FrameConverter(schema.channels)
         self.reset()
 
     def reset(self) -> None:
         """Forget all frames."""
         self._time = LiveClock(Clock(self._schema.rate))
+        self._converter = FrameConverter(self._schema.channels)
         self._begin()
 
     def update(self, values: Any, time: float | None = None) -> State:
@@ -64,9 +64,9 @@ class ModelTracker:
         Parameters
         ----------
         values : (channels,) array, mapping, str or None
-            Numbers in the order of `model.channels`, or by channel name. NaN, None and absent
-            channels are missing, and so is a frame that is None. A str is another model's hard
-            label, for a model whose channels are its classes.
+            Numbers in the order of `model.channels`, or by channel name. NaN, None, absent
+            channels and pose points of low confidence are missing, and so is a frame that is None.
+            A str is another model's hard label, for a model whose channels are its classes.
         time : float, optional
             The frame's time in seconds. With it, frames may be dropped or come at any rate, and
             frame numbers count the model's frames. Without it, this is the next frame.

@@ -110,7 +110,11 @@ def from_frame(source: str, frame: Any) -> Table:
     title = str(index.name or "")
     if isinstance(index, (pd.DatetimeIndex, pd.TimedeltaIndex)):
         names, series = [*names, "time"], [*series, index.to_series()]
-    elif roles.may_be_time(title) or roles.is_frame(title):
+    elif index.nlevels > 1:
+        levels = [level for level, name in enumerate(index.names) if name]
+        names += [str(index.names[level]) for level in levels]
+        series += [index.get_level_values(level).to_series() for level in levels]
+    elif roles.may_be_time(title) or roles.is_frame(title) or roles.identity_kind(title):
         names, series = [*names, title], [*series, index.to_series()]
     table = Table(source, "data frame", [tidy(n) for n in names], [_series(s) for s in series])
     return replace(table, rate=frame.attrs.get("rate"))

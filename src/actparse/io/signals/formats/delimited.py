@@ -1,131 +1,210 @@
-"""CSV and TSV signals: finding the header among what people put above it."""
+"""Delimited text and worksheets: a header, and rows of data that Arrow parses."""
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Sequence
-from itertools import islice, zip_longest
+import csv
+import io
+import mmap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
 
 from actparse.data.recording import numbered_channels
-from actparse.io import cells, roles, times
-from actparse.io.options import ReadOptions, notice
-from actparse.io.signals.formats.body import read_body
-from actparse.io.signals.table import Table
-from actparse.io.text import Row, Sheet, filled
-
-_SAMPLE_ROWS = 12
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|units?|[mck]?m|px|pixels?|deg|degrees?|rad|g|[mµu]?v|n|hz|%|\S+/\S+"
-)
+from actparse.errors import DataError
+from actparse.io import cells, limits, roles
+from actparse.io.names import name_key
+from actparse.io.options import notice
+from actparse.io.signals.formats.headers import Header, plain_header
+from actparse.io.signals.formats.mocap import export_header
+from actparse.io.signals.table import Column, Table, from_arrow
+from actparse.io.text import Row, Sheet, as_data_errors, filled
 
 
-def read_delimited(sheet: Sheet, options: ReadOptions) -> Table:
-    """A table with one row per frame."""
-    names, units, last_line = _header(sheet)
-    return read_body(sheet, "CSV", names, last_line, units=units, tier=options.tier)
+def find_header(head: Sequence[Row], separator: str, source: str) -> Header:
+    """The header in the first rows of a file or a pipe that are not blank."""
+    return export_header(head, source) or plain_header(head, separator)
 
 
-def carried_right(row: Sequence[str]) -> list[str]:
-    """A header row in which a name stands for the empty cells after it too."""
-    names = [""]
-    for cell in row:
-        names.append(cell.strip() or names[-1])
-    return names[1:]
-
-
-def joined(*rows: Sequence[str]) -> list[str]:
-    """Names from several header rows."""
-    columns = zip_longest(*rows, fillvalue="")
-    return ["_".join(filter(None, map(cells.label, parts))) for parts in columns]
-
-
-def stated_rate(cell: str) -> float | None:
-    """The rate in a cell of an export's header, if it is one."""
-    rate = cells.number(cell.replace(",", "."))
-    return rate if rate and 0 < rate < math.inf else None
-
-
-def _header(sheet: Sheet) -> tuple[list[str], list[str], int]:
-    """The columns' names and units, and the last line before the data."""
-    head = sheet.head
-    first = _first_data_row(head)
-    width = len(head[min(first, len(head) - 1)].cells)
-    if first < len(head) - 1 and _numbers_columns(head[first].cells, head[:first]):
-        first += 1
-    above = [row for row in head[:first] if not _is_remark(row, width, head[:first])]
-    # A first row of data can be spoilt or empty; a header has names and hardly any values.
-    while len(above) > 1 and _spoilt_data(above[-1].cells, above[-2].cells):
-        above.pop()
-    if not above:
+def read_delimited(sheet: Sheet, tier: str | None) -> Table:
+    """A table with one header. The column `tier` holds labels."""
+    header = find_header(sheet.head, sheet.separator, str(sheet.path))
+    if not header.has_names:
         notice("%s has no header, so its columns are numbered from 0.", sheet.path)
-        return list(numbered_channels(width)), [], head[first].line - 1 if first else 0
-    last_line = above[-1].line
-    units = above.pop().cells if len(above) > 1 and _is_units(above[-1], above[-2]) else []
-    names = [cells.label(cell) for cell in above[-1].cells]
-    names[0] = re.sub(r"^#\s*(?=\S)", "", names[0])
-    if sheet.separator == " " and names[0] == "#":
-        names = names[1:]
-    named = [name for name in names if name]
-    if len(above) > 1 and (len(set(named)) < len(named) or _names_the_time(above[-2], names)):
-        groups = joined(carried_right(above[-2].cells), names)
-        names = [n if roles.is_time(n) else g for n, g in zip(names, groups, strict=False)]
-    return names, units, last_line
+    return read_body(sheet, header, tier=tier)
 
 
-def _is_units(row: Row, header: Row) -> bool:
-    """Whether `row` gives the units of the columns that `header` names."""
-    texts = [cell.strip().lower() for cell in row.cells if cell.strip()]
-    if any(map(cells.is_value, texts)) or filled(header.cells) < len(texts):
-        return False
-    if any(roles.is_time(cell) for cell in row.cells):
-        return False
-    known = sum(text == "-" or bool(_UNIT.fullmatch(text)) or times.is_unit(text) for text in texts)
-    return 2 * known > len(texts) or any(times.is_unit(text.strip("[]()")) for text in texts)
-
-
-def _first_data_row(head: Sequence[Row]) -> int:
-    sample = [row.cells for row in head[-_SAMPLE_ROWS:] if any(map(cells.is_value, row.cells))]
-    if not sample:
-        return 1
-    sample = sample[len(sample) // 2 :]
-    width = max(map(len, sample))
-    numeric = (
+def read_body(
+    sheet: Sheet, header: Header, *, until: int | None = None, tier: str | None = None
+) -> Table:
+    """The rows below `header` and above line `until`."""
+    body = _Body(sheet, len(header.names), header.last_line, until)
+    decimal = sheet.decimal_mark(body.sample)
+    textual = [
         index
-        for index, column in enumerate(zip_longest(*sample, fillvalue=""))
-        if sum(map(cells.is_value, column)) > sum(map(cells.is_word, column))
-    )
-    valued = list(islice(numeric, 64))
-    for number, (_, row) in enumerate(head):
-        given = [row[index] for index in valued if index < len(row)]
-        if 2 * len(row) > width and any(map(cells.is_value, given)):
-            words = sum(map(cells.is_word, given))
-            if not words and not any(roles.is_time(cell) for cell in row[:64]):
-                return number
-    return 1
+        for index, name in enumerate(header.names)
+        if roles.is_label(name) or (tier and name_key(name) == name_key(tier))
+    ]
+    table = header.table(str(sheet.path), body.columns(textual, decimal))
+    return replace(table, decimal=decimal, locate=body.locate)
 
 
-def _numbers_columns(row: Sequence[str], above: Sequence[Row]) -> bool:
-    """Whether `row` is the header `0,1,2` that pandas writes for unnamed columns."""
-    given = [cell.strip() for cell in row if cell.strip()]
-    return not above and len(given) > 1 and tuple(given) == numbered_channels(len(given))
+class _Body:
+    """The data rows. Arrow reads the file itself, unless its rows first need evening out."""
 
+    def __init__(self, sheet: Sheet, width: int, after: int, until: int | None) -> None:
+        self._sheet, self._width, self._after, self._until = sheet, width, after, until
+        self.sample = [row.cells for row in islice(self._raw_rows(), max(500 // width, 2))]
 
-def _is_remark(row: Row, width: int, above: Sequence[Row]) -> bool:
-    """Whether a row above the data is too narrow to be its header."""
-    widest = max(filled(other.cells) for other in above)
-    return (2 * filled(row.cells) < widest and 2 * len(row.cells) <= width) or (
-        len(row.cells) == 1 < width
-    )
+    def locate(self, index: int) -> str:
+        """The line of a row."""
+        return f"line {next(islice(self._rows(quiet=True), index, None)).line}"
 
+    def columns(self, textual: Sequence[int], decimal: str) -> list[Column]:
+        """Every column. Those in `textual` stay text."""
+        import pyarrow as pa
 
-def _spoilt_data(row: Sequence[str], before: Sequence[str]) -> bool:
-    values = sum(map(cells.is_value, row))
-    if not values:
-        return not any(map(cells.is_word, row)) and "-" not in row
-    names_before = not any(map(cells.is_value, before)) and filled(before) >= filled(row)
-    return names_before or sum(map(cells.is_value, before)) > values > 0
+        sheet = self._sheet
+        self._check_size(self._width)
+        table = None
+        if self._is_even():
+            table = self._parse_file(textual, decimal)
+        with as_data_errors(sheet.path, "CSV"):
+            if table is None or pa.binary() in table.schema.types:
+                if not (tidied := self._tidied()):
+                    raise DataError(f"{sheet.path} has no rows of data.")
+                table = self._parse(pa.BufferReader(tidied), textual, decimal, "\t", 0)
+            return [from_arrow(column) for column in table.columns]
 
+    def _is_even(self) -> bool:
+        """Whether the file is one table, and its first rows have a cell for each column."""
+        sheet, width = self._sheet, self._width
+        if self._until is not None or width == 1 or sheet.separator == " " or sheet.worksheet:
+            return False
+        rows = (row for row in self.sample[:-1] if row and not row[0].startswith("#"))
+        return all(len(row) == width for row in rows)
 
-def _names_the_time(groups: Row, names: Sequence[str]) -> bool:
-    return any(roles.is_time(g) and not n for g, n in zip(groups.cells, names, strict=False))
+    def _parse_file(self, textual: Sequence[int], decimal: str) -> Any:
+        """None if Arrow stops at an uneven row further down."""
+        import pyarrow as pa
+
+        path = self._sheet.path
+        with suppress(pa.ArrowException, OSError, UnicodeError), pa.OSFile(bytes(path)) as file:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+                end, has_comments = self._end(text), self._has_comments(text)
+            # A handler costs the threads, so only files that may need one get it.
+            handler = self._skip_comment if has_comments else None
+            rows = file.get_stream(0, end)
+            table = self._parse(rows, textual, decimal, self._sheet.separator, self._after, handler)
+            if end < file.size() and pa.binary() not in table.schema.types:
+                self._mention_cut()
+            return table
+        return None
+
+    def _end(self, text: mmap.mmap) -> int:
+        """The size of the file without a last line that is cut short."""
+        begin = max(len(text) - 1024 - 64 * self._width, 0)
+        tail = text[begin:].rstrip(b"\r\n")
+        start = max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1
+        last = tail[start:].decode().split(self._sheet.separator)
+        is_short = start and len(last) < self._width and not last[0].startswith("#")
+        # One quotation mark may close a cell that began a line above.
+        is_cut = is_short and b'"' not in tail[start:] and self._is_cut(last)
+        return begin + start if is_cut else len(text)
+
+    def _has_comments(self, text: mmap.mmap) -> bool:
+        last = text.rfind(b"#")
+        return last > limits.MEBIBYTE or (
+            last >= 0 and len(text[: last + 1].splitlines()) > self._after
+        )
+
+    def _skip_comment(self, row: Any) -> str:
+        return "skip" if row.text.startswith("#") and row.actual_columns < self._width else "error"
+
+    def _parse(
+        self,
+        file: Any,
+        textual: Sequence[int],
+        decimal: str,
+        separator: str,
+        skip: int,
+        handler: Callable[[Any], str] | None = None,
+    ) -> Any:
+        import pyarrow as pa
+        from pyarrow import csv as arrow
+
+        names = numbered_channels(self._width)
+        block = min(max(limits.MEBIBYTE, 8192 * self._width), 64 * limits.MEBIBYTE)
+        return arrow.read_csv(
+            file,
+            arrow.ReadOptions(
+                column_names=names, skip_rows=skip, block_size=block, use_threads=not handler
+            ),
+            arrow.ParseOptions(
+                delimiter=separator, newlines_in_values=not skip, invalid_row_handler=handler
+            ),
+            arrow.ConvertOptions(
+                column_types={names[index]: pa.string() for index in textual},
+                null_values=sorted(cells.MISSING),
+                decimal_point=decimal,
+            ),
+        )
+
+    def _mention_cut(self) -> None:
+        notice("The last line of %s is cut short, and is left out.", self._sheet.path)
+
+    def _check_size(self, shortest_row: int) -> None:
+        """Count the lines, if the file is large enough to hold too many of this many bytes."""
+        path = self._sheet.path
+        most_rows = min(limits.FRAMES, limits.VALUES // self._width)
+        if not self._sheet.worksheet and path.stat().st_size > shortest_row * most_rows:
+            with path.open("rb") as file:
+                blocks = iter(lambda: file.read(limits.MEBIBYTE), b"")
+                count = sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
+            limits.check_table(path, count - self._after, self._width)
+
+    def _tidied(self) -> bytes:
+        self._check_size(1)
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t").writerows(row.cells for row in self._rows())
+        return text.getvalue().encode()
+
+    def _raw_rows(self) -> Iterator[Row]:
+        for row in self._sheet.rows(self._after):
+            if self._until is not None and row.line >= self._until:
+                return
+            yield row
+
+    def _rows(self, *, quiet: bool = False) -> Iterator[Row]:
+        """Rows of the right width, without blank lines and comments."""
+        width, path = self._width, self._sheet.path
+        blanks: list[Row] = []
+        short = None
+        for row in self._raw_rows():
+            line, given = row
+            if len(given) <= 1 and not (given and given[0].strip()):
+                # In a table of one column, an empty cell is an empty line.
+                blanks += [Row(line, [""])] * (width == 1)
+                continue
+            if len(given) < width and given[0].startswith("#"):
+                continue
+            if short or filled(given[width:]):
+                line, given = short or row
+                raise DataError(
+                    f"{path}, line {line} has {len(given)} cells, but the header has {width}. "
+                    "Give every row one cell for each column."
+                )
+            if len(given) < width and self._until is None and self._is_cut(given):
+                short = row
+                continue
+            yield from blanks
+            blanks = []
+            yield row if len(given) == width else Row(line, (given + [""] * width)[:width])
+        if short and not quiet:
+            self._mention_cut()
+
+    def _is_cut(self, given: Sequence[str]) -> bool:
+        """Whether a short row lacks named columns, and not just a header's trailing separator."""
+        header = next((row.cells for row in self._sheet.head if row.line == self._after), [])
+        return bool(filled(given)) and (not header or bool(filled(header[len(given) :])))

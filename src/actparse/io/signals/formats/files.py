@@ -7,15 +7,21 @@ from pathlib import Path
 from actparse.errors import DataError
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, notice
-from actparse.io.signals.formats import arrays, c3d, delimited, mocap, ros, vicon
+from actparse.io.signals.formats import arrays, c3d, delimited, hdf5, json_lines, ros, vicon
 from actparse.io.signals.table import Table
 from actparse.io.text import Sheet
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", "")
-BINARY_SUFFIXES = (".parquet", ".pq", ".npy", ".npz", ".c3d", ".bag", ".mcap", ".db3")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".trc", ".mot", ".sto", "")
+# Formats that are told by their suffix alone, and hold no label file.
+BINARY_SUFFIXES = (
+    *(".parquet", ".pq", ".npy", ".npz", ".c3d", ".bag", ".mcap", ".db3"),
+    *hdf5.SUFFIXES,
+    *json_lines.SUFFIXES,
+)
 _OTHER_FILES = {
     "a video. Make a recording of it with `actparse features`": (".mp4", ".avi", ".mov", ".mkv"),
-    "in a format that actparse does not read. Export it as CSV or .npz": (".h5", ".mat", ".pkl"),
+    "in a format that actparse does not read. Export it as CSV or .npz": (".mat", ".pkl"),
+    "a SLEAP project. Export its analysis file, as HDF5 or CSV": (".slp",),
     "compressed. Unpack it": (".gz", ".zip", ".xz"),
     "a model, where a recording was expected": (".actparse",),
     "a label file, where a signal was expected": (".eaf", ".json"),
@@ -58,6 +64,10 @@ def read_table(path: Path, options: ReadOptions) -> Table:
         return arrays.read_parquet(path)
     if suffix == ".c3d":
         return c3d.read_c3d(path, options)
+    if suffix in hdf5.SUFFIXES:
+        return hdf5.read_hdf5(path, options)
+    if suffix in json_lines.SUFFIXES:
+        return json_lines.read_json_lines(path)
     for what, suffixes in _OTHER_FILES.items():
         if suffix in suffixes and path.is_file():
             raise DataError(f"{path} is {what}.")
@@ -68,4 +78,4 @@ def read_sheet(sheet: Sheet, options: ReadOptions) -> Table:
     """The columns of delimited text or of a worksheet."""
     if vicon.is_nexus(sheet):
         return vicon.read_nexus(sheet, options.block)
-    return mocap.read_export(sheet) or delimited.read_delimited(sheet, options)
+    return delimited.read_delimited(sheet, options.tier)

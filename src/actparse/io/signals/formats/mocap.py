@@ -1,44 +1,51 @@
-"""The CSV files of DeepLabCut and OptiTrack Motive."""
+"""The headers of DeepLabCut's and OptiTrack Motive's CSV files, and of TRC marker files."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from actparse.errors import DataError
 from actparse.io.names import name_key
-from actparse.io.signals.formats.body import read_body
-from actparse.io.signals.formats.delimited import joined, stated_rate
-from actparse.io.signals.table import Table
-from actparse.io.text import Row, Sheet
+from actparse.io.signals.formats.blocks import numbered_repeats, without_subject
+from actparse.io.signals.formats.headers import Header, joined
+from actparse.io.signals.formats.remarks import stated_rate
+from actparse.io.text import Row
 
 
-def read_export(sheet: Sheet) -> Table | None:
-    """The table of a CSV from one of these tools; None for any other."""
-    firsts = [name_key(row.cells[0]) for row in sheet.head[:12]]
+def export_header(head: Sequence[Row], source: str) -> Header | None:
+    """The header in the first rows of a file from one of these tools; None for any other."""
+    firsts = [name_key(row.cells[0]) for row in head[:12]]
 
-    def header(first: str, last: str) -> Sequence[Row]:
+    def between(first: str, last: str) -> Sequence[Row]:
         if first not in firsts or last not in firsts:
             return ()
-        return sheet.head[firsts.index(first) : firsts.index(last) + 1]
+        return head[firsts.index(first) : firsts.index(last) + 1]
 
-    if rows := header("scorer", "coords"):
-        return _deeplabcut(sheet, rows[1:])
-    if rows := header("format_version", "frame"):
-        return _optitrack(sheet, rows)
-    return None
-
-
-def _deeplabcut(sheet: Sheet, header: Sequence[Row]) -> Table:
-    names = ["frame", *joined(*(row.cells for row in header))[1:]]
-    return read_body(sheet, "DeepLabCut", names, header[-1].line)
+    if rows := between("scorer", "coords"):
+        names = ["frame", *joined(*(row.cells for row in rows[1:]))[1:]]
+        return Header("DeepLabCut", names, rows[-1].line)
+    if rows := between("format_version", "frame"):
+        return _optitrack(rows, source)
+    return _trc(head, source) if firsts[0].startswith("pathfiletype") else None
 
 
-def _optitrack(sheet: Sheet, header: Sequence[Row]) -> Table:
+def _trc(head: Sequence[Row], source: str) -> Header:
+    """Five rows: the file's name, the settings' names, their values, the markers, their axes."""
+    settings = {}
+    if len(head) >= 5 and name_key(head[3].cells[0]) == "frame#":
+        settings = dict(zip(map(name_key, head[1].cells), head[2].cells, strict=False))
+    if not (rate := stated_rate(settings.get("datarate", ""))):
+        raise DataError(f"{source} lacks a TRC file's five rows of header. Export it again.")
+    markers = without_subject([name for name in head[3].cells[2:] if name.strip()])
+    names = [f"{marker}_{axis}" for marker in numbered_repeats(markers) for axis in "xyz"]
+    return Header("TRC", ["frame", "time (s)", *names], head[4].line, rate=rate)
+
+
+def _optitrack(header: Sequence[Row], source: str) -> Header:
     settings = dict(zip(map(name_key, header[0].cells[::2]), header[0].cells[1::2], strict=False))
     rate = stated_rate(settings.get("export_frame_rate", ""))
     if len(header) < 5:
-        raise DataError(f"{sheet.path} lacks Motive's row of names. Export it with its headers.")
+        raise DataError(f"{source} lacks Motive's row of names. Export it with its headers.")
     # Early versions do not title these rows.
     titles = [name_key("".join(row.cells[1:2])) for row in header[:-2]]
     at = titles.index("name", 1) if "name" in titles[1:] else 2
@@ -48,7 +55,6 @@ def _optitrack(sheet: Sheet, header: Sequence[Row]) -> Table:
     quantities = ["" if name_key(q) == "position" else name_key(q) for q in header[-2].cells]
     axes = [axis.lower() for axis in header[-1].cells]
     names = ["frame", "time (s)", *joined(assets, kinds, quantities, axes)[2:]]
-    table = read_body(sheet, "OptiTrack Motive", names, header[-1].line)
     # With another export rate than the capture rate, only the stamps tell which frames are meant.
     same = rate == stated_rate(settings.get("capture_frame_rate", ""))
-    return replace(table, rate=rate if same else None)
+    return Header("OptiTrack Motive", names, header[-1].line, rate=rate if same else None)

@@ -9,10 +9,11 @@ import numpy as np
 from actparse.errors import DataError
 from actparse.io.names import name_key
 from actparse.io.signals.formats.blocks import choose_block, numbered_repeats, without_subject
-from actparse.io.signals.formats.body import read_body
-from actparse.io.signals.formats.delimited import carried_right, joined, stated_rate
+from actparse.io.signals.formats.delimited import read_body
+from actparse.io.signals.formats.headers import Header, carried_right, joined
+from actparse.io.signals.formats.remarks import stated_rate
 from actparse.io.signals.table import Table
-from actparse.io.text import Row, Sheet, filled, lines
+from actparse.io.text import Row, Sheet, filled
 
 _BLOCKS = ("trajectories", "objects", "segments", "joints", "model_outputs", "devices")
 
@@ -29,7 +30,7 @@ def is_nexus(sheet: Sheet) -> bool:
 def read_nexus(sheet: Sheet, wanted: str | None) -> Table:
     """One block, by default the trajectories."""
     titles, count = {}, 0
-    for count, line in enumerate(lines(sheet.path), start=1):
+    for count, line in enumerate(sheet.lines(), start=1):
         title = name_key(line[:40].split(sheet.separator)[0].strip('"'))
         if title in (*_BLOCKS, "events"):
             titles[title] = count
@@ -49,9 +50,10 @@ def read_nexus(sheet: Sheet, wanted: str | None) -> Table:
     owners = [owner if axis else "" for owner, axis in zip(titled, axes, strict=False)]
     lowered = [axis.lower() if len(axis) == 1 else axis for axis in axes]
     names = numbered_repeats(joined(without_subject(owners), lowered))
-    table = read_body(sheet, "Vicon Nexus", names, header[3].line, until=until, rate=rate)
+    table = read_body(sheet, Header("Vicon Nexus", names, header[3].line, rate=rate), until=until)
     frames, parts = table.columns[:2] if len(names) > 2 else (None, None)
     if not (isinstance(frames, np.ndarray) and isinstance(parts, np.ndarray)):
         raise DataError(f"{sheet.path}: Frame and Sub Frame must hold numbers.")
-    samples = frames * (np.nan_to_num(parts).max() + 1) + parts
-    return replace(table, names=["frame", *names[2:]], columns=[samples, *table.columns[2:]])
+    # Nexus counts frames from 1.
+    samples = (frames - 1) * (np.nan_to_num(parts).max() + 1) + parts
+    return replace(table, names=["frame_idx", *names[2:]], columns=[samples, *table.columns[2:]])

@@ -1,0 +1,302 @@
+"""Tables in long form, where a column says whose row it is: an animal's, a joint's, a video's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from actparse.arrays import Floats, Ints
+from actparse.errors import DataError, LimitError
+from actparse.io import cells, limits, roles
+from actparse.io.names import listed, name_key
+from actparse.io.options import ReadOptions, notice
+from actparse.io.signals.columns import SAMPLE_ROWS
+from actparse.io.signals.schema import TableSchema
+from actparse.io.signals.table import Column, Table, Words
+
+# A column of doubtful meaning tells rows apart only if there are this many to a moment.
+_CROWDED = 1.2
+_VALUE_NAMES = ("value", "values", "val", "reading", "measurement")
+
+
+def one_row_per_moment(table: Table, options: ReadOptions) -> TableSchema:
+    """The schema of `table`, once the rows that `options` name are chosen and the rest spread."""
+    schema = TableSchema(table, options)
+    for option, wanted in (("observation", options.observation), ("subject", options.subject)):
+        if wanted and (choice := _chosen_rows(schema, option, wanted)):
+            schema = TableSchema(schema.table.part(*choice), options)
+    owners = find_owners(schema)
+    return TableSchema(_spread(schema, owners), options) if owners else schema
+
+
+def possible_owners(schema: TableSchema) -> list[int]:
+    """The columns that could say whose row it is, those with telling names first."""
+    names, columns = schema.table.names, schema.columns
+    named, texts = [], []
+    for index in schema.candidates():
+        if roles.identity_kind(names[index]):
+            named += [index] * columns.holds_names(index)
+        elif isinstance(column := schema.table.columns[index], Words):
+            is_text = not (columns.is_numeric(index) or cells.is_moment(column.distinct[0]))
+            texts += [index] * is_text
+    return sorted(named, key=lambda index: not schema.is_identity(index)) + texts
+
+
+def choosing_columns(schema: TableSchema, option: str) -> list[int]:
+    """The columns whose values `--subject` or `--observation` can name."""
+    return [i for i in possible_owners(schema) if _option(schema.table.names[i]) == option]
+
+
+def is_called(owner: str, wanted: str) -> bool:
+    """Whether `wanted` names this owner. `7` names `007` too."""
+    return name_key(owner) == name_key(wanted) or (
+        wanted.isdigit() and cells.number(owner) == cells.number(wanted)
+    )
+
+
+def no_such_owner(problem: str, option: str, options: ReadOptions) -> None:
+    """Complain that `option` names nobody in a signal. It may still be meant for the labels."""
+    if options.labels is False:
+        raise DataError(f"{problem}. Correct --{option}, or leave it out.")
+    notice("%s, so --%s chooses none of its rows.", problem, option)
+
+
+def find_owners(schema: TableSchema, mention: Callable[..., None] = notice) -> list[int]:
+    """The columns that tell apart the rows of one moment. None are needed in most tables.
+
+    Raises DataError if the rows have several owners, but cannot be laid side by side.
+    """
+    table, moment = schema.table, schema.moment_column()
+    found = {index: schema.columns.words(index) for index in possible_owners(schema)}
+    varying = {
+        index: words
+        for index, words in found.items()
+        if len(words.distinct) > 1 and (schema.is_identity(index) or _recurs(words))
+    }
+    if not varying:
+        _refuse_unnamed_owners(schema, moment)
+        return []
+    keys = None if moment is None else _keys(schema, moment)
+    moments = len(table) if keys is None else _distinct(keys)
+    for index, words in varying.items():
+        is_recording = roles.identity_kind(table.names[index]) == "recording"
+        # A column of files can also name each frame's image.
+        if is_recording and schema.is_identity(index) and 1 < len(_owners(words)) <= moments / 2:
+            raise _choose(schema, index)
+    if keys is not None and moments < len(table):
+        crowded = len(table) >= _CROWDED * moments
+        usable = {i: words for i, words in varying.items() if crowded or schema.is_identity(i)}
+        if owners := _separating(keys, usable):
+            _refuse_sessions(schema, owners, keys)
+            return sorted(owners)
+    for index, words in varying.items():
+        _check_succession(schema, index, words, mention)
+    _refuse_unnamed_owners(schema, moment)
+    return []
+
+
+def owner_prefix(names: Sequence[str], owners: Sequence[str]) -> str:
+    """What the channels of one owner begin with, from its cells in the columns called `names`.
+
+    >>> owner_prefix(["track", "landmark_id"], ["female", "7"])
+    'female_landmark_7'
+    """
+    parts = []
+    for name, cell in zip(names, owners, strict=True):
+        owner, noun = cells.label(cell), roles.identity_noun(name)
+        if (number := cells.number(owner)) is not None:
+            owner = f"{noun}_{number:.15g}" if number == number else f"no_{noun}"
+        parts.append(owner)
+    return "_".join(parts)
+
+
+def owned_names(prefix: str, names: Sequence[str]) -> list[str]:
+    """The channels of one owner. A column called `value` adds nothing to the owner's name."""
+    return [prefix if name_key(name) in _VALUE_NAMES else f"{prefix}_{name}" for name in names]
+
+
+def _option(name: str) -> str:
+    return "observation" if roles.identity_kind(name) in ("recording", "episode") else "subject"
+
+
+def _owners(words: Words) -> list[str]:
+    return [text for text in words.distinct if text.strip() not in cells.MISSING]
+
+
+def _recurs(words: Words) -> bool:
+    return 2 * len(words.distinct) <= len(words.codes)
+
+
+def _chosen_rows(schema: TableSchema, option: str, wanted: str) -> tuple[Ints, list[int]] | None:
+    """The rows of one owner, and the columns that are left without the one that names it."""
+    table, columns = schema.table, choosing_columns(schema, option)
+    for index in columns:
+        words = schema.columns.words(index)
+        hits = np.array([text == wanted for text in words.distinct])
+        hits = hits if hits.any() else np.array([is_called(t, wanted) for t in words.distinct])
+        if hits.any():
+            others = [other for other in range(len(table.names)) if other != index]
+            return np.flatnonzero(hits[words.codes]), others
+    for index in filter(schema.is_identity, columns):
+        present = listed(_owners(schema.columns.words(index)))
+        no_such_owner(
+            f"{table.source} has no {table.names[index]} {wanted!r}, only {present}",
+            option,
+            schema.options,
+        )
+    return None
+
+
+def _keys(schema: TableSchema, moment: int) -> Floats:
+    seconds = schema.seconds if moment == schema.time else None
+    return np.asarray(schema.columns.numbers(moment) if seconds is None else seconds, dtype=float)
+
+
+def _distinct(keys: Floats) -> int:
+    """Rows with no stamp count as one moment each."""
+    if (keys[1:] > keys[:-1]).all():
+        return len(keys)
+    return len(np.unique(keys, equal_nan=False))
+
+
+def _combined(codes: Ints, words: Words) -> Ints:
+    return np.unique(codes * len(words.distinct) + words.codes, return_inverse=True)[1]
+
+
+def _separating(keys: Floats, candidates: dict[int, Words]) -> list[int]:
+    """The first candidates that, with the moment, leave no two rows alike."""
+    groups: Ints = np.unique(keys, return_inverse=True, equal_nan=False)[1]
+    used: list[int] = []
+    for index, words in candidates.items():
+        finer = _combined(groups, words)
+        if finer.max() > groups.max():
+            groups, used = finer, [*used, index]
+        if groups.max() == len(keys) - 1:
+            return used
+    return []
+
+
+def _choose(schema: TableSchema, index: int, cure: str = "split the file") -> DataError:
+    name, owners = schema.table.names[index], _owners(schema.columns.words(index))
+    return DataError(
+        f"{schema.table.source} mixes the rows of {listed(owners)}, as its column {name!r} "
+        f"says. Choose one with --{_option(name)}, or {cure}."
+    )
+
+
+def _refuse_sessions(schema: TableSchema, owners: Sequence[int], keys: Floats) -> None:
+    """Owners whose rows come one after the other may have been recorded one after the other."""
+    for index in owners:
+        kind = roles.identity_kind(schema.table.names[index])
+        if kind in ("recording", "episode"):
+            raise _choose(schema, index)
+        words = schema.columns.words(index)
+        in_blocks = np.count_nonzero(np.diff(words.codes)) < len(words.distinct)
+        if in_blocks and kind not in ("track", "part") and (keys[1:] < keys[:-1]).any():
+            raise _choose(schema, index, "sort the rows by time if they were recorded together")
+
+
+def _check_succession(
+    schema: TableSchema, index: int, words: Words, mention: Callable[..., None]
+) -> None:
+    """For an owner that changes while time goes on, as when a tracker loses an animal."""
+    name, owners = schema.table.names[index], _owners(words)
+    kind, moment = roles.identity_kind(name), schema.moment_column()
+    is_measured = schema.columns.is_numeric(index) and not roles.is_identity_number(name)
+    if kind in (None, "recording") or is_measured or len(owners) < 2:
+        return
+    changes = np.flatnonzero(np.diff(words.codes))
+    takes_turns = len(changes) > max(len(words.codes) / 3, len(words.distinct))
+    if takes_turns:
+        raise _choose(schema, index, "give the rows of one moment the same time or frame number")
+    if schema.is_identity(index) and (kind == "subject" or moment is None):
+        raise _choose(schema, index)
+    if not schema.is_channel(index):
+        mention(
+            "%s: its column %r names %s in turn, which are read as one recording.",
+            *(schema.table.source, name, listed(owners)),
+        )
+
+
+def _refuse_unnamed_owners(schema: TableSchema, moment: int | None) -> None:
+    """Rows of one moment that are less alike than rows of two moments have different owners."""
+    table = schema.table
+    if moment is None:
+        return
+    column = table.columns[moment]
+    keys = (column.codes if isinstance(column, Words) else column)[: 10 * SAMPLE_ROWS]
+    firsts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    shared = firsts[:-1][np.diff(firsts) > 1]
+    if len(shared) < max(3, len(firsts) / 4):
+        return
+    following = firsts[np.searchsorted(firsts, shared) + 1]
+    for index in schema.measured()[:64]:
+        values = np.asarray(schema.columns.numbers(index)[: len(keys)], dtype=float)
+        within, across = (np.abs(values[rows] - values[shared]) for rows in (shared + 1, following))
+        if np.mean((within > 5 * across) & (across > 0)) > 0.6 and len(shared) >= 8:
+            raise DataError(
+                f"{table.place(int(shared[0]) + 1)} repeats the {table.names[moment]!r} of the row "
+                f"before, but its {table.names[index]!r} is far off, as if it were another "
+                "animal's or sensor's. Add a column `track` that says whose each row is."
+            )
+
+
+def _spread(schema: TableSchema, owners: Sequence[int]) -> Table:
+    """One row for each moment, with each owner's channels beside the others'."""
+    table, moment = schema.table, schema.moment_column()
+    assert moment is not None
+    keys = _keys(schema, moment)
+    _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True, equal_nan=False)
+    channels = [i for i in schema.measured() if i not in owners and i != moment]
+    names = [table.names[index] for index in channels]
+    shared = sorted(set(range(len(table.names))) - {*owners, *channels} - {*_clutter(schema)})
+    _refuse_differing_labels(schema, owners[0], firsts[rows])
+    words = [schema.columns.words(index) for index in owners]
+    codes: Ints = np.zeros(len(table), np.intp)
+    for column in words:
+        codes = _combined(codes, column)
+    examples, titles = np.unique(codes, return_index=True)[1], [table.names[i] for i in owners]
+    _check_size(table, titles, len(firsts), len(examples), len(channels))
+    values = np.full((len(examples), len(channels), len(firsts)), np.nan)
+    for place, index in enumerate(channels):
+        values[codes, place, rows] = schema.columns.numbers(index)
+    prefixes = [owner_prefix(titles, [w.distinct[w.codes[row]] for w in words]) for row in examples]
+    wide = table.part(firsts, shared)
+    all_names: list[str] = list(wide.names)
+    columns: list[Column] = list(wide.columns)
+    for owner in sorted(range(len(prefixes)), key=lambda at: _natural(prefixes[at])):
+        all_names += owned_names(prefixes[owner], names)
+        columns += list(values[owner])
+    return replace(wide, names=all_names, columns=columns)
+
+
+def _clutter(schema: TableSchema) -> list[int]:
+    """Identities that play no part in spreading, such as a number beside each name."""
+    return [index for index in schema.candidates() if schema.is_identity(index)]
+
+
+def _refuse_differing_labels(schema: TableSchema, owner: int, first_rows: Ints) -> None:
+    has_channels = bool(schema.measured())
+    for index in schema.labels if schema.options.labels is True or not has_channels else ():
+        codes = schema.columns.words(index).codes
+        if (codes != codes[first_rows]).any():
+            label = schema.table.names[index]
+            raise _choose(schema, owner, f"give the rows of one moment the same {label!r}")
+
+
+def _check_size(table: Table, titles: list[str], frames: int, owners: int, channels: int) -> None:
+    size, most = frames * owners * channels, max(4 * len(table) * channels, limits.ADDED_VALUES)
+    if owners * channels > limits.CHANNELS or size > min(most, limits.VALUES):
+        raise LimitError(
+            f"{table.source} has {owners:,} different {listed(titles)}, and with channels for "
+            "each it would pass the limit on a table. Choose one with --subject, or join the "
+            "tracks of each animal."
+        )
+
+
+def _natural(name: str) -> list[str]:
+    """A key that sorts `track_2` before `track_10`."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

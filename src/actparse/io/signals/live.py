@@ -1,0 +1,316 @@
+"""Frames from rows and messages as they come, by the schema that also reads whole files."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from actparse.arrays import Floats
+from actparse.errors import DataError
+from actparse.io import cells, times
+from actparse.io.names import listed
+from actparse.io.options import ReadOptions, notice
+from actparse.io.signals.channels import ChannelPicker
+from actparse.io.signals.live_columns import LiveColumns
+from actparse.io.signals.live_times import LiveTimes
+from actparse.io.signals.table import Table, cell_text
+
+# Rows may have this many different sets of columns before the oldest is forgotten.
+_MOST_LAYOUTS = 64
+
+
+class Frame(NamedTuple):
+    """One row: its (channels,) values, its seconds if it has any, and what was wrong with it."""
+
+    values: Floats
+    time: float | None
+    problem: str | None = None
+
+
+class RowError(DataError):
+    """One row cannot be read. Those after it may be fine."""
+
+
+class _Moment:
+    """The rows so far that share the stamp or frame number `key`, as the last of `frames`."""
+
+    def __init__(self, key: float, frames: list[Frame]) -> None:
+        self.key, self._frames = key, frames
+        self._given: set[int] = set()
+        self._width = len(frames[-1].values) if frames else 0
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self._given) == self._width
+
+    def add(self, channels: Sequence[int], values: Floats) -> bool:
+        """False if another row gave these channels."""
+        if not self._given.isdisjoint(channels):
+            return False
+        self._given.update(channels)
+        if self._frames:
+            self._frames[-1].values[list(channels)] = values[list(channels)]
+        return True
+
+    def take(self) -> list[Frame]:
+        frames, self._frames = self._frames, []
+        return frames
+
+
+class FrameReader:
+    """Turns the rows of one live source into frames of a model's `channels`.
+
+    Rows need not all have the same columns. Those of one moment, each with its own owner, are
+    merged into one frame, so a row gives any number of frames.
+
+    Parameters
+    ----------
+    channels : sequence of str
+        The order of the values in each frame.
+    options : ReadOptions
+        As for files.
+    model_rate : float, optional
+        The frames per second to assume if neither the source nor `options` states any.
+    begin : float, optional
+        The seconds of the first row, for a source with no stamps that continues an earlier one.
+    source : str
+        What messages call the source.
+    """
+
+    def __init__(
+        self,
+        channels: Sequence[str],
+        options: ReadOptions,
+        *,
+        model_rate: float | None = None,
+        begin: float | None = None,
+        source: str = "The input",
+    ) -> None:
+        self.channels, self.options = tuple(channels), replace(options, labels=False)
+        self._model_rate, self._begin = model_rate, begin
+        self._header = Table(source, "rows", (), ())
+        self._times = LiveTimes(model_rate, begin)
+        self._layouts: dict[tuple[str, ...], LiveColumns] = {}
+        self._unseen = set(range(len(channels)))
+        self._separator, self._decimal = ",", ""
+        self._mentioned: set[str] = set()
+        self._accepted = self._left_out = 0
+        self._waiting: list[tuple[LiveColumns, Sequence[Any], Floats]] = []
+        self._gathering: _Moment | None = None
+        self._was_whole = False
+
+    def use_header(self, header: Table, separator: str) -> None:
+        """Take the units, rate and start that a table with no rows states."""
+        self._header, self._separator = replace(header, source=self._header.source), separator
+        if header.origin and self._begin is None:
+            self._times = LiveTimes(self._model_rate, header.origin)
+
+    def fits(self, names: tuple[str, ...], row: Sequence[Any]) -> bool:
+        """Whether a table with these columns and this first row can give any of the channels."""
+        options = replace(self.options, time_column=None)
+        return LiveColumns(
+            replace(self._header, names=names), row, self.channels, options
+        ).is_of_use
+
+    def read(
+        self, names: tuple[str, ...], row: Sequence[Any], *, complete: bool = False
+    ) -> list[Frame]:
+        """The frames that one more row completes.
+
+        Parameters
+        ----------
+        names : tuple of str
+            The name of each cell.
+        row : sequence
+            Text, numbers or None.
+        complete : bool
+            Whether later rows have no other columns, so that absent channels never come.
+
+        Raises
+        ------
+        RowError
+            If only this row is at fault. It then leaves no trace.
+        DataError
+            If the source does not fit the channels or the options.
+        """
+        layout = self._layout(names, row)
+        if layout.leaves_out(row):
+            self._left_out += 1
+            return []
+        picker = layout.picker_for(row)
+        if layout.predictions is None:
+            self._check_channels(layout, picker, complete=complete)
+            values = picker.pick(row, self._numbers)
+        else:
+            label = cells.label(cell_text(row[layout.predictions]))
+            values = np.array([label == name if label else np.nan for name in self.channels], float)
+            self._unseen.clear()
+        self._check_clock(layout, row, values, complete=complete)
+        layout.add(row, self._decimal or ".", self._mention)
+        self._accepted += 1
+        self._waiting.append((layout, row, values))
+        return [] if layout.awaits_unit else self._timed()
+
+    def lost(self, problem: str) -> list[Frame]:
+        """The frame for a row that cannot be read, unless other rows share its moment."""
+        if self._gathering:
+            notice("%s. The row is left out.", problem)
+            return []
+        time = self._times.by_order(self._rate)
+        return [*self._timed(), Frame(np.full(len(self.channels), np.nan), time, problem)]
+
+    def finish(self) -> list[Frame]:
+        """The frames still held when the source ends. Raises DataError if it never fitted."""
+        for layout in self._layouts.values():
+            layout.finish(self._decimal or ".")
+        if self._left_out and not self._accepted:
+            raise DataError(
+                f"{self._header.source} has no row of the --subject or --observation given."
+            )
+        if self._accepted and self._unseen:
+            raise self._lacking(next(reversed(self._layouts)))
+        if self._times.is_stuck and self._accepted > 2:
+            raise DataError(f"{self._header.source}: every row has the same time stamp.")
+        return [*self._timed(), *(self._gathering.take() if self._gathering else ())]
+
+    @property
+    def _rate(self) -> float | None:
+        return self._header.rate or self.options.rate or self._header.remarked_rate
+
+    def _layout(self, names: tuple[str, ...], row: Sequence[Any]) -> LiveColumns:
+        if (layout := self._layouts.get(names)) is None:
+            header = replace(
+                self._header, names=names, decimal=self._decimal or self._likely_decimal(row)
+            )
+            try:
+                layout = LiveColumns(header, row, self.channels, self.options)
+            except DataError as error:
+                raise (RowError(str(error).rstrip(".")) if self._accepted else error) from None
+            if len(self._layouts) == _MOST_LAYOUTS:
+                del self._layouts[next(iter(self._layouts))]
+            self._layouts[names] = layout
+        return layout
+
+    def _likely_decimal(self, row: Sequence[Any]) -> str:
+        """The first row's decimal mark. If it leaves that open, its cells are refused later."""
+        try:
+            return cells.decimal_mark((c for c in row if isinstance(c, str)), self._separator)
+        except ValueError:
+            return "."
+
+    def _check_channels(
+        self, layout: LiveColumns, picker: ChannelPicker, *, complete: bool
+    ) -> None:
+        if layout.strangers and not (picker.found or layout.owners) and not self._unseen:
+            raise RowError(f"it has none of the channels {listed(self.channels)}")
+        if not self._unseen:
+            return
+        self._unseen.difference_update(picker.found)
+        if not self._unseen or layout.owners:
+            return
+        # Beside columns that no channel is called, absent channels are likely to be misnamed.
+        if complete or layout.strangers:
+            raise self._lacking(layout.names)
+        absent = listed(self.channels[at] for at in sorted(self._unseen))
+        self._mention(
+            "%s has not given %s yet, which count as missing.", self._header.source, absent
+        )
+
+    def _lacking(self, names: Sequence[str]) -> DataError:
+        absent = listed(self.channels[at] for at in sorted(self._unseen))
+        return DataError(
+            f"{self._header.source} lacks the channels {absent}. It has {listed(names)}. "
+            "Rename its columns, or add empty ones for what was not measured."
+        )
+
+    def _mention(self, message: str, *parts: object) -> None:
+        if message not in self._mentioned:
+            self._mentioned.add(message)
+            notice(message, *parts)
+
+    def _check_clock(
+        self, layout: LiveColumns, row: Sequence[Any], values: Floats, *, complete: bool
+    ) -> None:
+        if (at := layout.counter if layout.time is None else layout.time) is not None:
+            is_absent = math.isnan(self._stamp(row[at]))
+            if is_absent and complete and not np.isnan(values).all():
+                raise RowError("it has values but no time")
+
+    def _timed(self) -> list[Frame]:
+        frames: list[Frame] = []
+        waiting, self._waiting = self._waiting, []
+        for layout, row, values in waiting:
+            if layout.owners:
+                frames += self._gather(layout, row, values)
+            else:
+                frames += self._frames(layout, row, values)
+        return frames
+
+    def _gather(self, layout: LiveColumns, row: Sequence[Any], values: Floats) -> list[Frame]:
+        """A moment's frame is given once it has every channel, or else when the next begins."""
+        assert layout.moment is not None
+        key, frames = self._stamp(row[layout.moment]), []
+        if self._gathering is None or key != self._gathering.key:
+            if self._gathering and key < self._gathering.key and not self._was_whole:
+                raise DataError(
+                    f"{self._header.source} gives each {layout.names[layout.owners[0]]!r} in turn. "
+                    "To follow them live, sort the rows by time."
+                )
+            frames = self._gathering.take() if self._gathering else []
+            self._gathering = _Moment(key, self._frames(layout, row, values))
+        if not self._gathering.add(layout.picker_for(row).found, values):
+            raise RowError("an earlier row of the same moment has the same owner")
+        self._was_whole |= self._gathering.is_whole
+        return frames + (self._gathering.take() if self._gathering.is_whole else [])
+
+    def _frames(self, layout: LiveColumns, row: Sequence[Any], values: Floats) -> list[Frame]:
+        stamp = math.nan if layout.time is None else self._stamp(row[layout.time])
+        if not math.isnan(stamp):
+            seconds = stamp if layout.ticks == 1 else self._times.unwrapped(stamp) / layout.ticks
+            return [Frame(values, self._times.by_stamp(seconds, values, self._rate))]
+        if layout.counter is None:
+            return [Frame(values, self._times.by_order(self._rate))]
+        if math.isnan(number := self._stamp(row[layout.counter])):
+            return []
+        schema = layout.schema
+        time, lost = self._times.by_counter(
+            number, schema.first_frame(number), self._rate, counts_frames=schema.counts_frames
+        )
+        return [*[Frame(np.full_like(values, np.nan), None)] * lost, Frame(values, time)]
+
+    def _stamp(self, cell: Any) -> float:
+        if isinstance(cell, str) and cells.is_moment(cell):
+            try:
+                return float(times.from_text([cell], lambda _: "time")[0])
+            except DataError as error:
+                raise RowError(str(error).rstrip(".")) from None
+        return self._number(cell)
+
+    def _numbers(self, row: list[Any]) -> Floats:
+        return np.array(
+            [
+                cell if type(cell) is float and cell - cell == 0 else self._number(cell)
+                for cell in row
+            ]
+        )
+
+    def _number(self, cell: Any) -> float:
+        value: float | None = math.nan if cell is None else None
+        if isinstance(cell, str):
+            if not self._decimal and "," in cell:
+                try:
+                    self._decimal = cells.decimal_mark([cell], self._separator)
+                except ValueError:
+                    raise RowError(
+                        f"the comma in {cell!r} may mark decimals or thousands"
+                    ) from None
+            value = cells.number(cell, self._decimal or ".")
+        elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 1e300):
+            value = float(cell)
+        if value is None or math.isinf(value):
+            raise RowError(f"{str(cell)[:80]!r} is not a finite number")
+        return value
