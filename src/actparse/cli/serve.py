@@ -52,7 +52,9 @@ def serve(
     access = Access(token, allow_host or ())
     model = load(model_file)
     played = None if replay is None else io.read_recording(replay, **{**reading, "labels": False})
-    run(Server(model, host=host, port=port, access=access, replay=played, max_streams=max_streams))
+    # With --replay, the reading options describe that file and not the producers' rows.
+    streams: dict[str, Any] = {"replay": played} if replay else {"reading": reading}
+    run(Server(model, host=host, port=port, access=access, max_streams=max_streams, **streams))
 
 
 def run(server: Server) -> None:

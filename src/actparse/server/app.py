@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from starlette.applications import Starlette
@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
 from actparse.data.recording import Recording
+from actparse.io.options import ReadOptions
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.server import sockets
 from actparse.server.access import Access, AccessMiddleware
@@ -35,6 +36,7 @@ def create_app(
     access: Access | None = None,
     replay: Recording | None = None,
     max_streams: int = MAX_STREAMS,
+    reading: Mapping[str, Any] | None = None,
 ) -> Starlette:
     """The live server as an ASGI application, to run under a server of your own.
 
@@ -50,13 +52,15 @@ def create_app(
         Played once in real time, into the stream of its name, when the server starts.
     max_streams : int
         The most streams kept at once.
+    reading : mapping, optional
+        How producers' rows are read, in the keywords of `read_recording`: `{"time_unit": "ms"}`.
 
     Returns
     -------
     starlette.applications.Starlette
         The live page, the HTTP addresses and the WebSocket endpoints.
     """
-    streams = StreamRegistry(model, max_streams)
+    streams = StreamRegistry(model, max_streams, ReadOptions.of(reading or {}))
     players = [] if replay is None else [RecordingPlayer(replay, streams)]
     page = live_page(model, forecasts=_warm_up(model))
 

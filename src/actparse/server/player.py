@@ -8,7 +8,8 @@ import time
 from actparse.data.recording import Recording
 from actparse.errors import UsageError
 from actparse.io.conform import conform
-from actparse.server.protocol import MAX_NAME, Frame, stream_name
+from actparse.io.signals.live import Frame
+from actparse.server.protocol import MAX_NAME, stream_name
 from actparse.server.registry import StreamRegistry
 
 
@@ -33,4 +34,4 @@ class RecordingPlayer:
                 if dismissed.is_set():
                     return
                 stamp = recording.origin + frame / rate if self._streams.model.rate else None
-                await stream.update(Frame(values, stamp))
+                await stream.update([Frame(values, stamp)])

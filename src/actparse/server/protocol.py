@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple
+from typing import Annotated, Any
+
+import msgspec
 
 from actparse.errors import ActparseError
 
@@ -23,12 +25,38 @@ class RequestError(ActparseError):
         self.code = code
 
 
-class Frame(NamedTuple):
-    """One frame from a producer. `seq` numbers it, so that sending it twice does no harm."""
+_Whole = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
-    values: Any
-    time: float | None = None
-    seq: int | None = None
+
+class FrameMessage(msgspec.Struct, tag="frame", forbid_unknown_fields=True):
+    """One row from a producer. `seq` numbers it, so that sending it twice does no harm."""
+
+    values: list[Any] | dict[str, Any] | None
+    time: Annotated[float, msgspec.Meta(gt=-1e19, lt=1e19)] | None = None
+    frame: _Whole | None = None
+    seq: _Whole | None = None
+
+    def row(self) -> dict[str, Any]:
+        """What a JSON line with the same content would hold."""
+        clock = {"time": self.time, "frame": self.frame}
+        return {name: cell for name, cell in clock.items() if cell is not None} | {
+            "values": self.values
+        }
+
+
+class ForecastRequest(msgspec.Struct, tag="forecast"):
+    """A producer asks for the forecast from its latest frame."""
+
+
+class ResetRequest(msgspec.Struct, tag="reset"):
+    """A producer starts its stream afresh."""
+
+
+ProducerMessage = FrameMessage | ForecastRequest | ResetRequest
+_SHAPES = (
+    'Send {"values": [1.5, 2.0]}, which may have "time", "frame" and "seq", or a "type" of '
+    '"forecast" or "reset".'
+)
 
 
 def encode(message: Message) -> str:
@@ -50,37 +78,23 @@ def stream_name(given: str | None) -> str:
     return name
 
 
-def decode(text: str | None) -> Frame | str:
-    """A producer's message: a frame, or the command `forecast` or `reset`."""
+def decode(text: str | None) -> ProducerMessage:
+    """A producer's message. Raises RequestError for any other text."""
     if text is None:
         raise _bad("Send JSON as a text message, not a binary one.")
     if len(text) > MAX_MESSAGE:
         raise RequestError("too_large", f"A message may have at most {MAX_MESSAGE:,} characters.")
     try:
+        # msgspec's own decoder refuses NaN, which Python's clients send for a missing value.
         message = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise _bad(f"The message is not JSON: {error}") from error
-    if not isinstance(message, dict):
-        raise _bad('A message is a JSON object, such as {"values": [1.5, 2.0]}.')
-    kind = message.pop("type", "frame")
-    if kind in ("forecast", "reset"):
-        return kind
-    if kind != "frame":
-        raise _bad('A message\'s "type" is "frame", "forecast" or "reset".')
-    if "values" not in message or not message.keys() <= set(Frame._fields):
-        raise _bad('A frame has "values", and may have "time" and "seq".')
-    return _checked(Frame(**message))
-
-
-def _checked(frame: Frame) -> Frame:
-    values, time, seq = frame
-    if not (values is None or isinstance(values, list | dict)):
-        raise _bad('"values" is a list of numbers, an object by channel, or null if missing.')
-    if not (time is None or (type(time) in (int, float) and abs(time) < 1e18)):
-        raise _bad('"time" is a number of seconds.')
-    if not (seq is None or (type(seq) is int and 0 <= seq < 2**53)):
-        raise _bad('"seq" is a whole number, from 0.')
-    return frame
+    if isinstance(message, dict):
+        message.setdefault("type", "frame")
+    try:
+        return msgspec.convert(message, ProducerMessage)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise _bad(f"{error}. {_SHAPES}") from error
 
 
 def _bad(message: str) -> RequestError:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from actparse.errors import UsageError
+from actparse.io.options import ReadOptions
 from actparse.server.forecaster import Forecaster
 from actparse.server.protocol import RequestError
 from actparse.server.stream import TrackedStream
@@ -21,10 +22,10 @@ MAX_STREAMS = 64
 class StreamRegistry:
     """The streams by name. Each is kept until it is deleted, so that its producer can return."""
 
-    def __init__(self, model: Model, max_streams: int = MAX_STREAMS) -> None:
+    def __init__(self, model: Model, max_streams: int, reading: ReadOptions) -> None:
         if max_streams < 1:
             raise UsageError(f"A server needs room for at least 1 stream, not {max_streams}.")
-        self.model, self.max_streams = model, max_streams
+        self.model, self.max_streams, self._reading = model, max_streams, reading
         self.forecaster = Forecaster()
         self._streams: dict[str, TrackedStream] = {}
 
@@ -74,7 +75,7 @@ class StreamRegistry:
 
     def _stream(self, name: str) -> TrackedStream:
         if name not in self._streams:
-            self._streams[name] = TrackedStream(name, self.model, self.forecaster)
+            self._streams[name] = TrackedStream(name, self.model, self.forecaster, self._reading)
         return self._streams[name]
 
     def _forget_if_unused(self, stream: TrackedStream) -> None:

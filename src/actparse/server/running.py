@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import socket
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 import uvicorn
@@ -36,6 +37,8 @@ class Server:
         Played once in real time, into the stream of its name, when the server starts.
     max_streams : int
         The most streams kept at once.
+    reading : mapping, optional
+        How producers' rows are read, in the keywords of `read_recording`: `{"time_unit": "ms"}`.
 
     Raises
     ------
@@ -52,6 +55,7 @@ class Server:
         access: Access | None = None,
         replay: Recording | None = None,
         max_streams: int = MAX_STREAMS,
+        reading: Mapping[str, Any] | None = None,
     ) -> None:
         self._access = access or Access()
         if self._access.token is None and not is_loopback(host):
@@ -60,7 +64,9 @@ class Server:
                 "Set ACTPARSE_TOKEN to a long secret, or leave out --host."
             )
         config = uvicorn.Config(
-            create_app(model, access=self._access, replay=replay, max_streams=max_streams),
+            create_app(
+                model, access=self._access, replay=replay, max_streams=max_streams, reading=reading
+            ),
             # Uvicorn's own lines at lower levels hold addresses, and so tokens.
             log_level="error",
             # Somewhat too large gets a reply. Past this, a message is not even read.

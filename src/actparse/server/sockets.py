@@ -11,7 +11,14 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from actparse.errors import ActparseError
 from actparse.server import protocol
-from actparse.server.protocol import Frame, Message, RequestError, encode, error_message
+from actparse.server.protocol import (
+    ForecastRequest,
+    FrameMessage,
+    Message,
+    RequestError,
+    encode,
+    error_message,
+)
 from actparse.server.registry import StreamRegistry
 from actparse.server.stream import TrackedStream
 from actparse.server.viewer import Viewer
@@ -70,9 +77,9 @@ async def _answer_all(
 async def _answer(stream: TrackedStream, text: str | None) -> Message:
     try:
         request = protocol.decode(text)
-        if isinstance(request, Frame):
-            return await stream.update(request)
-        if request == "forecast":
+        if isinstance(request, FrameMessage):
+            return await stream.receive(request)
+        if isinstance(request, ForecastRequest):
             return await stream.forecast()
         stream.reset()
         return {"type": "status", **stream.status()}

@@ -5,14 +5,18 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from actparse.data.records import State
+from actparse.io.options import ReadOptions
+from actparse.io.signals.formats.json_lines import fields
+from actparse.io.signals.live import Frame, FrameReader
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.server.forecaster import Forecaster
-from actparse.server.protocol import Frame, Message, RequestError, encode
+from actparse.server.protocol import FrameMessage, Message, RequestError, encode
 from actparse.server.viewer import Viewer
 
 if TYPE_CHECKING:
@@ -25,6 +29,7 @@ SHOWN_STEPS = 50
 
 # A tracker works through every frame of a gap. Past this many seconds, that is left to a thread.
 _LONG_GAP = 0.5
+_MANY_FRAMES = 16
 
 
 class TrackedStream:
@@ -34,11 +39,16 @@ class TrackedStream:
     only viewers have named has no tracker until a producer comes.
     """
 
-    def __init__(self, name: str, model: Model, forecaster: Forecaster) -> None:
+    def __init__(
+        self, name: str, model: Model, forecaster: Forecaster, reading: ReadOptions
+    ) -> None:
         self.name = name
         self.viewers: set[Viewer] = set()
         self.producer: Callable[[], object] | None = None  # calling it tells the producer to go
         self._model, self._forecaster = model, forecaster
+        # Stamps seconds apart are no cause for doubt if the model is that slow, or ignores them.
+        is_slow = (model.rate or 0) < 1 and reading.time_unit is None
+        self._reading = replace(reading, time_unit="s") if is_slow else reading
         self._next_publishing: asyncio.TimerHandle | None = None
         self._published_at = 0.0
         self._tracking = asyncio.Lock()
@@ -48,6 +58,9 @@ class TrackedStream:
     def _start_over(self, tracker: Any) -> None:
         self.next_seq = 0
         self._tracker = tracker
+        self._reader = FrameReader(
+            self._model.channels, self._reading, model_rate=self._model.rate, source="The stream"
+        )
         self._state: State | None = None
         self._reply: Message = {}
         self._forecast: tuple[State | None, asyncio.Future[Message]] | None = None
@@ -102,13 +115,20 @@ class TrackedStream:
         self.producer = None
         self._start_over(None)
 
-    async def update(self, frame: Frame) -> Message:
-        """Track one frame. Returns the reply to its producer."""
-        gap = 0.0 if self._state is None or frame.time is None else frame.time - self._state.time
-        if abs(gap) > _LONG_GAP:
-            # A thread cannot be stopped, so the frame counts even if its producer leaves.
-            return await asyncio.shield(self._track(frame, in_thread=True))
-        return await self._track(frame, in_thread=False)
+    async def receive(self, message: FrameMessage) -> Message:
+        """Read a producer's row as a file's would be, and track the frames that it completes."""
+        self._checked_seq(message.seq)
+        frames = self._reader.read(*fields(message.row(), self._model.channels))
+        return await self.update(frames, message.seq)
+
+    async def update(self, frames: Sequence[Frame], seq: int | None = None) -> Message:
+        """Track the frames of one message. Returns the reply to its producer."""
+        time = frames[-1].time if frames else None
+        gap = 0.0 if self._state is None or time is None else time - self._state.time
+        if abs(gap) > _LONG_GAP or len(frames) > _MANY_FRAMES:
+            # A thread cannot be stopped, so the frames count even if their producer leaves.
+            return await asyncio.shield(self._track(frames, seq, in_thread=True))
+        return await self._track(frames, seq, in_thread=False)
 
     async def forecast(self) -> Message:
         """The forecast from the latest frame, computed once however many ask."""
@@ -133,13 +153,20 @@ class TrackedStream:
         self.viewers.add(viewer)
         return viewer
 
-    async def _track(self, frame: Frame, *, in_thread: bool) -> Message:
+    def _checked_seq(self, given: int | None) -> int:
+        seq = self.next_seq if given is None else given
+        if seq < self.next_seq:
+            raise RequestError("duplicate", f"Frame {seq} is old. Go on from {self.next_seq}.")
+        return seq
+
+    async def _track(self, frames: Sequence[Frame], seq: int | None, *, in_thread: bool) -> Message:
         tracker = self._tracker
         async with self._tracking:
-            seq = self.next_seq if frame.seq is None else frame.seq
-            if seq < self.next_seq:
-                raise RequestError("duplicate", f"Frame {seq} is old. Go on from {self.next_seq}.")
-            work = partial(tracker.update, frame.values, time=frame.time)
+            seq = self._checked_seq(seq)
+            if not frames:
+                self.next_seq = seq + 1
+                return {"type": "status", **self.status()}
+            work = partial(_state_after, tracker, frames)
             state = await asyncio.to_thread(work) if in_thread else work()
         reply = {"type": "state", "seq": seq, **state.to_json()}
         if tracker is self._tracker:
@@ -193,3 +220,13 @@ class TrackedStream:
                 self._offer(self._shown_forecast)
             await asyncio.sleep(due - time.monotonic())
         self._shown_forecast = None
+
+
+def _state_after(tracker: Any, frames: Sequence[Frame]) -> State:
+    """The last frame's state, with the events and deviations of all."""
+    states: list[State] = [tracker.update(frame.values, time=frame.time) for frame in frames]
+    if len(states) == 1:
+        return states[0]
+    events = tuple(event for state in states for event in state.events)
+    deviations = tuple(deviation for state in states for deviation in state.deviations)
+    return replace(states[-1], events=events, deviations=deviations)
