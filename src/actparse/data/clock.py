@@ -63,7 +63,9 @@ class Clock:
         """
         return round((seconds - self.origin) * (self.rate or 1.0))
 
-    def timed(self, segment: Segment, confidence: float = 1.0) -> TimedSegment:
+    def timed(
+        self, segment: Segment, confidence: float = 1.0, observed: bool = True
+    ) -> TimedSegment:
         """Add seconds to a segment.
 
         Parameters
@@ -72,10 +74,13 @@ class Clock:
             In frames.
         confidence : float
             From 0 to 1.
+        observed : bool
+            Whether the signal shows it.
 
         Returns
         -------
         TimedSegment
         """
         label, start, end = segment
-        return TimedSegment(label, start, end, self.seconds(start), self.seconds(end), confidence)
+        times = self.seconds(start), self.seconds(end)
+        return TimedSegment(label, start, end, *times, confidence, observed)

@@ -11,6 +11,7 @@ from actparse.data.segments import TimedSegment
 
 DeviationKind = Literal["skipped", "repeated", "swapped", "unknown", "short", "long", "pause"]
 EventKind = Literal["start", "end", "correction"]
+SignalStatus = Literal["ok", "missing", "unfamiliar"]
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,11 @@ class State:
         Those that are new with this frame.
     deviations : sequence of Deviation
         Those that are new with this frame.
+    withdrawn : sequence of Deviation
+        Those of earlier states that this frame overturns, exactly as they were sent.
+    signal : {"ok", "missing", "unfamiliar"}
+        Whether the signal can be read. While it is missing, only order and lengths speak. While it
+        is unlike all training, the action is `?`.
     """
 
     frame: int
@@ -119,12 +125,15 @@ class State:
     segments: Sequence[TimedSegment] = ()
     events: Sequence[Event] = ()
     deviations: Sequence[Deviation] = ()
+    withdrawn: Sequence[Deviation] = ()
+    signal: SignalStatus = "ok"
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the steps so far, which the events already tell."""
         return {
             "frame": self.frame,
             "time": self.time,
+            "signal": self.signal,
             "action": self.action,
             "progress": round(self.progress, 4),
             "probabilities": dict(
@@ -133,4 +142,5 @@ class State:
             "rules": {name: round(chance, 6) for name, chance in self.rules.items()},
             "events": [event.to_json() for event in self.events],
             "deviations": [deviation.to_json() for deviation in self.deviations],
+            "withdrawn": [deviation.to_json() for deviation in self.withdrawn],
         }

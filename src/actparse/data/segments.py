@@ -43,12 +43,15 @@ class TimedSegment(Segment):
     start_time, end_time : float
         The same in seconds on the user's clock, or in frames where there is no rate.
     confidence : float
-        From 0 to 1. In a parse, the mean probability of the action over these frames.
+        From 0 to 1. In a parse, the mean probability that these frames have this label.
+    observed : bool
+        Whether the signal shows the step. It is False where only order and lengths put it there.
     """
 
     start_time: float
     end_time: float
     confidence: float
+    observed: bool
 
     def __new__(
         cls,
@@ -58,21 +61,23 @@ class TimedSegment(Segment):
         start_time: float,
         end_time: float,
         confidence: float = 1.0,
+        observed: bool = True,
     ) -> Self:
         self = super().__new__(cls, label, int(start), int(end))
         self.start_time = float(start_time)
         self.end_time = float(end_time)
         self.confidence = float(confidence)
+        self.observed = bool(observed)
         return self
 
     def __getnewargs__(self) -> tuple[Any, ...]:
-        return (*self, self.start_time, self.end_time, self.confidence)
+        return (*self, self.start_time, self.end_time, self.confidence, self.observed)
 
     def __repr__(self) -> str:
         return (
             f"TimedSegment({self.label!r}, {self.start}, {self.end}, "
             f"start_time={self.start_time:.3f}, end_time={self.end_time:.3f}, "
-            f"confidence={self.confidence:.3f})"
+            f"confidence={self.confidence:.3f}, observed={self.observed})"
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -84,6 +89,7 @@ class TimedSegment(Segment):
             "end_frame": self.end,
             "label": self.label,
             "confidence": self.confidence,
+            "observed": self.observed,
         }
 
 

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
 from actparse import display
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
@@ -65,6 +67,14 @@ class Model(ABC):
         """Each action's length in the model's frames, for methods that learn it."""
         return {}
 
+    @property
+    def checks(self) -> Mapping[str, float]:
+        """By action, the share of held-out trials in which leaving it out was reported.
+
+        An action that could not be tried is absent.
+        """
+        return {}
+
     def summary(self) -> str:
         """Describe what was learned.
 
@@ -98,7 +108,10 @@ class Model(ABC):
         from actparse.io.datasets.recordings import as_recording
 
         given = as_recording(recording)
-        return self._parse(conform(given, self.channels, self.rate), given.clock, len(given))
+        conformed = conform(given, self.channels, self.rate)
+        result = self._parse(conformed, given.clock, len(given))
+        result.set_measured(~np.isnan(conformed.values).all(axis=1))
+        return result
 
     @abstractmethod
     def track(self) -> ModelTracker:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from actparse import display
-from actparse.arrays import Floats, Ints
+from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
 from actparse.data.records import Deviation
@@ -72,6 +72,8 @@ class Segmentation:
         The recording's number of frames, T.
     clock : Clock
         The link between its frames and its seconds.
+    notices : list of str
+        What the user should know about the signal: that it was rescaled, or why it is unfamiliar.
 
     See Also
     --------
@@ -82,7 +84,19 @@ class Segmentation:
         self.actions = tuple(decoding.actions)
         self.clock = clock
         self.length = decoding.length if length is None else length
+        self.notices: list[str] = []
         self._decoding = decoding
+        self._measured = np.ones(self.length, bool)
+
+    def set_measured(self, measured: Bools) -> None:
+        """Say which frames had a value. `Model.parse` does, and no step is observed without one.
+
+        Parameters
+        ----------
+        measured : (frames,) bool array
+            At any rate, over the whole recording.
+        """
+        self._measured = measured[np.arange(self.length) * len(measured) // self.length]
 
     @cached_property
     def segments(self) -> list[TimedSegment]:
@@ -90,7 +104,10 @@ class Segmentation:
 
         A step's confidence is its action's mean probability over its frames.
         """
-        return [self.clock.timed(span, self.chances(*span).mean()) for span in self.spans]
+        return [
+            self.clock.timed(span, self.chances(*span).mean(), self._is_observed(span))
+            for span in self.spans
+        ]
 
     @cached_property
     def spans(self) -> list[Segment]:
@@ -155,13 +172,14 @@ class Segmentation:
         Returns
         -------
         dict
-            `frames`, `rate`, `segments` and `deviations`, as JSON values.
+            `frames`, `rate`, `segments`, `deviations` and `notices`, as JSON values.
         """
         return {
             "frames": self.length,
             "rate": self.clock.rate,
             "segments": [segment.to_json() for segment in self.segments],
             "deviations": [deviation.to_json() for deviation in self.deviations],
+            "notices": self.notices,
         }
 
     def to_dataframe(self) -> pd.DataFrame:
@@ -170,8 +188,8 @@ class Segmentation:
         Returns
         -------
         pandas.DataFrame
-            One row per step: `start` and `end` in seconds, `start_frame`, `end_frame`, `label` and
-            `confidence`.
+            One row per step: `start` and `end` in seconds, `start_frame`, `end_frame`, `label`,
+            `confidence` and `observed`.
         """
         import pandas as pd
 
@@ -179,6 +197,9 @@ class Segmentation:
 
     def _repr_html_(self) -> str:
         return display.html("parse", self)
+
+    def _is_observed(self, span: Segment) -> bool:
+        return bool(self._measured[span.start : span.end].any())
 
     @cached_property
     def _boundaries(self) -> Ints:
