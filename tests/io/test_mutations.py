@@ -9,7 +9,7 @@ import pytest
 from actparse import ActparseError, Recording, io, read_recording
 from actparse.io.datasets.signal_files import open_frames
 from actparse.io.options import ReadOptions
-from actparse.io.signals.live import FrameReader
+from actparse.io.signals.live.reader import FrameReader
 from tests.io import samples
 from tests.io.mutation import mutated
 

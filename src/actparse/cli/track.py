@@ -40,7 +40,7 @@ def track(
     from actparse.io.datasets.signal_files import open_frames
     from actparse.io.options import ReadOptions
     from actparse.io.outputs import check_output
-    from actparse.io.signals.live import FrameReader
+    from actparse.io.signals.live.reader import FrameReader
     from actparse.methods.fitting import load
     from actparse.model.live.forecasting import ForecastingTracker
 

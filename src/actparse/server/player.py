@@ -8,7 +8,7 @@ import time
 from actparse.data.recording import Recording
 from actparse.errors import UsageError
 from actparse.io.conform import conform
-from actparse.io.signals.live import Frame
+from actparse.io.signals.live.reader import Frame
 from actparse.server.protocol import MAX_NAME, stream_name
 from actparse.server.registry import StreamRegistry
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from actparse.data.records import State
 from actparse.io.options import ReadOptions
 from actparse.io.signals.formats.json_lines import fields
-from actparse.io.signals.live import Frame, FrameReader
+from actparse.io.signals.live.reader import Frame, FrameReader
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.server.forecaster import Forecaster
 from actparse.server.protocol import FrameMessage, Message, RequestError, encode

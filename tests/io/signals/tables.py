@@ -7,8 +7,8 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 from actparse.io.options import ReadOptions
-from actparse.io.signals.live import FrameReader
-from actparse.io.signals.stream import read_frames
+from actparse.io.signals.live.lines import read_frames
+from actparse.io.signals.live.reader import FrameReader
 
 
 def csv(header, rows):

@@ -15,9 +15,9 @@ from actparse.io.datasets.folders import is_folder, recording_name
 from actparse.io.labels.formats import per_frame
 from actparse.io.labels.formats.layout import find_layout
 from actparse.io.options import ReadOptions
-from actparse.io.signals import stream
 from actparse.io.signals.formats import files
-from actparse.io.signals.live import Frame, FrameReader
+from actparse.io.signals.live import lines
+from actparse.io.signals.live.reader import Frame, FrameReader
 from actparse.io.signals.recordings import Signal, to_signal
 from actparse.io.signals.table import Table, Words
 
@@ -31,8 +31,8 @@ def read_signal(path: Path, options: ReadOptions) -> Signal:
 
 def open_frames(path: str | PathLike[str], reader: FrameReader) -> Iterator[Frame]:
     """The frames of standard input (`-`), a pipe, or a signal file of any format."""
-    if str(path) == "-" or stream.is_plain(Path(path)):
-        yield from stream.open_lines(path, reader)
+    if str(path) == "-" or lines.is_plain(Path(path)):
+        yield from lines.open_lines(path, reader)
         return
     recording = conform(read_signal(Path(path), reader.options).recording, reader.channels, None)
     for index, values in enumerate(recording.values):

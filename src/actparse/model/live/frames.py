@@ -11,7 +11,7 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.errors import DataError
 from actparse.io.names import listed
-from actparse.io.signals.channels import ChannelPicker
+from actparse.io.signals.live.channels import ChannelPicker
 from actparse.io.signals.poses import PointFilter
 
 

@@ -14,9 +14,9 @@ from actparse.errors import DataError
 from actparse.io import cells, times
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, notice
-from actparse.io.signals.channels import ChannelPicker
-from actparse.io.signals.live_columns import LiveColumns
-from actparse.io.signals.live_times import LiveTimes
+from actparse.io.signals.live.channels import ChannelPicker
+from actparse.io.signals.live.columns import LiveColumns
+from actparse.io.signals.live.times import LiveTimes
 from actparse.io.signals.table import Table, cell_text
 
 # Rows may have this many different sets of columns before the oldest is forgotten.

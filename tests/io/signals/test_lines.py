@@ -9,8 +9,8 @@ from actparse import DataError
 from actparse.io import limits
 from actparse.io.datasets import signal_files
 from actparse.io.options import ReadOptions
-from actparse.io.signals.live import FrameReader
-from actparse.io.signals.stream import read_frames
+from actparse.io.signals.live.lines import read_frames
+from actparse.io.signals.live.reader import FrameReader
 from tests.io import samples
 
 

@@ -19,7 +19,7 @@ from actparse.io.signals.formats import files, json_lines
 from actparse.io.signals.formats.delimited import find_header
 from actparse.io.signals.formats.headers import Header
 from actparse.io.signals.formats.remarks import is_start_row
-from actparse.io.signals.live import Frame, FrameReader, RowError
+from actparse.io.signals.live.reader import Frame, FrameReader, RowError
 from actparse.io.text import Row, as_data_errors, filled, find_separator
 from actparse.io.workbooks import WORKBOOK_SUFFIXES
 

@@ -16,7 +16,7 @@ from actparse.io import cells, roles
 from actparse.io.names import listed, match_channels
 from actparse.io.options import ReadOptions
 from actparse.io.signals import identities
-from actparse.io.signals.channels import ChannelPicker
+from actparse.io.signals.live.channels import ChannelPicker
 from actparse.io.signals.schema import TableSchema
 from actparse.io.signals.table import Column, Table, Words, cell_text
 
