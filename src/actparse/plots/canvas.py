@@ -9,6 +9,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from actparse.data.clock import Clock
+from actparse.data.recording import Recording
+from actparse.inference.forecast import Forecast
+from actparse.model.segmentation import Segmentation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,9 +52,10 @@ def axes(ax: Axes | None, height: float, width: float = WIDTH) -> Axes:
     return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
-def clock_of(result: Any) -> Clock:
-    """A result's clock. The engine's results have none, and count frames."""
-    return getattr(result, "clock", Clock())
+def clock_of(*sources: object) -> Clock:
+    """The clock of the first source that has one. The engine's parses and lists count frames."""
+    timed = (each for each in sources if isinstance(each, Segmentation | Forecast | Recording))
+    return next((each.clock for each in timed), Clock())
 
 
 def unit(clock: Clock) -> str:

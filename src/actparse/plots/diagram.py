@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from actparse.errors import UsageError
-from actparse.grammar import tree
+from actparse.grammar import Grammar, tree
 from actparse.grammar.successors import successors
+from actparse.model.base import Model
 from actparse.plots import canvas
 from actparse.plots.palette import colors, ink_on
 from actparse.plots.railroad import BOX_HEIGHT, Diagram, Point, Shape, lay_out
@@ -27,7 +28,7 @@ _MARGIN = 6.0
 _RADIUS = 5.0
 
 
-def grammar(source: Any, *, ax: Axes | None = None) -> Axes:
+def grammar(source: Grammar | Model, *, ax: Axes | None = None) -> Axes:
     """Draw a grammar as a railroad diagram, in which each way from left to right is a valid order.
 
     Past 160 boxes, it is drawn as a table of which action follows which.
@@ -49,7 +50,7 @@ def grammar(source: Any, *, ax: Axes | None = None) -> Axes:
     UsageError
         If the model has no grammar.
     """
-    task = getattr(source, "grammar", source)
+    task = source.grammar if isinstance(source, Model) else source
     if task is None:
         raise UsageError("This model has no grammar to draw.")
     palette = colors(task.actions)

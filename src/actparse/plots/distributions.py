@@ -11,8 +11,15 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
+from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import UsageError
+from actparse.inference.forecast import Forecast
+from actparse.inference.parse import Parse
+from actparse.inference.parser import Parser
+from actparse.model.base import Model
+from actparse.model.parse import ModelParse
+from actparse.model.segmentation import Segmentation
 from actparse.plots import canvas
 from actparse.plots.palette import colors
 from actparse.plots.ribbons import steps_of
@@ -23,16 +30,21 @@ if TYPE_CHECKING:
 _MOST_POINTS = 3000
 _WORTH_A_ROW = 0.02
 _NEUTRAL = "#8794a5"
+_LACKS = "This plot needs `{}(name)`, which this method's result lacks."
 
 
 def probabilities(
-    parse: Any, truth: Any = None, *, names: Sequence[str] | None = None, ax: Axes | None = None
+    parse: Segmentation | Parse,
+    truth: Any = None,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the probability, frame by frame, that each action is going on.
 
     Parameters
     ----------
-    parse : parse
+    parse : Segmentation or Parse
         From any model, or from a `Parser`.
     truth : Recording, sequence of Segment or sequence of str, optional
         The true labels: a labelled recording, segments in frames, or one label per frame.
@@ -60,7 +72,7 @@ def probabilities(
         names = sorted(likely, key=lambda name: (name == BACKGROUND, _onset(curves[name])))
     ax = _rows(ax, names, f"time ({canvas.unit(clock)})")
     for row, (name, color) in enumerate(_colors(names, parse.actions)):
-        curve = curves[name] if name in curves else _ask(parse, "active")(name)
+        curve = curves[name] if name in curves else _rule_curve(parse, name)
         _fill(ax, curve, Clock(clock.rate, clock.seconds(0.5)), row + 0.35, -0.8, color)
         spans = np.array([step[1:] for step in actual if step.label == name]).reshape(-1, 2)
         starts, ends = clock.origin + spans.T * clock.period
@@ -71,7 +83,7 @@ def probabilities(
 
 
 def timing(
-    *results: Any,
+    *results: ModelParse | Parse | Forecast,
     truth: Any = None,
     names: Sequence[str] | None = None,
     now: float | None = None,
@@ -84,7 +96,7 @@ def timing(
 
     Parameters
     ----------
-    *results : parse or Forecast
+    *results : ModelParse, Parse or Forecast
         For the past and the future together, give the parse of the frames so far and the
         forecast, or one parse that looks ahead.
     truth : Recording, sequence of Segment or sequence of str, optional
@@ -108,9 +120,9 @@ def timing(
     """
     if not results:
         raise UsageError("Give a parse, a forecast or both.")
-    forecasts = [result for result in results if hasattr(result, "next_action")]
+    forecasts = [result for result in results if isinstance(result, Forecast)]
     if now is None and forecasts:
-        now = canvas.clock_of(forecasts[0]).origin
+        now = forecasts[0].clock.origin
     actions = list(dict.fromkeys(action for result in results for action in result.actions))
     wanted = [action for action in actions if action != BACKGROUND] if names is None else names
     curves = {name: list(_timing_curves(name, results, forecasts)) for name in wanted}
@@ -136,7 +148,12 @@ def timing(
     return ax
 
 
-def durations(model: Any, recordings: Iterable[Any] = (), *, ax: Axes | None = None) -> Axes:
+def durations(
+    model: Model | Parser | Mapping[str, Any],
+    recordings: Iterable[Recording | Segmentation | Parse] = (),
+    *,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the distribution of each action's length.
 
     Parameters
@@ -162,7 +179,7 @@ def durations(model: Any, recordings: Iterable[Any] = (), *, ax: Axes | None = N
     lengths = {name: Duration.of(each) for name, each in given.items() if name != BACKGROUND}
     if not lengths:
         raise UsageError("This model has no durations to plot.")
-    clock = Clock(getattr(model, "rate", None))
+    clock = Clock(model.rate if isinstance(model, Model) else None)
     seen = _seen_lengths(recordings, clock)
     names = sorted(lengths, key=lambda name: lengths[name].quantile(0.5))
     longest = math.ceil(1.15 * max(duration.quantile(0.95) for duration in lengths.values())) + 1
@@ -178,19 +195,22 @@ def durations(model: Any, recordings: Iterable[Any] = (), *, ax: Axes | None = N
 
 
 def _timing_curves(
-    name: str, results: Sequence[Any], forecasts: Sequence[Any]
+    name: str, results: Sequence[Any], forecasts: Sequence[Forecast]
 ) -> Iterable[tuple[bool, Floats, Clock]]:
     for result in results:
-        for query in ("start", "end"):
-            curve = _ask(result, query)(name)
+        if not isinstance(result, ModelParse | Parse | Forecast):
+            raise UsageError(_LACKS.format("start"))
+        for is_start, curve in (True, result.start(name)), (False, result.end(name)):
             if forecasts and result not in forecasts:
                 # A parse ends the running step at its last frame; the forecast knows better.
                 curve = curve[:-1]
             if curve.sum() >= _WORTH_A_ROW:
-                yield query == "start", curve, canvas.clock_of(result)
+                yield is_start, curve, canvas.clock_of(result)
 
 
-def _seen_lengths(recordings: Iterable[Any], clock: Clock) -> dict[str, list[float]]:
+def _seen_lengths(
+    recordings: Iterable[Recording | Segmentation | Parse], clock: Clock
+) -> dict[str, list[float]]:
     seen: dict[str, list[float]] = {}
     for recording in recordings:
         own = canvas.clock_of(recording)
@@ -201,10 +221,10 @@ def _seen_lengths(recordings: Iterable[Any], clock: Clock) -> dict[str, list[flo
     return seen
 
 
-def _ask(result: Any, query: str) -> Any:
-    if not hasattr(result, query):
-        raise UsageError(f"This plot needs `{query}(name)`, which this method's result lacks.")
-    return getattr(result, query)
+def _rule_curve(parse: Segmentation | Parse, name: str) -> Floats:
+    if not isinstance(parse, ModelParse | Parse):
+        raise UsageError(_LACKS.format("active"))
+    return parse.active(name)
 
 
 def _onset(curve: Floats) -> int:

@@ -8,6 +8,8 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.errors import UsageError
+from actparse.inference.parse import Parse
+from actparse.model.parse import ModelParse
 from actparse.plots import canvas
 from actparse.plots.palette import colors
 from actparse.plots.ribbons import steps_of
@@ -46,14 +48,14 @@ def joint(source: Any, name: str, truth: Any = None, *, ax: Axes | None = None) 
     """
     from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
-    is_parse = hasattr(source, "joint")
+    is_parse = isinstance(source, ModelParse | Parse)
     table = source.joint(name) if is_parse else _as_table(source)
     clock = canvas.clock_of(source)
     marks = [step[1:] for step in ([] if truth is None else steps_of(truth)) if step[0] == name]
     top, bottom = _window(table.sum(axis=1), [start for start, _ in marks])
     left, right = _window(table.sum(axis=0), [end for _, end in marks])
-    is_action = not is_parse or name in source.actions
-    color = colors([*getattr(source, "actions", [name])])[name] if is_action else canvas.MUTED
+    actions = source.actions if is_parse else [name]
+    color = colors(actions)[name] if name in actions else canvas.MUTED
 
     ax = canvas.axes(ax, 4.2, 5.2)
     left_edge, right_edge, bottom_edge, top_edge = (

@@ -8,6 +8,11 @@ import io
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from actparse.grammar import Grammar
+from actparse.inference.forecast import Forecast
+from actparse.inference.parse import Parse
+from actparse.model.base import Model
+from actparse.model.segmentation import Segmentation
 from actparse.plots import canvas, diagram, distributions
 from actparse.plots.ribbons import segments, steps_of
 
@@ -19,7 +24,7 @@ _MOST_CHARACTERS = 20_000
 _MOST_ACTIONS = 120
 
 
-def parse_html(parse: Any) -> str:
+def parse_html(parse: Segmentation | Parse) -> str:
     """The ribbon, with the steps and any deviations folded under it."""
     clock, steps = canvas.clock_of(parse), steps_of(parse)
     unit = canvas.unit(clock)
@@ -32,25 +37,25 @@ def parse_html(parse: Any) -> str:
         _picture(segments, parse, "The steps along time"),
         _table("steps", ["step", *headers], [[step.label, *times(step)] for step in steps]),
     ]
-    if deviations := getattr(parse, "deviations", ()):
+    if isinstance(parse, Segmentation) and (deviations := parse.deviations):
         rows = [[d.kind, d.label, *times(d), f"{d.probability:.0%}"] for d in deviations]
         parts.append(_table("deviations", ["kind", "step", *headers, "probability"], rows))
     return "".join(parts)
 
 
-def forecast_html(forecast: Any) -> str:
+def forecast_html(forecast: Forecast) -> str:
     """When the coming steps will start and end."""
     return _picture(distributions.timing, forecast, "When the coming steps start and end")
 
 
-def grammar_html(grammar: Any) -> str:
+def grammar_html(grammar: Grammar) -> str:
     """The diagram, with the text folded under it."""
     if len(grammar.actions) > _MOST_ACTIONS:
         return _text(str(grammar))
     return _picture(diagram.grammar, grammar, "The grammar") + _folded("text", _text(str(grammar)))
 
 
-def model_html(model: Any) -> str:
+def model_html(model: Model) -> str:
     """The grammar and the durations where the method has them, and the summary."""
     pictures = []
     if len(model.actions) <= _MOST_ACTIONS:

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from actparse.data.clock import Clock
+from actparse.data.recording import Recording
 from actparse.data.runs import true_runs
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, fill_gaps, to_segments
 from actparse.errors import UsageError
+from actparse.inference.parse import Parse
+from actparse.model.segmentation import Segmentation
 from actparse.plots import canvas
 from actparse.plots.palette import colors, ink_on
 
@@ -48,12 +51,13 @@ def segments(result: Any, truth: Any = None, *, ax: Axes | None = None) -> Axes:
         If a recording has no labels.
     """
     rows = dict(result) if isinstance(result, Mapping) else {"parsed": result}
-    if truth is None and not isinstance(result, Mapping) and hasattr(result, "channels"):
+    if truth is None and isinstance(result, Recording):
         rows = {"labels": result}
     sources = [*rows.values(), *([] if truth is None else [truth])]
     ribbons = [steps_of(source) for source in sources]
-    clock = next((source.clock for source in sources if hasattr(source, "clock")), Clock())
-    known = [action for source in sources for action in getattr(source, "actions", ())]
+    clock = canvas.clock_of(*sources)
+    parses = [source for source in sources if isinstance(source, Segmentation | Parse)]
+    known = [action for parse in parses for action in parse.actions]
     palette = colors([*known, *(step.label for ribbon in ribbons for step in ribbon)])
     length = max((step.end for ribbon in ribbons for step in ribbon), default=1)
 
@@ -80,11 +84,14 @@ def segments(result: Any, truth: Any = None, *, ax: Axes | None = None) -> Axes:
 
 def steps_of(source: Any) -> list[Segment]:
     """The segments of a parse, a labelled recording, a list of them, or one label per frame."""
-    for attribute in ("spans", "segments", "labels"):
-        if hasattr(source, attribute):
-            if getattr(source, attribute) is None:
-                raise UsageError(f"{source.name} has no labels to plot.")
-            return steps_of(getattr(source, attribute))
+    if isinstance(source, Segmentation):
+        return source.spans
+    if isinstance(source, Parse):
+        return source.segments
+    if isinstance(source, Recording):
+        if source.labels is None:
+            raise UsageError(f"{source.name} has no labels to plot.")
+        return list(source.labels)
     items = list(source)
     if items and np.isscalar(items[0]):
         return to_segments(items)
