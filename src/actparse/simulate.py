@@ -48,7 +48,7 @@ BINS = {
 }
 
 
-class _Action(NamedTuple):
+class _Movement(NamedTuple):
     bin: str
     seconds: float
     sway: float  # how far the working hand moves at the fixture, in centimetres
@@ -56,17 +56,17 @@ class _Action(NamedTuple):
 
 
 _ACTIONS = {
-    "plate": _Action("metal", 3.4, 1.5, 0.6),
-    "feet": _Action("hardware", 2.8, 1.0, 1.4),
-    "stem": _Action("metal", 4.2, 2.0, 1.2),
-    "cable": _Action("wires", 4.4, 2.5, 0.7),
-    "switch": _Action("switches", 3.0, 0.8, 1.0),
-    "reflector": _Action("metal", 3.2, 1.2, 0.9),
-    "lens": _Action("glass", 2.8, 0.8, 0.6),
-    "socket": _Action("wires", 3.6, 1.2, 1.3),
-    "shade": _Action("glass", 3.8, 2.0, 0.8),
-    "screws": _Action("hardware", 5.0, 1.8, 1.8),
-    "sticker": _Action("labels", 2.6, 1.5, 0.5),
+    "plate": _Movement("metal", 3.4, 1.5, 0.6),
+    "feet": _Movement("hardware", 2.8, 1.0, 1.4),
+    "stem": _Movement("metal", 4.2, 2.0, 1.2),
+    "cable": _Movement("wires", 4.4, 2.5, 0.7),
+    "switch": _Movement("switches", 3.0, 0.8, 1.0),
+    "reflector": _Movement("metal", 3.2, 1.2, 0.9),
+    "lens": _Movement("glass", 2.8, 0.8, 0.6),
+    "socket": _Movement("wires", 3.6, 1.2, 1.3),
+    "shade": _Movement("glass", 3.8, 2.0, 0.8),
+    "screws": _Movement("hardware", 5.0, 1.8, 1.8),
+    "sticker": _Movement("labels", 2.6, 1.5, 0.5),
 }
 
 # The bin that each action reaches into. Some share one, so the signal alone cannot name them.

@@ -76,6 +76,18 @@ def test_the_future_list_follows_the_network():
     assert listed("f") == {"f", "background", "a", "b", "c"}
 
 
+@pytest.mark.parametrize("text", ["Task -> a? (b | c+)", "Task -> A background c\nA -> a b?"])
+def test_each_step_has_its_own_place_for_background(text):
+    graph, actions = ap.Grammar.from_text(text).graph, [*"abc", "background"]
+    network = TaskNetwork(graph, actions, SeenBackground(False, True, False), size=1)
+    steps = [graph.actions[action] for action in graph.arc_action]
+    assert [actions[action] for action in network.action] == steps + ["background"] * (
+        len(steps) + 1
+    )
+    assert all(len(steps) + arc in network.future(arc) for arc in range(len(steps)))
+    assert network.start not in network.future(network.start)
+
+
 def test_short_actions_get_fewer_bins():
     train = [perform([("lift", 30), ("turn", 4), ("drop", 30)], seed) for seed in range(3)]
     model = ap.fit(train, method="fosapt")

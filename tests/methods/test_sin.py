@@ -8,7 +8,6 @@ from actparse import simulate
 from actparse.detectors.protocol import CausalDetector
 from actparse.methods.background import SeenBackground
 from actparse.methods.channels import point_columns
-from actparse.model.expansion.background import with_background
 from tests.methods.conftest import accuracy, takes
 
 TEST = takes(1, first=50)[0]
@@ -180,9 +179,7 @@ def test_parts_recombine_the_training_orders():
     ],
 )
 def test_background_goes_only_where_it_was_seen(background, allowed):
-    graph = with_background(
-        ap.Grammar.from_text("Task -> A b\nA -> a").graph, **background._asdict()
-    )
+    graph = background.add_to(ap.Grammar.from_text("Task -> A b\nA -> a").graph)
     parser = ap.Parser(graph, dict.fromkeys(graph.actions, np.array([0, 1])))
     parsed = set()
     for text in ("ab", "_ab", "a_b", "ab_", "__ab", "ab__", "ba"):

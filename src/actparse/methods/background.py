@@ -9,6 +9,8 @@ import numpy as np
 
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND
+from actparse.grammar.graph import Graph
+from actparse.model.expansion.background import with_background
 
 
 class SeenBackground(NamedTuple):
@@ -23,3 +25,7 @@ class SeenBackground(NamedTuple):
         """From the labels."""
         idle = [[segment.label == BACKGROUND for segment in r.labels or ()] for r in recordings]
         return cls(*(any(any(row[part]) for row in idle) for part in np.s_[:1, 1:-1, -1:]))
+
+    def add_to(self, graph: Graph) -> Graph:
+        """`graph` with background in those places, unless it says itself where background goes."""
+        return graph if BACKGROUND in graph.actions else with_background(graph, **self._asdict())

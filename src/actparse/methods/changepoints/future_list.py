@@ -10,9 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from actparse.data.segments import BACKGROUND
 from actparse.grammar.graph import Graph
 from actparse.methods.background import SeenBackground
+from actparse.model.expansion.background import with_background
 
 
 class _Successors(NamedTuple):
@@ -23,8 +23,9 @@ class _Successors(NamedTuple):
 class TaskNetwork:
     """The *places* at which a search can be, and which of them can follow which.
 
-    For a graph of N arcs, place `n` is arc `n`, place `N + n` is the background after it, and
-    `start` is the background before any step. `action` has each place's action.
+    The places are the arcs of `graph` with background everywhere. Of N arcs, place `n` is arc `n`,
+    place `N + n` is the background after it, and `start` is the background before any step.
+    `action` has each place's action. Background is listed only where training had it.
     """
 
     def __init__(
@@ -32,9 +33,9 @@ class TaskNetwork:
     ) -> None:
         self._graph, self._background, self._size = graph, background, size
         self._arc_count = len(graph.arc_action)
-        self.start = 2 * self._arc_count
-        of_arcs = [actions.index(graph.actions[action]) for action in graph.arc_action]
-        self.action = of_arcs + [actions.index(BACKGROUND)] * (self._arc_count + 1)
+        places = with_background(graph, before=True, between=True, after=True)
+        self.action = [actions.index(places.actions[action]) for action in places.arc_action]
+        self.start = len(self.action) - 1
         self._arc_from = {int(node): arc for arc, node in enumerate(graph.arc_entry)}
         # A link from the end back to the start lets cycle follow cycle.
         links = np.append(graph.link_source, graph.final), np.append(graph.link_target, 0)

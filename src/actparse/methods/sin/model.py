@@ -17,7 +17,6 @@ from actparse.inference.parser import Parser
 from actparse.methods.background import SeenBackground
 from actparse.methods.sin.detectors import DETECTORS, SinDetector
 from actparse.model.decoding import FrameDecoding, top_alternatives
-from actparse.model.expansion.background import with_background
 from actparse.model.forecasting import ForecastingModel
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.model.live.task import strict_live_task
@@ -54,7 +53,7 @@ class SinModel(ForecastingModel):
         super().__init__(schema)
         self._grammar, self._background, self._durations = grammar, background, durations
         self.detector = detector
-        self.parser = Parser(with_background(grammar.graph, **background._asdict()), durations)
+        self.parser = Parser(background.add_to(grammar.graph), durations)
 
     @property
     def grammar(self) -> Grammar:

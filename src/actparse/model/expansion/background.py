@@ -35,9 +35,9 @@ def with_background(graph: Graph, *, before: bool, between: bool, after: bool) -
     """`graph` with repeatable background, at even odds, before, between or after its steps.
 
     Background between steps may also come before the first and after the last. The arcs of `graph`
-    keep their numbers, and the new ones follow. A graph that names background is left as it is.
+    keep their numbers, and the new ones follow.
     """
-    if BACKGROUND in graph.actions or not (before or between or after):
+    if not (before or between or after):
         return graph
     builder = GraphBuilder(graph.actions, graph.rules)
     arrivals, departures = _copy_nodes(graph, builder)

@@ -29,7 +29,7 @@ _LEAST_EVENT_GAIN = 1.5  # nats: a start scores about 4.5 times as high as an or
 def candidate_grammars(given: Grammar | None, options: SinOptions) -> list[GrammarTrainer]:
     """The grammar that was given or asked for, or else an induced one and plain transitions.
 
-    A parse cannot depart from its grammar, so an induced one that is too strict must have a rival.
+    A parse cannot depart from its grammar, and an induced one may prove too strict.
     """
     parts, activities = options.parts, options.activities
     if sum(choice is not None for choice in (given, parts, activities)) > 1:
