@@ -51,4 +51,6 @@ def test_every_problem_is_listed_at_once(tmp_path):
 
 def test_labels_alone_can_be_checked(tmp_path):
     outcome = run("check", folder(tmp_path, {"a.labels.csv": samples.NATIVE + "2,3,x\n"}), "--json")
-    assert "overlaps" in json.loads(outcome.out)["errors"][0]
+    no_signals, overlap = json.loads(outcome.out)["errors"]
+    assert "holds no recordings" in no_signals
+    assert "overlaps" in overlap

@@ -11,7 +11,7 @@ from actparse.cli import console
 from actparse.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
-    from actparse.io.datasets.checking import Findings, Found
+    from actparse.io.datasets.checking import Findings, RecordingSummary
 
 
 @with_reading_options
@@ -72,7 +72,7 @@ def _show(findings: Findings) -> None:
     console.show("Recordings read: {}. Errors: {}. Warnings: {}.".format(*counts))
 
 
-def _row(found: Found) -> list[object]:
+def _row(found: RecordingSummary) -> list[object]:
     signal: list[object] = ["", "", "", "", ""]
     if found.kind:
         rate = f"{found.rate:g}" if found.rate else ""

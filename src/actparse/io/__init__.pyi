@@ -3,11 +3,9 @@ from . import atomic as atomic
 from . import conform as conform
 from . import outputs as outputs
 from .datasets.checking import check as check
-from .datasets.converting import average as average
 from .datasets.converting import convert as convert
 from .datasets.folders import find_signals as find_signals
 from .datasets.folders import input_files as input_files
-from .datasets.folders import recording_name as recording_name
 from .datasets.groups import find_groups as find_groups
 from .datasets.groups import read_groups as read_groups
 from .datasets.labellings import read_label_pairs as read_label_pairs
@@ -16,8 +14,10 @@ from .datasets.labellings import read_labels as read_labels
 from .datasets.recordings import read_recording as read_recording
 from .datasets.recordings import read_recordings as read_recordings
 from .datasets.writing import write_recording as write_recording
-from .labels.labelling import Interval as Interval
+from .labels.averaging import average as average
+from .labels.intervals import Interval as Interval
 from .labels.labelling import Labelling as Labelling
+from .labels.naming import recording_name as recording_name
 from .labels.writing import LABEL_FORMATS as LABEL_FORMATS
 from .labels.writing import format_labels as format_labels
 from .labels.writing import write_labels as write_labels

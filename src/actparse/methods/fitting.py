@@ -13,7 +13,7 @@ from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError, ModelFileError, UsageError
 from actparse.io.archive import restoring
-from actparse.io.conform import common_channels, common_rate, conform
+from actparse.io.datasets.requirements import prepare_for_learning
 from actparse.methods.registry import METHODS, find_method
 from actparse.model.base import Model
 from actparse.model.files import read_model_file
@@ -107,10 +107,7 @@ def fit(
             f"The grammar is a {type(grammar).__name__}. "
             "Make one with Grammar.from_text(text) or Grammar.read(path)."
         )
-    given = _labelled(recordings)
-    channels, rate = common_channels(given), common_rate(given)
-    conformed = [conform(recording, channels, rate) for recording in given]
-    _check_measured(conformed)
+    conformed, channels, rate = prepare_for_learning(_as_list(recordings))
     return train(
         conformed, Schema(_actions(conformed, grammar), channels, rate), grammar, **options
     )
@@ -158,7 +155,7 @@ def _check_options(method: str, train: Callable[..., Model], options: Iterable[s
         )
 
 
-def _labelled(recordings: Any) -> list[Recording]:
+def _as_list(recordings: Any) -> list[Recording]:
     if isinstance(recordings, (str, PathLike)):
         raise UsageError(f"Read the files first: fit(read_recordings({str(recordings)!r})).")
     several = isinstance(recordings, Iterable) and not isinstance(recordings, np.ndarray)
@@ -171,25 +168,11 @@ def _labelled(recordings: Any) -> list[Recording]:
                 f"fit takes labelled Recordings, not a {type(recording).__name__}. "
                 "Use read_recordings(folder), or Recording(values, channels, rate, labels)."
             )
-    if bare := [recording.name for recording in given if recording.labels is None]:
-        others = f" and {len(bare) - 1} more have" if len(bare) > 1 else " has"
-        raise DataError(
-            f"{bare[0]}{others} no labels. Put them beside each recording as NAME.labels.csv, "
-            "with start,end,label, or leave those recordings out."
-        )
     return given
 
 
 def _actions(recordings: Iterable[Recording], grammar: Grammar | None) -> tuple[str, ...]:
     """The labels and the grammar's actions in sorted order, then background."""
     named = {segment.label for recording in recordings for segment in recording.labels or ()}
-    if not named - {BACKGROUND, UNKNOWN}:
-        raise DataError("There are no labelled steps to learn from, only background or `?`.")
     named.update(grammar.actions if grammar is not None else ())
     return (*sorted(named - {BACKGROUND, UNKNOWN}), BACKGROUND)
-
-
-def _check_measured(recordings: Iterable[Recording]) -> None:
-    for recording in recordings:
-        if np.isnan(recording.values).all():
-            raise DataError(f"{recording.name} has no measured values. Leave it out.")

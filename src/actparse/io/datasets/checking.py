@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,20 +16,46 @@ from actparse import progress
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import ActparseError, DataError
-from actparse.io.conform import usual_channels
-from actparse.io.datasets import labellings
-from actparse.io.datasets.folders import Paths, as_paths, find_signals, in_split, is_folder
+from actparse.io import limits
+from actparse.io.conform import common_channels, common_rate
+from actparse.io.datasets import labellings, requirements
+from actparse.io.datasets.channel_checks import ChannelChecks
+from actparse.io.datasets.folders import Paths, as_paths, in_split, is_folder
 from actparse.io.datasets.recordings import Reader, shared_names
-from actparse.io.labels.placing import Placed, own_grid, place
-from actparse.io.names import label_look_alikes, listed, name_key
+from actparse.io.labels.grid import own_grid
+from actparse.io.labels.labelling import Labelling
+from actparse.io.labels.placing import Placed, place
+from actparse.io.names import label_look_alikes, listed
 from actparse.io.options import ReadOptions
 
-_CLOCKLIKE_FRAMES = 50
+# The common channels and rate are known only at the end. Signals past this are then read again.
+_KEPT_BYTES = 256 * limits.MEBIBYTE
 
 
 @dataclass(frozen=True)
-class Found:
-    """One recording. `missing` is the share of its values; `kind` is None if it has no signal."""
+class RecordingSummary:
+    """What `check` found of one recording.
+
+    Attributes
+    ----------
+    name : str
+    kind : str or None
+        The signal's format. None if there are only labels.
+    frames : int
+    rate : float or None
+        In Hz.
+    channels : sequence of str
+    categorical : bool
+        Whether the signal is another model's labels.
+    missing : float
+        The share of values that were not measured.
+    ignored : sequence of str
+        The columns that play no part.
+    label_kind : str or None
+        The labels' format. None if there are none.
+    segments : int
+        How many there are, background aside.
+    """
 
     name: str
     kind: str | None
@@ -45,9 +71,20 @@ class Found:
 
 @dataclass
 class Findings:
-    """`errors` would stop `fit`, and `warnings` would not. `labels` counts segments."""
+    """The result of `check`.
 
-    recordings: list[Found] = field(default_factory=list)
+    Attributes
+    ----------
+    recordings : list of RecordingSummary
+    labels : dict of str to int
+        How many segments have each label.
+    errors : list of str
+        What would stop `fit`.
+    warnings : list of str
+        What would not, but is probably a mistake.
+    """
+
+    recordings: list[RecordingSummary] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -58,56 +95,82 @@ class Findings:
 
 
 def check(paths: Paths, **options: Any) -> Findings:
-    """Read all signals and labels in these files or folders, going on after each problem."""
-    checker = _Checker(Reader(ReadOptions.of(options), whole_folders=True))
-    given = as_paths(paths)
+    """Read all signals and labels as `fit` would, going on after each problem.
+
+    Parameters
+    ----------
+    paths : path, or iterable of paths
+        Folders, MS-TCN data sets or files.
+    **options
+        As for `read_recordings`.
+
+    Returns
+    -------
+    Findings
+        With `errors` exactly if ``fit(read_recordings(paths, **options))`` would refuse them.
+
+    Raises
+    ------
+    DataError
+        If a path does not exist.
+    """
+    checker, given = _Checker(ReadOptions.of(options)), as_paths(paths)
     for path in given:
         if not path.exists():
             raise DataError(f"{path} does not exist.")
-    with_signals = [path for path in given if checker.has_signals(path)]
     with _collected(checker.findings.warnings):
-        files = find_signals(with_signals, **options)
-        checker.findings.errors += shared_names(files)
-        for done, file in enumerate(files, start=1):
-            checker.add_signal(file)
-            progress.report("Checking", done, len(files))
-        for path in given:
-            if path not in with_signals and path not in checker.reader.used:
-                for file in in_split(labellings.label_paths(path), path, options.get("split")):
-                    checker.add_labels(file)
-        checker.findings.warnings += checker.reader.unpaired(with_signals)
-        return checker.finish()
+        checker.run(given)
+    findings = checker.findings
+    findings.errors, findings.warnings = _once(findings.errors), _once(findings.warnings)
+    return findings
 
 
 class _Checker:
-    def __init__(self, reader: Reader) -> None:
-        self.reader, self.findings = reader, Findings()
+    def __init__(self, options: ReadOptions) -> None:
+        self.findings, self._reader = Findings(), Reader(options, whole_folders=True)
         self._counts: Counter[str] = Counter()
-        self._unlabelled: list[Path] = []
-        self._flat: dict[tuple[str, str], list[str]] = {}
+        self._channels = ChannelChecks()
+        # Each recording's first frame, which has its channels and rate.
+        self._heads: dict[Path, Recording] = {}
+        self._kept: dict[Path, Recording] = {}
+        self._room = _KEPT_BYTES
 
-    def has_signals(self, path: Path) -> bool:
-        index = self.reader.index
-        return (
-            bool(index.contents(path).signals) if is_folder(path) else index.role(path) != "labels"
-        )
+    def run(self, paths: Sequence[Path]) -> None:
+        findings, reader = self.findings, self._reader
+        sound, files = [], []
+        for path in paths:
+            with self._going_on():
+                reader.index.signals([path], reader.options.split)
+                sound.append(path)
+        with self._going_on():
+            files = reader.index.signals(sound, reader.options.split)
+        findings.errors += shared_names(files)
+        for done, file in enumerate(files, start=1):
+            self._add_signal(file)
+            progress.report("Checking", done, len(files))
+        findings.warnings += reader.finder.unpaired(sound)
+        for path in paths:
+            if path not in sound or (path in files and path not in self._heads):
+                self._add_labels_alone(path)
+        self._check_together()
+        findings.labels = dict(sorted(self._counts.items()))
+        findings.warnings += label_look_alikes(list(self._counts)) + self._channels.warnings()
 
-    def add_signal(self, file: Path) -> None:
+    def _add_signal(self, file: Path) -> None:
         signal = labelling = None
         with self._going_on():
-            signal = self.reader.signal(file)
+            signal = self._reader.signal(file)
         with self._going_on():
-            labelling = self.reader.labelling(file)
-            if labelling is None and signal and signal.labels is None:
-                self._unlabelled.append(file)
+            labelling = self._reader.finder.labelling(file)
+            if signal and not labelling and (signal.labels is None or not self._wants_labels()):
+                raise DataError(f"{file} has no label file, so fit cannot learn from it.")
         if signal is None:
             if labelling:
                 with self._going_on():
-                    options = self.reader.options
-                    self._count(place(labelling, own_grid([labelling], options), options))
+                    self._count(self._placed_alone(labelling))
             return
-        recording, placed = signal.recording, self.reader.place(signal, labelling, file)
-        found = Found(
+        recording, placed = signal.recording, self._reader.place(signal, labelling, file)
+        summary = RecordingSummary(
             *(recording.name, signal.kind, len(recording), recording.rate, recording.channels),
             categorical=recording.categorical,
             missing=float(np.isnan(recording.values).mean()),
@@ -115,37 +178,38 @@ class _Checker:
         )
         if placed:
             kind = labelling.kind if labelling else "label column"
-            found = replace(found, label_kind=kind, segments=self._count(placed))
+            summary = replace(summary, label_kind=kind, segments=self._count(placed))
             self._check_ends(file, placed.segments)
-        self.findings.recordings.append(found)
+            recording = recording if placed.problems else replace(recording, labels=placed.segments)
+        self.findings.recordings.append(summary)
         if not recording.categorical:
-            self._check_channels(recording)
+            self._channels.add(recording)
+        self._heads[file] = replace(recording, values=recording.values[:1].copy(), labels=None)
+        if recording.values.nbytes <= self._room:
+            self._kept[file] = recording
+            self._room -= recording.values.nbytes
 
-    def add_labels(self, file: Path) -> None:
-        options = self.reader.options
-        with self._going_on():
-            for name, labelling in labellings.by_recording(file, options).items():
-                grid = own_grid([labelling], options)
-                count = self._count(place(labelling, grid, options))
-                found = Found(name, None, grid.length, label_kind=labelling.kind, segments=count)
-                self.findings.recordings.append(found)
+    def _wants_labels(self) -> bool:
+        return self._reader.options.labels is not False
 
-    def finish(self) -> Findings:
-        findings = self.findings
-        findings.labels = dict(sorted(self._counts.items()))
-        if self._counts:
-            findings.errors += [f"{file} has no label file." for file in self._unlabelled]
-        elif self._unlabelled:
-            findings.warnings.append(
-                "There are no labels: this can be parsed, but not learned from."
-            )
-        findings.warnings += label_look_alikes(list(self._counts))
-        findings.warnings += [
-            f"Channel {channel!r} {fault} in {listed(names)}."
-            for (channel, fault), names in self._flat.items()
-        ]
-        self._compare([one for one in findings.recordings if one.kind])
-        return findings
+    def _add_labels_alone(self, path: Path) -> None:
+        """Labels with no signal serve `score` and `grammar learn`, so they are checked too."""
+        index, options = self._reader.index, self._reader.options
+        files = [path] if not is_folder(path) and index.role(path) == "labels" else []
+        if is_folder(path):
+            with suppress(DataError):  # There is an error for the folder already.
+                files = in_split(labellings.label_paths(path, index), path, options.split)
+        for file in files:
+            with self._going_on():
+                for name, labelling in labellings.by_recording(file, options, index).items():
+                    placed = self._placed_alone(labelling)
+                    frames = placed.segments[-1].end if placed.segments else 0
+                    summary = RecordingSummary(name, None, frames, label_kind=labelling.kind)
+                    self.findings.recordings.append(replace(summary, segments=self._count(placed)))
+
+    def _placed_alone(self, labelling: Labelling) -> Placed:
+        options = self._reader.options
+        return place(labelling, own_grid([labelling], options), options)
 
     def _count(self, placed: Placed) -> int:
         self.findings.errors += placed.problems
@@ -161,30 +225,31 @@ class _Checker:
                 "frame after it, so add 1 to ends that name its last frame."
             )
 
-    def _check_channels(self, recording: Recording) -> None:
-        values = recording.values
-        lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-        rising = (values[1:] > values[:-1]).all(axis=0) & (len(values) >= _CLOCKLIKE_FRAMES)
-        for fault, channels in (
-            ("has no values", np.isnan(lowest)),
-            ("is constant", (lowest == highest) & (len(values) > 1)),
-            ("rises with every frame, like a clock (see --time-column),", rising),
-        ):
-            for index in np.flatnonzero(channels).tolist():
-                self._flat.setdefault((recording.channels[index], fault), []).append(recording.name)
-
-    def _compare(self, recordings: Sequence[Found]) -> None:
-        measured = [one for one in recordings if not one.categorical]
-        usual = usual_channels([one.channels for one in measured]) if measured else ()
-        for one in measured:
-            own = set(map(name_key, one.channels))
-            if absent := [name for name in usual if name_key(name) not in own]:
-                self.findings.errors.append(f"{one.name} lacks the channels {listed(absent)}.")
-        clockless = [one.name for one in recordings if not one.rate]
-        if 0 < len(clockless) < len(recordings):
+    def _check_together(self) -> None:
+        """The steps of `requirements.prepare_for_learning`, with one recording at a time."""
+        heads = list(self._heads.values())
+        labels: set[str] = set()
+        if heads:
+            channels, rate = common_channels(heads), common_rate(heads)
+            for file in self._heads:
+                with self._going_on():
+                    prepared = requirements.prepare_one(self._again(file), channels, rate)
+                    labels.update(segment.label for segment in prepared.labels or ())
+        if not self.findings.errors:
+            with self._going_on():
+                requirements.require_steps(labels)
+        clockless = [head.name for head in heads if not head.rate]
+        if 0 < len(clockless) < len(heads):
             self.findings.warnings.append(
                 f"There is no rate for {listed(clockless)}, as there is for others. Give --rate."
             )
+
+    def _again(self, file: Path) -> Recording:
+        if file in self._kept:
+            return self._kept.pop(file)
+        with suppress(DataError):  # Its labels have been complained of.
+            return self._reader.recording(file)
+        return self._reader.signal(file).recording
 
     @contextmanager
     def _going_on(self) -> Iterator[None]:
@@ -208,3 +273,7 @@ def _collected(messages: list[str]) -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(gather)
+
+
+def _once(messages: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(messages))

@@ -1,10 +1,9 @@
-"""Labels and signals from one format to another, and the average of two labellings."""
+"""Labels and signals from one format to another."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,18 +18,24 @@ from actparse.io.datasets.folders import (
     FolderIndex,
     find_signals,
     is_folder,
-    recording_name,
 )
 from actparse.io.datasets.labellings import read_labellings
 from actparse.io.datasets.recordings import Reader, signal_grid
 from actparse.io.datasets.writing import SIGNAL_SUFFIXES, write_recording
-from actparse.io.labels.labelling import Interval, Labelling
-from actparse.io.labels.placing import overlaps, own_grid, place, refuse, resolve_overlaps
+from actparse.io.labels.averaging import average_by_name
+from actparse.io.labels.grid import own_grid, require_rate
+from actparse.io.labels.intervals import Interval, refuse
+from actparse.io.labels.labelling import Labelling
+from actparse.io.labels.naming import DATA_SUFFIXES, recording_name
+from actparse.io.labels.overlaps import find_overlaps, resolve_overlaps
+from actparse.io.labels.placing import place
+from actparse.io.labels.units import in_seconds, shifted, with_frame_numbers
 from actparse.io.labels.writing import (
     LABEL_FORMATS,
     format_labels,
     format_of,
 )
+from actparse.io.names import listed
 from actparse.io.options import ReadOptions, notice
 from actparse.io.outputs import FileSet, check_output, open_output, write_text
 from actparse.io.provenance import unchanged_kind
@@ -46,14 +51,44 @@ def convert(
     force: bool = False,
     **options: Any,
 ) -> list[Path]:
-    """Write the labels of a file or folder, or one signal, in another format. Returns the files.
+    """Write the labels of a file or folder, or one signal, in another format.
 
-    A signal supplies what the format needs and the labels lack, such as frames for seconds. It
-    is found beside the labels, or given as `signal`.
+    Parameters
+    ----------
+    source : path
+        A label file, a folder of them, or a signal.
+    output : path
+        The file to write, or the folder if `source` labels several recordings.
+    format : str, optional
+        One of `LABEL_FORMATS`. By default the suffix of `output` decides, and a folder gets
+        native files.
+    average_with : path, optional
+        A second set of labels. The mean of each start and end is written.
+    signal : path, optional
+        The signal, or the folder of signals, if not beside the labels. It supplies what the
+        format needs and the labels lack, such as frames for seconds.
+    force : bool
+        Replace any files but the inputs.
+    **options
+        Reading options, such as `rate` and `tier`.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
+    Raises
+    ------
+    DataError
+        If the input cannot be read, or lacks a rate that the format needs.
+    UsageError
+        If the format is unclear, or several recordings would go to one file.
+    OutputError
+        If a file may not be replaced. Then none is written.
     """
     origin, target, reader = Path(source), Path(output), Reader(ReadOptions.of(options))
     inputs = [Path(path) for path in (source, average_with, signal) if path]
-    is_signal = origin.exists() and not is_folder(origin) and FolderIndex().role(origin) == "signal"
+    is_signal = origin.exists() and not is_folder(origin) and reader.index.role(origin) == "signal"
     if is_signal and not (format or average_with) and target.suffix.lower() in SIGNAL_SUFFIXES:
         return _convert_signal(reader, origin, target, inputs, force)
     labellings = read_labellings(origin, **options)
@@ -61,12 +96,14 @@ def convert(
     if average_with is not None:
         seconds = read_labellings(average_with, **options)
         inputs += [Path(one.source) for one in seconds.values()]
-        labellings = _averaged(labellings, seconds, reader.options)
+        labellings = average_by_name(labellings, seconds, reader.options)
+    if len(labellings) > 1 and not is_folder(origin):
+        labellings = _for_output(origin, labellings, target, signal)
     to_folder = is_folder(origin) or len(labellings) > 1 or target.is_dir()
     format = format or ("native" if to_folder else format_of(target))
     if format not in LABEL_FORMATS:
         raise UsageError(f"--format must be one of {', '.join(LABEL_FORMATS)}, not {format!r}.")
-    signals = _signals(origin, labellings, signal, reader)
+    signals = _signals(origin, labellings, signal, reader.index)
     folder = target / mstcn.TRUTH if format == "mstcn" else target
     texts, arrays = {}, {}
     for name, labelling in labellings.items():
@@ -96,45 +133,40 @@ def convert(
     return [*texts, *arrays]
 
 
-def average(first: Labelling, second: Labelling) -> Labelling:
-    """The mean start and end of each step, for two labellings that agree on the steps' order."""
-    if first.unit != second.unit:
-        first, second = (_in_seconds(one, ReadOptions()) for one in (first, second))
-    if first.unit != second.unit:
-        raise DataError(
-            f"{first.source} is in {first.unit} and {second.source} in {second.unit}. Give --rate."
-        )
-    steps = ([i for i in one.intervals if i.label != BACKGROUND] for one in (first, second))
-    means = []
-    for number, (one, other) in enumerate(zip_longest(*steps), start=1):
-        if one is None or other is None or one.label != other.label:
-            shown = [f"{i.label!r} ({i.place})" if i else "absent" for i in (one, other)]
-            raise DataError(
-                f"Step {number} is {shown[0]} in {first.source}, but {shown[1]} in "
-                f"{second.source}. Only the same steps in the same order can be averaged."
-            )
-        sums = one.start + other.start, one.end + other.end
-        start, end = (total // 2 if first.unit == "frames" else total / 2 for total in sums)
-        means.append(Interval(one.label, start, end, one.place))
-    if first.length and first.length == second.length and first.unit == "frames":
-        last = means[-1].end if means else 0
-        means += [Interval(BACKGROUND, last, first.length)] * (last < first.length)
-    return Labelling(first.source, first.kind, means, first.unit, first.clock or second.clock)
-
-
 def _convert_signal(
     reader: Reader, source: Path, target: Path, inputs: list[Path], force: bool
 ) -> list[Path]:
-    recording = reader.recording(source)
-    protected = FileSet([*inputs, *reader.used, *FolderIndex().labels_beside(source)])
+    signal, labelling = reader.signal(source), reader.finder.labelling(source)
+    recording = reader.labelled(signal, labelling, source)
+    protected = FileSet([*inputs, *reader.finder.used, *FolderIndex().labels_beside(source)])
     files = [target, target.with_suffix(".labels.csv")]
     # A copy beside the original shares its label file.
+    renumbered = signal.first_frame or signal.frame_step > 1
+    if files[1] in protected and renumbered and labelling and labelling.unit == "frames":
+        raise UsageError(
+            f"{files[1]} uses the frame numbers of {source}, which the copy would not have. "
+            "Give the copy another name or folder, and it gets labels of its own."
+        )
     if recording.labels is None or files[1] in protected:
         recording, files = replace(recording, labels=None), files[:1]
     for file, kind in zip(files, ("signal", "labels"), strict=False):
         check_output(file, kind, inputs=protected, force=True)
     write_recording(target, recording, force=force)
     return files
+
+
+def _for_output(
+    source: Path, labellings: dict[str, Labelling], target: Path, signal: Any
+) -> dict[str, Labelling]:
+    """Those of one file's recordings that are meant: the given signal's, or all for a folder."""
+    if signal and (name := recording_name(signal)) in labellings and not is_folder(Path(signal)):
+        return {name: labellings[name]}
+    if target.suffix.lower() in DATA_SUFFIXES - {""} and not target.is_dir():
+        raise UsageError(
+            f"{source} labels {len(labellings)} recordings: {listed(labellings)}. Write them to "
+            "a folder, or choose one with --observation."
+        )
+    return labellings
 
 
 def _leave_out_converted(texts: dict[Path, str], labellings: Iterable[Labelling]) -> None:
@@ -147,24 +179,8 @@ def _leave_out_converted(texts: dict[Path, str], labellings: Iterable[Labelling]
             notice("%s is converted already. To convert its source again, delete it first.", file)
 
 
-def _averaged(
-    firsts: Mapping[str, Labelling], seconds: Mapping[str, Labelling], options: ReadOptions
-) -> dict[str, Labelling]:
-    if len(firsts) == len(seconds) == 1:
-        seconds = dict(zip(firsts, seconds.values(), strict=True))
-    for name in sorted(firsts.keys() ^ seconds.keys()):
-        raise DataError(f"Only one of the two sets of labels has the recording {name!r}.")
-    means = {}
-    for name, first in firsts.items():
-        pair = [first, seconds[name]]
-        if first.unit != seconds[name].unit:
-            pair = [_in_seconds(one, options) for one in pair]
-        means[name] = average(*pair)
-    return means
-
-
 def _signals(
-    origin: Path, labellings: Mapping[str, Labelling], given: Any, reader: Reader
+    origin: Path, labellings: Mapping[str, Labelling], given: Any, index: FolderIndex
 ) -> dict[str, Path]:
     """Each recording's signal file, where there is one."""
     if given is not None:
@@ -172,10 +188,10 @@ def _signals(
         if len(files) == len(labellings) == 1:
             return dict(zip(labellings, files, strict=True))
     elif is_folder(origin):
-        files = reader.index.contents(origin).signals
+        files = index.contents(origin).signals
     else:
-        files = [file for file in [reader.index.signal_beside(origin)] if file]
-    return {recording_name(file): file for file in files if reader.index.role(file) == "signal"}
+        files = [file for name in labellings if (file := index.signal_named(origin.parent, name))]
+    return {recording_name(file): file for file in files if index.role(file) == "signal"}
 
 
 def _prepared(labelling: Labelling, format: str, signal: Path | None, reader: Reader) -> Labelling:
@@ -183,44 +199,36 @@ def _prepared(labelling: Labelling, format: str, signal: Path | None, reader: Re
     options = reader.options
     needs_seconds = format in ("elan", "audacity") and labelling.unit == "frames"
     if signal and (format == "mstcn" or needs_seconds or labelling.unit == "stamps"):
-        frames = signal_grid(reader.signal(signal), signal)
+        grid = signal_grid(reader.signal(signal), signal)
     elif format == "mstcn":
         if not (labelling.unit == "frames" or labelling.clock or options.rate):
             raise DataError(f"{labelling.source} is in seconds. Give --rate or --signal.")
-        frames = own_grid([labelling], options)
+        grid = own_grid([labelling], options)
     else:
         return _without_signal(labelling, format, options)
-    segments = place(labelling, frames, options).checked()
+    segments = place(labelling, grid, options).checked()
     kept = [Interval(*s) for s in segments if format == "mstcn" or s.label != BACKGROUND]
-    clock = frames.clock if frames.clock.rate else None
-    return Labelling(labelling.source, labelling.kind, kept, "frames", clock)
+    placed = Labelling(labelling.source, labelling.kind, kept, "frames")
+    if grid.clock.rate:
+        return replace(placed, clock=grid.clock)
+    return placed if format == "mstcn" else shifted(placed, grid.first_frame)
 
 
 def _without_signal(labelling: Labelling, format: str, options: ReadOptions) -> Labelling:
+    require_rate(labelling, options)
+    labelling = with_frame_numbers(labelling)
     if labelling.unit != "frames" or format in ("elan", "audacity") or options.label_offset:
-        labelling = _in_seconds(labelling, options)
-    shift = options.label_offset or 0
-    intervals = [i._replace(start=i.start + shift, end=i.end + shift) for i in labelling.intervals]
+        labelling = in_seconds(labelling, options)
+    elif options.label_rate:
+        labelling = replace(labelling, clock=Clock(options.label_rate))
+    labelling = shifted(labelling, options.label_offset or 0)
     if options.overlap:
-        intervals = resolve_overlaps(intervals, options.overlap)
-    elif found := overlaps(labelling, intervals, tolerance=1e-6):
+        return replace(labelling, intervals=resolve_overlaps(labelling.intervals, options.overlap))
+    if found := find_overlaps(labelling, labelling.intervals, tolerance=1e-6):
         if format == "elan":
             refuse(found)
         notice("Overlaps, which are kept: %d. The first: %s", len(found), found[0])
-    return replace(labelling, intervals=intervals)
-
-
-def _in_seconds(labelling: Labelling, options: ReadOptions) -> Labelling:
-    """Unchanged if it counts frames and no rate is known."""
-    rate = options.label_rate or (labelling.clock.rate if labelling.clock else options.rate)
-    if labelling.unit == "seconds" or (labelling.unit == "frames" and not rate):
-        return labelling
-    scale = Clock(rate if labelling.unit == "frames" else labelling.ticks(options.time_unit))
-    intervals = [
-        one._replace(start=scale.seconds(one.start), end=scale.seconds(one.end))
-        for one in labelling.intervals
-    ]
-    return replace(labelling, intervals=intervals, unit="seconds")
+    return labelling
 
 
 def _file_name(name: str) -> str:

@@ -6,30 +6,25 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from actparse.errors import ActparseError, DataError
-from actparse.io import cells, roles
+from actparse.errors import DataError
 from actparse.io.datasets import mstcn
-from actparse.io.labels.formats import per_frame
-from actparse.io.labels.formats.layout import find_layout
-from actparse.io.names import listed, tidy
+from actparse.io.datasets.file_roles import Role, file_role, is_binary_table
+from actparse.io.labels.naming import DATA_SUFFIXES, has_label_tag, recording_key, recording_name
+from actparse.io.names import listed
 from actparse.io.options import ReadOptions
-from actparse.io.signals.formats.files import BINARY_SUFFIXES, TEXT_SUFFIXES, is_bag_folder
-from actparse.io.text import Sheet
+from actparse.io.signals.formats.files import is_bag_folder
+from actparse.io.workbooks import WORKBOOK_SUFFIXES
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
-# A list with one label per frame can be the truth, or another model's output.
-Role = Literal["signal", "labels", "either", "other"]
 
-_SUFFIXES = (*TEXT_SUFFIXES, *BINARY_SUFFIXES, ".eaf", ".json")
-_LABEL_TAG = re.compile(r"(?<=.)[._-](labels?|annotations?)$", re.IGNORECASE)
-_TRACKER_TAG = re.compile(r"(?<=.)(DLC|DeepCut)_.*shuffle\d.*")
+# People keep these beside what they exported from them, which then counts.
+SOURCE_SUFFIXES = (*WORKBOOK_SUFFIXES, ".boris")
 _NOT_DATA = re.compile(r"[.~].*|readme.*|license.*|mapping\.txt|(.*[._])?groups\.[ct]sv", re.I)
 
 
@@ -41,37 +36,42 @@ class Contents:
     labels: list[Path] = field(default_factory=list)
 
 
-def recording_name(path: str | PathLike[str]) -> str:
-    """The name that a signal file and its label file share.
-
-    >>> recording_name("demos/take1.labels.csv"), recording_name("take1.npy")
-    ('take1', 'take1')
-    """
-    file = Path(path)
-    stem = file.stem if file.suffix.lower() in _SUFFIXES else file.name
-    return tidy(_TRACKER_TAG.sub("", _LABEL_TAG.sub("", stem)))
-
-
 def find_signals(paths: Paths, **options: Any) -> list[Path]:
-    """The given signal files, and those in the given folders."""
-    split = ReadOptions.of(options).split
-    found = []
-    for path in as_paths(paths):
-        signals = [path] if not is_folder(path) else _signals_in(path)
-        found += in_split(signals, path, split)
-    found = list(dict.fromkeys(found))
-    if len(found) < 2:
-        return found
-    # A pattern such as data/*.csv also matches the label files and the groups.
-    index = FolderIndex()
-    partners = {
-        file for path in found if index.role(path) != "labels" for file in index.labels_beside(path)
-    }
-    return [path for path in found if path not in partners and not _NOT_DATA.fullmatch(path.name)]
+    """The signal files among these files and in these folders.
+
+    Parameters
+    ----------
+    paths : path, or iterable of paths
+        Files, folders or MS-TCN data sets. Label files among several files are passed over.
+    **options
+        Reading options, of which only `split` matters.
+
+    Returns
+    -------
+    list of Path
+        Those of a folder are in order of their names.
+
+    Raises
+    ------
+    DataError
+        If a folder holds no signal, or lacks a recording of the split.
+    """
+    return FolderIndex().signals(as_paths(paths), ReadOptions.of(options).split)
 
 
 def input_files(paths: Paths) -> list[Path]:
-    """The files that reading `paths` can open, signals and labels."""
+    """The files that reading can open, which a command must not write over.
+
+    Parameters
+    ----------
+    paths : path, or iterable of paths
+        Files or folders.
+
+    Returns
+    -------
+    list of Path
+        The signals and label files of each folder, and each file with those of its name.
+    """
     found, index = [], FolderIndex()
     for path in as_paths(paths):
         if is_folder(path):
@@ -111,6 +111,27 @@ class FolderIndex:
         self._listings: dict[Path, dict[str, list[str]]] = {}
         self._collections: dict[Path, list[Path]] = {}
         self._roles: dict[Path, Role] = {}
+        self._by_key: dict[Path, dict[str, str]] = {}
+
+    def signals(self, paths: Iterable[Path], split: str | None = None) -> list[Path]:
+        """The given signal files, and those in the given folders."""
+        found = []
+        for path in paths:
+            found += in_split(self._signals_in(path) if is_folder(path) else [path], path, split)
+        if len(found := list(dict.fromkeys(found))) < 2:
+            return found
+        # A pattern such as data/*.csv also matches the label files and the groups.
+        others = {path for path in found if self.role(path) == "labels"}
+        if any(self.role(path) == "signal" for path in found):
+            lists = (path for path in found if self.role(path) == "either")
+            others.update(path for path in lists if path in self.collections(path.parent))
+        partners = {
+            file for path in found if path not in others for file in self.labels_beside(path)
+        }
+        skipped = partners | (others if len(others) < len(found) else set())
+        return [
+            path for path in found if path not in skipped and not _NOT_DATA.fullmatch(path.name)
+        ]
 
     def contents(self, folder: Path) -> Contents:
         """What a folder holds. In an MS-TCN data set that takes in the folders below."""
@@ -151,8 +172,17 @@ class FolderIndex:
 
     def signal_beside(self, labels: Path) -> Path | None:
         """The signal file that shares a label file's name, if there is just one."""
-        files = self._named(labels.parent, recording_name(labels))
-        signals = [f for f in files if f.name != labels.name and self.role(f) == "signal"]
+        signal = self.signal_named(labels.parent, recording_name(labels))
+        return None if signal is None or signal.name == labels.name else signal
+
+    def signal_named(self, folder: Path, name: str) -> Path | None:
+        """The signal file of a recording, however its name is spelled, if there is just one."""
+        files = self._named(folder, name)
+        if not files:
+            if folder not in self._by_key:
+                self._by_key[folder] = {recording_key(one): one for one in self._listing(folder)}
+            files = self._named(folder, self._by_key[folder].get(recording_key(name), name))
+        signals = [file for file in files if self.role(file) == "signal"]
         return signals[0] if len(signals) == 1 else None
 
     def labels_in(self, folder: Path, name: str) -> list[Path]:
@@ -166,11 +196,27 @@ class FolderIndex:
         if folder not in self._collections:
             groups = (self._named(folder, name) for name in self._listing(folder))
             lone = [files[0] for files in groups if len(files) == 1]
-            self._collections[folder] = [file for file in lone if self.role(file) == "labels"]
+            roles = {file: self.role(file) for file in lone}
+            # Without real signals, lists with one label per frame are the recordings.
+            lists = set(self.contents(folder).labels) if "either" in roles.values() else ()
+            self._collections[folder] = [f for f in lone if roles[f] == "labels" or f in lists]
         return self._collections[folder]
 
+    def role(self, path: Path) -> Role:
+        """What a file holds. A table of 0 and 1 beside another signal of its name holds labels."""
+        role = self._own_role(path)
+        if role != "signal" and not (role == "other" and path.suffix.lower() in WORKBOOK_SUFFIXES):
+            return role
+        entries = self._listing(path.parent).get(recording_name(path).casefold(), ())
+        others = [path.parent / entry for entry in entries if entry != path.name]
+        known = (file for file in others if file.suffix.lower() in DATA_SUFFIXES)
+        signals = [file for file in known if self._own_role(file) == "signal"]
+        if signals and is_binary_table(path) and not all(map(is_binary_table, signals)):
+            return "labels"
+        return role
+
     def _best_labels(self, files: list[Path]) -> list[Path]:
-        tagged = [file for file in files if _LABEL_TAG.search(file.stem)]
+        tagged = [file for file in files if has_label_tag(file)]
         native = [file for file in tagged if file.name.lower().endswith(".labels.csv")]
         return native or tagged or [f for f in files if self.role(f) in ("labels", "either")]
 
@@ -178,11 +224,19 @@ class FolderIndex:
         return [file for name in self._listing(folder) for file in self._named(folder, name)]
 
     def _named(self, folder: Path, name: str) -> list[Path]:
+        files = self._all_named(folder, name)
+        exports = [file for file in files if file.suffix.lower() not in SOURCE_SUFFIXES]
+        if len(exports) == len(files):
+            return files
+        exported = {self.role(file) for file in exports}
+        return [file for file in files if file in exports or self.role(file) not in exported]
+
+    def _all_named(self, folder: Path, name: str) -> list[Path]:
         paths = (folder / entry for entry in self._listing(folder).get(name.casefold(), ()))
         return [
             path
             for path in paths
-            if (path.suffix.lower() in _SUFFIXES and path.is_file()) or is_bag_folder(path)
+            if (path.suffix.lower() in DATA_SUFFIXES and path.is_file()) or is_bag_folder(path)
         ]
 
     def _listing(self, folder: Path) -> dict[str, list[str]]:
@@ -193,59 +247,25 @@ class FolderIndex:
                     listing[key].append(entry)
         return self._listings[folder]
 
-    def role(self, path: Path) -> Role:
-        """What a file holds."""
+    def _own_role(self, path: Path) -> Role:
         if path not in self._roles:
-            self._roles[path] = _role(path)
+            self._roles[path] = file_role(path)
         return self._roles[path]
+
+    def _signals_in(self, folder: Path) -> list[Path]:
+        if signals := self.contents(folder).signals:
+            return signals
+        if (folder / mstcn.TRUTH).is_dir():
+            parts = (mstcn.TRUTH, mstcn.SPLITS, mstcn.FEATURES)
+            others = [p for p in sorted(folder.iterdir()) if p.is_dir() and p.name not in parts]
+            cure = f" To learn from another model's output, name its folder: {listed(others)}."
+            raise DataError(
+                f"{folder} has no {mstcn.FEATURES} folder of arrays.{cure * bool(others)}"
+            )
+        raise DataError(f"{folder} holds no recordings. Expected NAME.csv, with NAME.labels.csv.")
 
 
 @lru_cache(maxsize=2**16)
 def _key(entry: str) -> str | None:
     """Cached, since reading the files of a folder one by one lists it each time."""
     return None if _NOT_DATA.fullmatch(entry) else recording_name(entry).casefold()
-
-
-def _role(path: Path) -> Role:
-    """What a file holds, by its name and its first lines."""
-    suffix = path.suffix.lower()
-    if _LABEL_TAG.search(path.stem) or suffix == ".eaf":
-        return "labels"
-    if suffix in BINARY_SUFFIXES or path.is_dir():
-        return "signal"
-    # A file that cannot be read gets its error from the reader, not from here.
-    with suppress(ActparseError, OSError):
-        if suffix == ".json":
-            with path.open("rb") as file:
-                marks = (b'"annotation', b'"completions"', b'"segments"', b'"label"')
-                head = file.read(2**20)
-            return "labels" if any(mark in head for mark in marks) else "other"
-        if per_frame.is_prediction(path):
-            return "either"
-        if not suffix and not mstcn.find_root(path):
-            return "other"
-        sheet = Sheet.open(path)
-        if find_layout(sheet):
-            return "labels"
-        return "either" if _has_only_labels(sheet) else "signal"
-    return "signal" if suffix in (".csv", ".tsv") else "other"
-
-
-def _has_only_labels(sheet: Sheet) -> bool:
-    names = sheet.head[0].cells
-    if any(map(roles.is_label, names)):
-        return all(roles.is_label(n) or roles.is_time(n) or roles.is_index(n) for n in names)
-    whole = all(len(row.cells) == 1 and not cells.is_word(row.cells[0]) for row in sheet.head)
-    digits = whole and all(row.cells[0].strip().isdigit() for row in sheet.head)
-    return digits or per_frame.is_plain_list(sheet)
-
-
-def _signals_in(folder: Path) -> list[Path]:
-    if signals := FolderIndex().contents(folder).signals:
-        return signals
-    if (folder / mstcn.TRUTH).is_dir():
-        parts = (mstcn.TRUTH, mstcn.SPLITS, mstcn.FEATURES)
-        others = [p for p in sorted(folder.iterdir()) if p.is_dir() and p.name not in parts]
-        cure = f" To learn from another model's output, name its folder: {listed(others)}."
-        raise DataError(f"{folder} has no {mstcn.FEATURES} folder of arrays.{cure * bool(others)}")
-    raise DataError(f"{folder} holds no recordings. Expected NAME.csv, with NAME.labels.csv.")

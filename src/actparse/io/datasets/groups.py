@@ -8,7 +8,7 @@ from pathlib import Path
 from actparse.errors import DataError
 from actparse.io import cells, limits
 from actparse.io.datasets import mstcn
-from actparse.io.datasets.folders import recording_name
+from actparse.io.labels.naming import mentioned_recording, recording_name
 from actparse.io.names import listed, look_alikes, name_key
 from actparse.io.text import Sheet, filled
 
@@ -17,7 +17,23 @@ _GROUP = ("group", "groups", "fold", "split", "subject", "person", "participant"
 
 
 def read_groups(path: str | PathLike[str]) -> dict[str, str]:
-    """Each recording's group, from a table of `recording,group` or an MS-TCN data set's splits."""
+    """Read which recordings are held out together.
+
+    Parameters
+    ----------
+    path : path
+        A table with the columns `recording` and `group`, or an MS-TCN data set with splits.
+
+    Returns
+    -------
+    dict of str to str
+        Each recording's group, as `evaluate` takes them.
+
+    Raises
+    ------
+    DataError
+        If a recording has no group or two, or two groups differ only in spelling.
+    """
     file = Path(path)
     if file.is_dir():
         if (found := find_groups(file)) is None:
@@ -32,7 +48,7 @@ def read_groups(path: str | PathLike[str]) -> dict[str, str]:
         name, group = (cells.label(row[index]) if index < len(row) else "" for index in columns)
         if not (name and group):
             raise DataError(f"{file}, line {line} needs both a recording and its group.")
-        if groups.setdefault(recording_name(name), group) != group:
+        if groups.setdefault(recording_name(mentioned_recording(name)), group) != group:
             raise DataError(f"{file}, line {line} puts {name!r} in a second group. Keep one.")
     if not groups:
         raise DataError(f"{file} lists no recordings.")
@@ -42,7 +58,23 @@ def read_groups(path: str | PathLike[str]) -> dict[str, str]:
 
 
 def find_groups(folder: str | PathLike[str]) -> dict[str, str] | None:
-    """The test split of each recording, if `folder` is in an MS-TCN data set that has splits."""
+    """The groups that come with an MS-TCN data set: its test splits.
+
+    Parameters
+    ----------
+    folder : path
+        The data set, or a folder in it.
+
+    Returns
+    -------
+    dict of str to str, or None
+        Each recording's split. None if `folder` is in no such data set, or that has no splits.
+
+    Raises
+    ------
+    DataError
+        If a recording is in two test splits.
+    """
     root = mstcn.find_root(Path(folder))
     groups: dict[str, str] = {}
     for split, names in (mstcn.splits(root) if root else {}).items():

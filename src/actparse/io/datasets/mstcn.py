@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from pathlib import Path
 
 from actparse.errors import DataError
@@ -29,7 +30,13 @@ def is_features(path: Path) -> bool:
     return folder.name == FEATURES and any((folder.parent / n).exists() for n in (TRUTH, MAPPING))
 
 
-def class_names(path: Path) -> dict[str, str]:
+def label_names(labels: Collection[str], path: Path) -> dict[str, str]:
+    """The name of each of `labels`, which is the mapping's if all are class numbers."""
+    names = _class_names(path) if all(label.isdigit() for label in labels) else {}
+    return {label: names.get(label, label) for label in labels}
+
+
+def _class_names(path: Path) -> dict[str, str]:
     """The names of the class numbers of the data set that `path` belongs to."""
     root = find_root(path)
     if root is None or not (root / MAPPING).is_file():

@@ -11,15 +11,17 @@ from actparse.errors import DataError
 from actparse.io import limits
 from actparse.io.conform import conform
 from actparse.io.datasets import mstcn
-from actparse.io.datasets.folders import is_folder, recording_name
+from actparse.io.datasets.folders import is_folder
 from actparse.io.labels.formats import per_frame
 from actparse.io.labels.formats.layout import find_layout
+from actparse.io.labels.naming import recording_name
 from actparse.io.options import ReadOptions
 from actparse.io.signals.formats import files
 from actparse.io.signals.live import lines
 from actparse.io.signals.live.reader import Frame, FrameReader
 from actparse.io.signals.recordings import Signal, to_signal
 from actparse.io.signals.table import Table, Words
+from actparse.io.text import Sheet
 
 
 def read_signal(path: Path, options: ReadOptions) -> Signal:
@@ -47,13 +49,16 @@ def _table(path: Path, options: ReadOptions) -> Table:
     if per_frame.is_prediction(path):
         return _label_list(path)
     sheet = files.open_sheet(path, options)
-    if not sheet.worksheet and per_frame.is_plain_list(sheet):
-        return _label_list(path)
+    if per_frame.is_plain_list(sheet) or (
+        per_frame.is_number_list(sheet) and mstcn.find_root(path)
+    ):
+        return _label_list(path, sheet)
     if find_layout(sheet):
         raise DataError(f"{path} is a label file, where a signal was expected.")
     return files.read_sheet(sheet, options)
 
 
-def _label_list(path: Path) -> Table:
-    column = Words.of(per_frame.read_list(path))
-    return Table(str(path), "one label per frame", ["label"], [column])
+def _label_list(path: Path, sheet: Sheet | None = None) -> Table:
+    labels = Words.of(per_frame.read_list(sheet or path))
+    column = Words(list(mstcn.label_names(labels.distinct, path).values()), labels.codes)
+    return Table(str(path), per_frame.KIND, ["label"], [column])

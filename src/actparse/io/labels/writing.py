@@ -13,7 +13,8 @@ from actparse.data.segments import BACKGROUND, Segment, TimedSegment, to_frame_l
 from actparse.errors import OutputError, UsageError
 from actparse.io import cells, times
 from actparse.io.labels.formats.elan import format_elan
-from actparse.io.labels.labelling import Interval, Labelling
+from actparse.io.labels.intervals import Interval
+from actparse.io.labels.labelling import Labelling
 from actparse.io.names import listed
 from actparse.io.outputs import check_output, write_text
 
@@ -78,7 +79,33 @@ def format_of(path: str | PathLike[str]) -> str:
 
 
 def format_labels(labels: Labels, format: str = "native") -> str:
-    """The text of a label file."""
+    """The text of a label file.
+
+    Parameters
+    ----------
+    labels : sequence of Segment, or Labelling
+        Such as a parse's `segments`, or what `read_labels` gave.
+    format : str
+        One of `LABEL_FORMATS`.
+
+    Returns
+    -------
+    str
+        What `write_labels` would write.
+
+    Raises
+    ------
+    UsageError
+        If the format is unknown.
+    OutputError
+        If the format cannot hold these labels, as ELAN cannot hold frames with no rate.
+
+    Examples
+    --------
+    >>> print(format_labels([Segment("reach", 5, 15)]), end="")
+    start_frame,end_frame,label
+    5,15,reach
+    """
     writers: dict[str, Callable[[list[dict[str, Any]]], str]] = {
         "native": _native,
         "elan": _elan,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +12,9 @@ from xml.etree.ElementTree import Element, SubElement
 
 from actparse.errors import DataError
 from actparse.io.labels.formats.building import Builder
-from actparse.io.labels.labelling import Interval, Labelling
+from actparse.io.labels.formats.owners import Owner
+from actparse.io.labels.intervals import Interval
+from actparse.io.labels.labelling import Labelling
 from actparse.io.names import tidy
 from actparse.io.text import as_data_errors
 
@@ -36,7 +38,7 @@ def read_elan(path: Path) -> list[Labelling]:
         origin = 0.0 if media is None else float(media.get("TIME_ORIGIN") or 0)
     found = []
     for tier in root.findall("TIER"):
-        builder = Builder(str(path), "ELAN", {"tier": tidy(tier.get("TIER_ID", ""))})
+        builder = Builder(str(path), "ELAN", Owner(keys={"tier": tidy(tier.get("TIER_ID", ""))}))
         for annotation in tier.findall("ANNOTATION/*"):
             name = annotation.get("ANNOTATION_ID", "")
             start, end = ((time + origin) / 1000 for time in spans.get(name, (math.nan,) * 2))
@@ -93,7 +95,7 @@ def _spans(root: Element) -> dict[str, _Span]:
     families: dict[str, list[list[str]]] = defaultdict(list)
     for tier in root.findall("TIER"):
         children = defaultdict(list)
-        for one in tier.iter("REF_ANNOTATION"):
+        for one in _in_order(tier.iter("REF_ANNOTATION"), "PREVIOUS_ANNOTATION", "ANNOTATION_ID"):
             children[one.get("ANNOTATION_REF", "")].append(one.get("ANNOTATION_ID", ""))
         for parent, names in children.items():
             families[parent].append(names)
@@ -116,7 +118,8 @@ def _slot_times(root: Element) -> dict[str, float]:
     }
     for tier in root.findall("TIER"):
         ends = ("TIME_SLOT_REF1", "TIME_SLOT_REF2")
-        used = [one.get(end, "") for one in tier.iter("ALIGNABLE_ANNOTATION") for end in ends]
+        annotations = _in_order(tier.iter("ALIGNABLE_ANNOTATION"), *ends)
+        used = [one.get(end, "") for one in annotations for end in ends]
         chain = [slot for slot, _ in groupby(used)]
         known = [index for index, slot in enumerate(chain) if slot in times]
         for first, last in pairwise(known):
@@ -124,3 +127,19 @@ def _slot_times(root: Element) -> dict[str, float]:
             for index in range(first + 1, last):
                 times[chain[index]] = start + (end - start) * (index - first) / (last - first)
     return times
+
+
+def _in_order(annotations: Iterable[Element], link: str, target: str) -> list[Element]:
+    """Each annotation right after the one whose attribute `target` equals its own `link`."""
+    given = list(annotations)
+    targets = {one.get(target) for one in given} - {None}
+    followers = defaultdict(list)
+    for one in given:
+        followers[one.get(link)].append(one)
+    waiting = [one for one in reversed(given) if one.get(link) not in targets]
+    ordered = []
+    while waiting:
+        ordered.append(one := waiting.pop())
+        waiting += reversed(followers.pop(one.get(target, ""), []))
+    # Those that follow each other in a circle get no time, and so a message.
+    return ordered

@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from actparse.io import cells, roles, times
+from actparse.io.labels.formats import boris
+from actparse.io.labels.formats.building import POINTS, STARTS, STOPS
+from actparse.io.labels.formats.owners import owner_key
 from actparse.io.names import name_key
 from actparse.io.text import Row, Sheet, filled
-
-STARTS, STOPS, POINTS = ("start", "begin", "on"), ("stop", "end", "off"), ("point",)
 
 # Earlier names win: BORIS has both `Stop (s)` and `Time offset (s)`.
 _EDGES = {
@@ -18,21 +19,27 @@ _EDGES = {
     "end": ("end", "stop", "finish", "to", "offset"),
     "duration": ("duration", "length"),
 }
-_NAMES = {
-    "label": (*roles.LABEL_NAMES, *roles.PREDICTION_NAMES, "step", "name", "text", "trial_type"),
-    "subject": ("subject",),
-    "tier": ("tier",),
-    "observation": ("observation_id", "observation", "recording", "recording_id", "video_id"),
-    "confidence": ("confidence",),
-}
+_LABELS = (
+    *(*roles.LABEL_NAMES, *roles.PREDICTION_NAMES, "step", "name", "text", "trial_type", "event"),
+    *("event_name", "event_type", "behavior_name", "behaviour_name", "action_name", "step_name"),
+)
+# Signals have these too, so they name the labels only beside a start and an end.
+_SEGMENT_LABELS = ("classifier", "phase", "state", "task", "category", "description")
+_NAMES = {"label": (*_LABELS, *_SEGMENT_LABELS), "confidence": ("confidence",)}
 _WIDEST = 200
+_MOST_NUMBERS = 4
 
 
 class Layout(NamedTuple):
-    """The header, if there is one, and the column of each role."""
+    """The header, if there is one, and the column of each role.
+
+    If no header names the labels, `texts` holds the columns that may have them.
+    """
 
     header: Row | None
     columns: Mapping[str, int]
+    is_boris: bool = False
+    texts: Sequence[int] = ()
 
 
 def find_layout(sheet: Sheet) -> Layout | None:
@@ -40,17 +47,60 @@ def find_layout(sheet: Sheet) -> Layout | None:
     for number, row in enumerate(sheet.head):
         if len(row.cells) > _WIDEST or cells.is_value(row.cells[0]):
             break
-        if not any(name_key(cell) in _NAMES["label"] for cell in row.cells):
+        keys = [name_key(cell) for cell in row.cells]
+        below = sheet.head[number + 1 :]
+        if not any(key in _NAMES["label"] for key in keys):
+            if layout := _without_label_name(row, keys, below):
+                return layout
             continue
-        columns = _roles(row.cells)
-        if {"start_frame", "end_frame"} <= columns.keys():
+        described = {*keys, *boris.title_values(sheet.head[:number])}
+        if is_boris := "behavior" in keys and boris.OBSERVATION in described:
+            # A user's variables stand before the subject, and may have any name.
+            first = max((index for index, key in enumerate(keys) if key == "subject"), default=0)
+            own = [cell if index >= first else "" for index, cell in enumerate(row.cells)]
+            own[0] = row.cells[0]
+            behavior = len(keys) - 1 - keys[::-1].index("behavior")
+            for names in (own, row.cells):
+                if columns := _complete({**_roles(names), "label": behavior}, keys, below):
+                    return Layout(row, columns, is_boris)
+        elif columns := _complete(_roles(row.cells), keys, below):
             return Layout(row, columns)
-        if "start" in columns and {"end", "duration"} & columns.keys():
-            return Layout(row, columns)
-        status = _status_column(sheet.head[number + 1 :], columns["label"])
-        if status is not None and {"time", "frame"} & columns.keys():
-            return Layout(row, {**columns, "status": status})
     return Layout(None, {"start": 0, "end": 1, "label": 2}) if _is_audacity(sheet) else None
+
+
+def _complete(
+    columns: Mapping[str, int], keys: Sequence[str], below: Sequence[Row]
+) -> Mapping[str, int] | None:
+    """The columns that say when each label holds, if there are enough."""
+    if _has_edges(columns):
+        return columns
+    if not {"time", "frame"} & columns.keys() or keys[columns["label"]] in _SEGMENT_LABELS:
+        return None
+    status = _status_column(below, columns["label"])
+    return None if status is None else {**columns, "status": status}
+
+
+def _has_edges(columns: Mapping[str, int]) -> bool:
+    in_seconds = "start" in columns and bool({"end", "duration"} & columns.keys())
+    return in_seconds or {"start_frame", "end_frame"} <= columns.keys()
+
+
+def _without_label_name(header: Row, keys: Sequence[str], below: Sequence[Row]) -> Layout | None:
+    """Starts, ends and text are segments. With many more numbers, they are a signal's windows."""
+    joined = " ".join(keys)
+    if not any(word in joined for word in _EDGES["start"]):
+        return None
+    if not _has_edges(columns := _roles(header.cells)):
+        return None
+    texts, numbers = [], 0
+    for index, name in enumerate(header.cells):
+        if index not in columns.values() and name.strip() and not owner_key(name):
+            given = [row.cells[index] for row in below if index < len(row.cells)]
+            if 2 * sum(map(cells.is_word, given)) > len(given):
+                texts.append(index)
+            else:
+                numbers += 1
+    return Layout(header, columns, texts=texts) if texts and numbers <= _MOST_NUMBERS else None
 
 
 def _is_audacity(sheet: Sheet) -> bool:

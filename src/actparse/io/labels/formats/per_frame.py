@@ -9,11 +9,14 @@ from pathlib import Path
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError
 from actparse.io import cells, limits, roles
-from actparse.io.datasets import mstcn
-from actparse.io.labels.labelling import Interval, Labelling
+from actparse.io.labels.intervals import Interval
+from actparse.io.labels.labelling import Labelling
 from actparse.io.names import tidy
+from actparse.io.signals.formats import arrays
+from actparse.io.signals.table import Words
 from actparse.io.text import Sheet, as_data_errors
 
+KIND = "one label per frame"
 PREDICTION_TITLE = "### Frame level recognition: ###"
 
 
@@ -35,17 +38,24 @@ def is_plain_list(sheet: Sheet) -> bool:
     if any(len(row) > 1 for row in rows):
         return False
     texts = [row[0].strip() for row in rows]
-    if all(text.isdigit() for text in texts):
-        return bool(mstcn.find_root(sheet.path))
     words = sum(cells.is_word(text) or text == UNKNOWN for text in texts[1:])
     return words > 0 and words >= sum(map(cells.is_value, texts))
 
 
-def read_list(path: Path) -> list[str]:
-    """Each frame's label, '' for an empty line between labels."""
+def is_number_list(sheet: Sheet) -> bool:
+    """Whether the file holds one whole number a line, which may be classes or measurements."""
+    return all(len(row.cells) == 1 and row.cells[0].strip().isdigit() for row in sheet.head)
+
+
+def read_list(source: Path | Sheet) -> list[str]:
+    """Each frame's label."""
+    path = source.path if isinstance(source, Sheet) else source
     limits.check_file(path, limits.LABEL_BYTES)
-    with as_data_errors(path, "text"):
-        text = path.read_text(encoding="utf-8-sig")
+    if isinstance(source, Sheet) and source.worksheet:
+        text = "\n".join("".join(row.cells) for row in source.rows())
+    else:
+        with as_data_errors(path, "text"):
+            text = path.read_text(encoding="utf-8-sig")
     rows = text.strip().split("\n")
     if PREDICTION_TITLE in rows[0]:
         rows = " ".join(rows[1:]).split()
@@ -62,15 +72,16 @@ def read_list(path: Path) -> list[str]:
             f"{path}, line {line + 1} is empty, so the frames after it are in doubt. "
             f"Remove the line, or write {BACKGROUND} or ? in it."
         )
-    return with_class_names([distinct[row] for row in rows], path)
+    return [distinct[row] for row in rows]
 
 
-def with_class_names(labels: list[str], path: Path) -> list[str]:
-    """Class numbers as the names that the data set's mapping gives them."""
-    if not all(label.isdigit() for label in set(labels)):
-        return labels
-    names = mstcn.class_names(path)
-    return [names.get(label, label) for label in labels]
+def read_array(path: Path) -> Labelling:
+    """A `.npy` array of labels or class numbers."""
+    limits.check_file(path, limits.LABEL_BYTES)
+    array = arrays.read_array(path)
+    if array.size != max(array.shape, default=0) or not array.size:
+        raise DataError(f"{path} has shape {array.shape}; expected one label per frame.")
+    return to_labelling(path, map(tidy, Words.of(array.ravel().tolist()).texts()))
 
 
 def to_labelling(path: Path, labels: Iterable[str]) -> Labelling:
@@ -80,4 +91,4 @@ def to_labelling(path: Path, labels: Iterable[str]) -> Labelling:
         end = start + sum(1 for _ in run)
         intervals.append(Interval(label or BACKGROUND, start, end, f"frame {start}"))
         start = end
-    return Labelling(str(path), "one label per frame", intervals, "frames", length=start)
+    return Labelling(str(path), KIND, intervals, "frames", length=start)

@@ -76,7 +76,7 @@ def test_one_export_labels_many_recordings(write, tmp_path):
     assert list(io.read_labellings(moved)) == ["a", "b"]
 
 
-def test_rivals_are_refused(write, tmp_path):
+def test_two_files_for_one_role_are_refused(write, tmp_path):
     path = write("a.csv", signal(30))
     write("a.txt", samples.AUDACITY), write("a.eaf", samples.ELAN)
     with pytest.raises(DataError, match="--labels"):

@@ -1,24 +1,16 @@
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from actparse import DataError, io, read_recording
-from actparse.io.labels.labelling import Interval
-from actparse.io.labels.placing import resolve_overlaps
+from actparse import DataError, io
+from actparse.io.labels.intervals import Interval
+from actparse.io.labels.overlaps import resolve_overlaps
 from tests.io import samples
 from tests.io.samples import signal, spans, steps
 
 EXPECTED = [("reach", 5, 15), ("grasp", 15, 22)]
-
-
-@pytest.fixture
-def labelled(write):
-    def read(text, signal=signal(30), name="take.labels.csv", **options):  # noqa: B008
-        write(name, text)
-        return read_recording(write("take.csv", signal), **options)
-
-    return read
 
 
 @pytest.mark.parametrize("kind", samples.LABEL_FILES)
@@ -176,3 +168,66 @@ def test_one_label_per_row_follows_the_rows_across_a_dropout(labelled):
 def test_look_alike_labels_are_mentioned(labelled, caplog):
     labelled(samples.NATIVE + "2.5,2.8,Reach\n")
     assert "'reach', 'Reach'" in caplog.text
+
+
+def test_elan_orders_annotations_by_their_links_not_by_the_file(write):
+    root = ElementTree.fromstring(samples.ELAN)
+    for tier in root.iter("TIER"):
+        tier[:] = reversed(tier)
+    path = write("take.eaf", ElementTree.tostring(root))
+    assert spans(io.read_labels(path, tier="parts")) == [("out", 0.5, 1), ("down", 1, 1.5)]
+    assert spans(io.read_labels(path, tier="talk")) == [("now", 0, 0.25), ("go", 0.25, 0.5)]
+
+
+def test_elan_annotations_that_follow_each_other_in_a_circle_are_refused(write):
+    text = samples.ELAN.replace('ID="p1"', 'ID="p1" PREVIOUS_ANNOTATION="p2"')
+    with pytest.raises(DataError, match="annotation p1"):
+        io.read_labels(write("take.eaf", text), tier="parts")
+
+
+def timeline(project=3, **data):
+    value = {"ranges": [{"start": 25, "end": 48}], "timelinelabels": ["lift"]}
+    annotations = [{"result": [{"from_name": "steps", "value": value}]}]
+    data = {"video": "/data/upload/3/0a1b2c3d-take.mp4", **data}
+    return json.dumps([{"id": 1, "project": project, "data": data, "annotations": annotations}])
+
+
+def test_label_studio_video_frames_need_their_rate(labelled, tmp_path):
+    with pytest.raises(DataError, match=r"--label-rate.*24"):
+        labelled(timeline(), signal(90, rate=30), "take.json")
+    for output in ("out.csv", "out.eaf"):
+        with pytest.raises(DataError, match="--label-rate"):
+            io.convert(tmp_path / "take.json", tmp_path / output, rate=30)
+    recording = labelled(timeline(), signal(90, rate=30), "take.json", label_rate=24)
+    assert steps(recording) == [("lift", 30, 60)]
+    io.convert(tmp_path / "take.json", tmp_path / "out.csv", label_rate=24)
+    assert spans(io.read_labels(tmp_path / "out.csv")) == [("lift", 1, 2)]
+    # The order of the steps needs no rate.
+    assert io.read_labels(tmp_path / "take.json").segments()[1] == ("lift", 24, 48)
+
+
+@pytest.mark.parametrize(
+    ("setting", "frames"),
+    [("", (30, 60)), ('frameRate="48"', (15, 30)), ('frameRate="$fps"', (60, 120))],
+)
+def test_label_studio_video_frames_take_the_rate_of_exported_settings(labelled, setting, frames):
+    text = timeline({"label_config": f'<Video name="video" {setting}/>'}, fps=12)
+    assert steps(labelled(text, signal(150, rate=30), "take.json")) == [("lift", *frames)]
+
+
+def test_a_label_rate_needs_the_signals_rate(labelled):
+    with pytest.raises(DataError, match="--rate"):
+        labelled(samples.FRAMES, "x\n" + "0.5\n" * 30, label_rate=25)
+
+
+def test_ends_that_name_the_last_frame_still_give_the_clock(labelled):
+    text = "Event,Start_time,End Time,Start_frame,End_frame\nwalk,3.0,4.0,90,119\n"
+    assert steps(labelled(text, "x\n" + "0.5\n" * 150)) == [("walk", 90, 120)]
+
+
+def test_the_only_column_of_text_holds_the_labels(labelled):
+    assert steps(labelled(samples.NATIVE.replace("label", "Verhalten"))) == EXPECTED
+    text = "start,end,verb,noun\n0.5,1.5,reach,cup\n1.5,2.2,grasp,cup\n"
+    with pytest.raises(DataError, match=r"'verb', 'noun'.*--tier"):
+        labelled(text)
+    assert steps(labelled(text, tier="verb")) == EXPECTED
