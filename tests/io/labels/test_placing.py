@@ -56,8 +56,20 @@ def test_one_label_for_each_row_needs_no_shift(labelled, header):
     assert marked(labelled(header + rows, SIGNALS["late"], rate=10))
 
 
-def test_a_counter_from_one_numbers_the_labels_too(labelled):
-    assert marked(labelled(LABELS["frames"], counted(range(1, 100))))
+def test_a_counter_from_one_is_no_late_start(labelled):
+    assert marked(labelled("start_frame,end_frame,label\n49,59,rear\n", counted(range(1, 100))))
+
+
+@pytest.mark.parametrize("first", [1, 30])
+def test_labels_numbered_from_one_meet_the_frames_of_their_numbers(labelled, first):
+    rows = "".join(f"{n},{word(n)}\n" for n in range(1, 100))
+    assert marked(labelled("frame,label\n" + rows, counted(range(first, 100))))
+
+
+def test_numbered_labels_for_a_later_part_stay_there(labelled):
+    rows = "".join(f"{n},{word(n)}\n" for n in range(30, 100))
+    recording = labelled("frame,label\n" + rows, counted(range(100)), crop=True)
+    assert steps(recording) == [("?", 0, 30), ("rear", 50, 60)]
 
 
 def test_frames_of_another_rate_count_from_the_counters_zero(labelled):

@@ -51,7 +51,7 @@ def own_grid(sets: Sequence[IntervalSet], options: ReadOptions) -> FrameGrid:
             continue
         # A list of steps has a length too, but that of no recording.
         if len(sets) == 1 or 2 * len(one.intervals) <= one.length:
-            return FrameGrid(one.source, clock, one.length, first_frame=one.first_frame or 0)
+            return FrameGrid(one.source, clock, one.length, first_frame=one.skipped_frames)
     endless = FrameGrid(name, clock, limits.FRAMES)
     ends = [span.end for one in sets for span in to_spans(one, endless, options)[0]]
     if (end := max(ends, default=0.0)) > limits.FRAMES:
@@ -120,9 +120,7 @@ def _from_frames(labels: IntervalSet, grid: FrameGrid, options: ReadOptions) -> 
     clock = label_clock(labels, options)
     if clock and grid.clock.rate:
         scale = grid.clock.rate * clock.period
-        # A counter from 1 is a way of counting, and says nothing about another rate's frames.
-        skipped = grid.first_frame / grid.frame_step if grid.first_frame > 1 else 0
-        zero, slack = skipped / scale, max(scale, 1.0)
+        zero, slack = grid.first_frame / grid.frame_step / scale, max(scale, 1.0)
     elif options.label_rate and labels.unit == "frames":
         raise DataError(
             f"{labels.source} counts {options.label_rate:g} frames a second, but {grid.name} "
@@ -130,9 +128,9 @@ def _from_frames(labels: IntervalSet, grid: FrameGrid, options: ReadOptions) -> 
         )
     else:
         zero, scale = grid.first_frame, 1 / grid.frame_step
-        slack = 1 - scale
+        slack = 1.0 if grid.first_frame else 1 - scale
         _mention_dropouts(labels, grid)
-    if labels.first_frame is not None and grid.first_frame:
+    if labels.first_frame and (grid.first_frame or labels.skipped_frames):
         return _Mapping(zero - labels.first_frame, scale, slack)
     by_position = scale if clock and grid.clock.rate else 1.0
     if (zero or scale != by_position) and _ignores_counter(
@@ -147,8 +145,8 @@ def _ignores_counter(
 ) -> bool:
     """Whether frame numbers can only be meant to count from the signal's first frame, as 0."""
     first, last = labels.intervals[0].start, max(one.end for one in labels.intervals)
-    # A result covers its recording exactly, and labels from 0 do not count from 1.
-    if first == 0 and (abs(last * scale - grid.length) < max(scale, 1) or zero == 1):
+    # A result covers its recording exactly.
+    if first == 0 and abs(last * scale - grid.length) < max(scale, 1):
         return True
     if options.label_offset is not None or not _precedes(labels.intervals, zero, scale, grid):
         return False

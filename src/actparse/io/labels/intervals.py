@@ -56,6 +56,11 @@ class IntervalSet:
         ordered = tuple(sorted(self.intervals, key=lambda interval: interval.start))
         object.__setattr__(self, "intervals", ordered)
 
+    @property
+    def skipped_frames(self) -> int:
+        """How many frames come before the first that is labelled. To count from 1 skips none."""
+        return self.first_frame if self.first_frame and self.first_frame > 1 else 0
+
     def ticks(self, time_unit: str | None = None) -> float:
         """Units per second, unless those are frames. Large stamps count from 1970."""
         if self.unit != "stamps" or not self.intervals:

@@ -57,8 +57,9 @@ def _goes_by_count(labels: IntervalSet, grid: FrameGrid, options: ReadOptions) -
         return False
     if label_clock(labels, options) and (grid.clock.rate or options.label_rate):
         return False
-    if grid.first_frame <= 1 and grid.frame_step == 1:
-        return True
+    if not grid.first_frame and grid.frame_step == 1:
+        # A signal with no counter may be a clip, whose labels keep the numbers of the video.
+        return not labels.skipped_frames or abs(labels.length - grid.length) <= 1
     if labels.first_frame is not None:
         return labels.first_frame == grid.first_frame and labels.length == grid.length
     return labels.length <= grid.length + 1
@@ -136,8 +137,10 @@ def _outside(
         cure = "the right unit (start_frame, start_ms)"
     found = []
     for given, span in zip(labels.intervals, spans, strict=True):
-        if span.start < -slack or span.end > grid.length + slack:
-            side = "starts before the beginning" if span.start < -slack else "is past the end"
+        # Labels made on the whole video have background before a signal that starts late.
+        early = span.start < -slack and not (grid.first_frame and span.label == BACKGROUND)
+        if early or span.end > grid.length + slack:
+            side = "starts before the beginning" if early else "is past the end"
             found.append(
                 f"{labels.locate(given)} {side} of {grid.name} ({extent}). "
                 f"Correct it, align the labels with {cure}, or cut them with --crop."

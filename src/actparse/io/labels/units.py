@@ -32,6 +32,6 @@ def shifted(labelling: Labelling, shift: float) -> Labelling:
 
 def with_frame_numbers(labelling: Labelling) -> Labelling:
     """A table's labels by the numbers that it gives its frames, and not by their position."""
-    if not labelling.first_frame:
+    if not labelling.skipped_frames:
         return labelling
-    return replace(shifted(labelling, labelling.first_frame), first_frame=None, length=None)
+    return replace(shifted(labelling, labelling.skipped_frames), first_frame=None, length=None)

@@ -82,7 +82,10 @@ def read_rows(table: Table, options: ReadOptions, recordings: Container[str]) ->
         if labelled:
             _refuse_onsets(_part(table, labelled, rows), None if moments is None else moments[rows])
         read = _read_label_column if labelled else _read_flags
-        found.append(_to_labelling(table.source, *read(part, reading), owner))
+        labelling = _to_labelling(table.source, *read(part, reading), owner)
+        if labelling.unit == "frames" and moments is not None and moments[rows].min() == 1:
+            labelling = replace(labelling, first_frame=1)
+        found.append(labelling)
     return found
 
 
