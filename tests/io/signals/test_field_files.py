@@ -52,11 +52,14 @@ def test_late_first_frame(field, labels):
     assert is_rear.sum() == 30
 
 
-def test_hidden_joint(field):
+def test_hidden_joint(field, tmp_path):
     model = ap.fit(ap.read_recordings(field / "hidden_joint/train", rate=30))
     paths = [field / f"hidden_joint/new_take9_{kind}.csv" for kind in ("zeros", "blank")]
     zeros, blank = (model.parse(ap.read_recording(path, rate=30)) for path in paths)
     assert (zeros.segments, list(zeros.deviations)) == (blank.segments, [])
+    model.save(saved := tmp_path / "model.actparse")
+    zeros, blank = (run("track", saved, stdin=path.read_bytes()).json_lines() for path in paths)
+    assert (len(zeros), zeros) == (200, blank)
 
 
 def test_scores_beside_pose(field, tmp_path):
