@@ -16,6 +16,7 @@ MISSING = frozenset(
     {"", *_SPREADSHEET_ERRORS, *(f(word) for word in _ABSENT for f in (str, str.lower, str.upper))}
 )
 
+_BOOLEANS = {"true": 1.0, "false": 0.0}
 _PLAIN = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?"),
@@ -49,6 +50,12 @@ def number(cell: str, decimal: str = ".") -> float | None:
     if decimal == ",":
         text = text.replace(",", ".")
     return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def reading(cell: str, decimal: str = ".") -> float | None:
+    """As `number`, for a cell of a signal, where `True` and `False` are 1 and 0."""
+    value = number(cell, decimal)
+    return _BOOLEANS.get(cell.strip().lower()) if value is None else value
 
 
 @lru_cache(maxsize=1024)

@@ -47,9 +47,11 @@ _CALENDAR_WORDS = {"year", "month", "day", "hour", "minute", "second", "millisec
 _CLOCK_WORDS = {"utc", "gps", "sample", "fine", "coarse", "valid", "of", "week", "device", "system"}
 # Whose a row can be. Subjects never follow each other within one recording, while tracks do.
 _IDENTITY_WORDS = {
-    "subject": "subject|subj|participant|individual|identity|animal|person|mouse|rat|fish|fly",
+    "subject": "subject|subj|participant|individual|identity|patient|animal|person"
+    "|mouse|rat|fish|fly|bird|cow|pig|sheep|horse|dog|monkey",
     "track": "track|tracklet|tracking|tracker|particle|trajectory",
-    "other": "id|pid|worker|operator|user|actor|player|body|skeleton|pose|face|object|instance|tag",
+    "other": "id|pid|name|worker|operator|user|actor|player|body|skeleton|pose|face|object"
+    "|instance|tag",
     "part": "landmark|keypoint|kp|joint|node|marker|point|body_?part|part|hand|handedness|side"
     "|sensor|device|imu|channel|variable|signal|axis|coords?",
     "recording": "recording|observation|video|video_path|file|file_path|clip",
@@ -111,17 +113,21 @@ def is_clock_part(name: str) -> bool:
 def identity_kind(name: str) -> str | None:
     """The kind of owner that a column of this name would give for each row.
 
-    >>> identity_kind("Animal ID"), identity_kind("landmark"), identity_kind("track_score")
-    ('subject', 'part', None)
+    Any other `id` is of the kind `unknown`, and counts only if it tells rows of one moment apart.
+
+    >>> [identity_kind(name) for name in ("Animal ID", "landmark", "goat_id", "track_score")]
+    ['subject', 'part', 'unknown', None]
     """
-    found = _IDENTITY.fullmatch(_joined(name))
-    return found and next(kind for kind in _IDENTITY_WORDS if found[kind])
+    if found := _IDENTITY.fullmatch(_joined(name)):
+        return next(kind for kind in _IDENTITY_WORDS if found[kind])
+    is_taken = is_frame(name) or is_packet(name) or is_label(name)
+    return "unknown" if times.words(name)[-1] == "id" and not is_taken else None
 
 
 def identity_noun(name: str) -> str:
     """What a column of owners numbers: `person` for `PersonID`."""
     found = _IDENTITY.fullmatch(_joined(name))
-    return next(filter(None, found.groups())) if found else name
+    return next(filter(None, found.groups())) if found else name_key(name).removesuffix("_id")
 
 
 def is_identity_number(name: str) -> bool:

@@ -27,6 +27,7 @@ def pair(first="a", second="b"):
         ("person", (0, 1), ("person_0", "person_1")),
         ("id", (3, 4), ("id_3", "id_4")),
         ("handedness", ("Left", "Right"), ("Left", "Right")),
+        ("goat_id", (1, 2), ("goat_1", "goat_2")),
         ("particle", (0, 1), ("particle_0", "particle_1")),
         ("Versuchstier", ("alt", "jung"), ("alt", "jung")),
     ],
@@ -168,3 +169,36 @@ def test_countless_tracks_are_refused_before_they_are_spread():
     table = {"track": rows // 4 * 2 + rows % 2, "frame": rows // 2, "x": rows / 7}
     with pytest.raises(LimitError, match="30,000 different 'track'"):
         read_recording(table)
+
+
+def test_numbers_too_long_for_a_float_stay_apart(write):
+    first, second = 72057594037928001, 72057594037928002
+    path = write("a.csv", text := csv("BodyId,frame,x", pair(first, second)))
+    recording = read_recording(path, rate=30)
+    assert recording.channels == (f"body_{first}_x", f"body_{second}_x")
+    assert_same_live(text, recording, rate=30)
+    assert read_recording(path, subject=str(second)).values[0, 0] == 500.5
+
+
+def test_a_column_of_unknown_meaning_that_tells_rows_apart_is_named(write):
+    with pytest.raises(DataError, match="column 'goat' says whose"):
+        read_recording(write("a.csv", csv("goat,frame,x", pair(1, 2))))
+
+
+@pytest.mark.parametrize("clock", ["time", "y"])
+def test_owners_that_take_turns_with_no_common_moment_are_refused(write, clock):
+    text = csv(f"Versuchstier,{clock},x", [(o, k / 9, x) for k, (o, _, x) in enumerate(pair())])
+    for read in (lambda: read_recording(write("a.csv", text)), lambda: piped(text, ["x"])):
+        with pytest.raises(DataError, match="column 'Versuchstier' says"):
+            read()
+
+
+@pytest.mark.parametrize("name", ["user", "person", "trial"])
+def test_numbered_owners_that_follow_each_other_are_named(write, caplog, name):
+    read_recording(write("a.csv", csv(f"{name},x", [(1 + f // 20, f % 7) for f in range(40)])))
+    assert f"column '{name}' names '1', '2' in turn" in caplog.text
+
+
+def test_an_id_that_tells_no_rows_apart_stays_a_channel(write, caplog):
+    text = csv("frame,tool_id,x", [(f, f % 3, f % 7) for f in range(40)])
+    assert (read_recording(write("a.csv", text)).channels, caplog.text) == (("tool_id", "x"), "")

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from actparse import DataError
+from actparse import DataError, read_recording
 from actparse.io import limits
 from actparse.io.datasets import signal_files
 from actparse.io.options import ReadOptions
 from actparse.io.signals.live.lines import read_frames
 from actparse.io.signals.live.reader import FrameReader
 from tests.io import samples
+from tests.io.signals.tables import assert_same_live, csv, json_lines
 
 
 def frames(text, channels=("x", "y")):
@@ -80,3 +81,22 @@ def test_files_of_any_format(write):
 def test_utf16_is_refused(write):
     with pytest.raises(DataError, match="UTF-8"):
         list(open_frames(write("take.csv", "time,x,y\n0,1,2\n".encode("utf-16")), ["x"]))
+
+
+def test_nested_json_is_named_by_its_path(write):
+    text = '{"wrist": {"x": 1.5, "y": null}, "q": [2, 3]}\n' * 3
+    recording = read_recording(write("a.jsonl", text))
+    assert recording.channels == ("wrist_x", "wrist_y", "q_0", "q_1")
+    assert_array_equal(recording.values, [[1.5, np.nan, 2, 3]] * 3)
+    assert_array_equal([row.values for row in frames(text, recording.channels)], recording.values)
+    with pytest.raises(DataError, match="line 1 is no row"):
+        read_recording(write("a.jsonl", '{"a":' * 200 + "1" + "}" * 200))
+
+
+@pytest.mark.parametrize("form", [csv, json_lines])
+def test_true_and_false_are_numbers_and_other_words_are_no_confidence(write, form):
+    rows = [(k + 0.5, 2, k != 3, "Inferred", k < 4) for k in range(9)]
+    text = form("nose_x,nose_y,nose_valid,nose_tracking_state,gripping", rows)
+    recording = read_recording(write("a.csv" if form is csv else "a.jsonl", text))
+    assert_array_equal(recording.values[2:5], [[2.5, 2, 1, 1], [*[np.nan] * 3, 1], [4.5, 2, 1, 0]])
+    assert_same_live(text, recording)

@@ -33,6 +33,7 @@ def poses(hidden=None):
         ("x_{0},y_{0},conf_{0}", (0, 0, 0.45)),
         ("{0} pos x,{0} pos y,{0} visibility", (9, 700, 0)),
         ("x{1},y{1},c{1}", (0, 0, 0)),
+        ("{0}_X,{0}_Y,{0}_TrackingState", (9, 700, 0)),
     ],
 )
 def test_a_point_of_low_confidence_is_missing(write, form, spelling, hidden):
@@ -51,6 +52,13 @@ def test_a_mark_for_not_found_needs_no_confidence(write, mark):
     text = csv("wrist_x,wrist_y", poses(mark)[:, :2].tolist())
     recording = ap.read_recording(write("a.csv", text))
     assert_array_equal(recording.values, poses(np.nan)[:, :2])
+    assert_same_live(text, recording)
+
+
+def test_openpose_s_list_of_x_y_and_confidence(write):
+    rows = [[row] for row in poses((9, 700, 0.1)).tolist()]
+    recording = ap.read_recording(write("a.jsonl", text := json_lines("pose_keypoints_2d", rows)))
+    assert_array_equal(recording.values, poses(np.nan))
     assert_same_live(text, recording)
 
 

@@ -27,7 +27,7 @@ class Columns:
         if not isinstance(column, Words):
             return column
         if index not in self._parsed:
-            parsed = [cells.number(text, table.decimal) for text in column.distinct]
+            parsed = [cells.reading(text, table.decimal) for text in column.distinct]
             if None in parsed:
                 wrong = np.array([value is None for value in parsed])[column.codes]
                 row = int(wrong.argmax())
@@ -56,7 +56,7 @@ class Columns:
         counts = np.bincount(column.codes[:: max(len(column.codes) // SAMPLE_ROWS, 1)])
         votes = 0
         for code in np.flatnonzero(counts).tolist():
-            value = cells.number(column.distinct[code], self._table.decimal)
+            value = cells.reading(column.distinct[code], self._table.decimal)
             votes += -counts[code] if value is None else counts[code] * (value == value)
         return bool(votes >= 0)
 

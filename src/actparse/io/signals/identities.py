@@ -19,6 +19,7 @@ from actparse.io.signals.table import Column, Table, Words
 
 # A column of doubtful meaning tells rows apart only if there are this many to a moment.
 _CROWDED = 1.2
+_SURE_ROUNDS = 8
 _VALUE_NAMES = ("value", "values", "val", "reading", "measurement")
 
 
@@ -53,7 +54,7 @@ def choosing_columns(schema: TableSchema, option: str) -> list[int]:
 def is_called(owner: str, wanted: str) -> bool:
     """Whether `wanted` names this owner. `7` names `007` too."""
     return name_key(owner) == name_key(wanted) or (
-        wanted.isdigit() and cells.number(owner) == cells.number(wanted)
+        wanted.isdigit() and owner.strip().removesuffix(".0").lstrip("0") == wanted.lstrip("0")
     )
 
 
@@ -108,7 +109,9 @@ def owner_prefix(names: Sequence[str], owners: Sequence[str]) -> str:
     for name, cell in zip(names, owners, strict=True):
         owner, noun = cells.label(cell), roles.identity_noun(name)
         if (number := cells.number(owner)) is not None:
-            owner = f"{noun}_{number:.15g}" if number == number else f"no_{noun}"
+            # A body tracker's numbers have more digits than a float.
+            digits = (owner.lstrip("0") or "0") if owner.isdigit() else f"{number:.15g}"
+            owner = f"{noun}_{digits}" if number == number else f"no_{noun}"
         parts.append(owner)
     return "_".join(parts)
 
@@ -205,20 +208,52 @@ def _check_succession(
     """For an owner that changes while time goes on, as when a tracker loses an animal."""
     name, owners = schema.table.names[index], _owners(words)
     kind, moment = roles.identity_kind(name), schema.moment_column()
-    is_measured = schema.columns.is_numeric(index) and not roles.is_identity_number(name)
-    if kind in (None, "recording") or is_measured or len(owners) < 2:
+    if kind == "recording" or len(owners) < 2:
         return
-    changes = np.flatnonzero(np.diff(words.codes))
-    takes_turns = len(changes) > max(len(words.codes) / 3, len(words.distinct))
+    changes = np.count_nonzero(np.diff(words.codes))
+    if kind is None:
+        takes_turns = _goes_round(words) and (moment is None or _alternates(schema, len(owners)))
+    else:
+        is_measured = schema.columns.is_numeric(index) and not roles.is_identity_number(name)
+        takes_turns = changes > max(len(words.codes) / 3, len(words.distinct))
+        takes_turns = takes_turns and kind != "unknown" and not is_measured
     if takes_turns:
         raise _choose(schema, index, "give the rows of one moment the same time or frame number")
     if schema.is_identity(index) and (kind == "subject" or moment is None):
         raise _choose(schema, index)
-    if not schema.is_channel(index):
+    # A measurement comes back to its values, and an owner that has been replaced does not.
+    is_replaced = kind != "part" and changes < len(words.distinct)
+    if kind not in (None, "unknown") and (is_replaced or not schema.is_channel(index)):
         mention(
             "%s: its column %r names %s in turn, which are read as one recording.",
             *(schema.table.source, name, listed(owners)),
         )
+
+
+def _goes_round(words: Words) -> bool:
+    """Whether the texts follow each other in a fixed order, one row each."""
+    count, codes = len(words.distinct), words.codes
+    if len(codes) < _SURE_ROUNDS * count or len(_owners(words)) < count:
+        return False
+    return bool(np.mean(codes[count:] == codes[:-count]) > 0.9 and np.diff(codes[:count]).all())
+
+
+def _alternates(schema: TableSchema, count: int) -> bool:
+    """Whether a channel is far more like itself `count` rows on than in the next row."""
+    rows = np.arange(min(len(schema.table) - count, SAMPLE_ROWS))
+    steps = (_steps(schema, index, rows, rows + count) for index in schema.measured()[:64])
+    return any(_is_far_off(*pair) for pair in steps)
+
+
+def _steps(schema: TableSchema, index: int, rows: Ints, later: Ints) -> tuple[Floats, Floats]:
+    """How much a column changes from `rows` to the next ones, and to the `later` ones."""
+    numbers = schema.columns.numbers(index)
+    here = numbers[rows].astype(float)
+    return np.abs(numbers[rows + 1] - here), np.abs(numbers[later] - here)
+
+
+def _is_far_off(to_next: Floats, to_later: Floats) -> bool:
+    return bool(np.mean((to_next > 5 * to_later) & (to_later > 0)) > 0.6)
 
 
 def _refuse_unnamed_owners(schema: TableSchema, moment: int | None) -> None:
@@ -233,15 +268,22 @@ def _refuse_unnamed_owners(schema: TableSchema, moment: int | None) -> None:
     if len(shared) < max(3, len(firsts) / 4):
         return
     following = firsts[np.searchsorted(firsts, shared) + 1]
-    for index in schema.measured()[:64]:
-        values = np.asarray(schema.columns.numbers(index)[: len(keys)], dtype=float)
-        within, across = (np.abs(values[rows] - values[shared]) for rows in (shared + 1, following))
-        if np.mean((within > 5 * across) & (across > 0)) > 0.6 and len(shared) >= 8:
-            raise DataError(
-                f"{table.place(int(shared[0]) + 1)} repeats the {table.names[moment]!r} of the row "
-                f"before, but its {table.names[index]!r} is far off, as if it were another "
-                "animal's or sensor's. Add a column `track` that says whose each row is."
-            )
+    far_off, numbering = [], []
+    for index in schema.measured()[:64] if len(shared) >= _SURE_ROUNDS else ():
+        within, across = _steps(schema, index, shared, following)
+        if _is_far_off(within, across):
+            far_off.append(table.names[index])
+        elif np.mean((within >= 1) & (across == 0)) > 0.9:
+            numbering.append(table.names[index])
+    if far_off:
+        cure = "Add a column `track` that says whose each row is"
+        if numbering:
+            cure = f"If the column {numbering[0]!r} says whose each row is, rename it `track`"
+        raise DataError(
+            f"{table.place(int(shared[0]) + 1)} repeats the {table.names[moment]!r} of the row "
+            f"before, but its {far_off[0]!r} is far off, as if it were another animal's or "
+            f"sensor's. {cure}."
+        )
 
 
 def _spread(schema: TableSchema, owners: Sequence[int]) -> Table:

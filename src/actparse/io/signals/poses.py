@@ -27,6 +27,8 @@ _MAY_BE_PERCENT = ("likelihood", "prob", "probability", "visibility", "conf", "c
 _MARKS = frozenset((0.0, -1.0, -999.0, -9999.0, 9999.0))
 # A point that reaches a mark by a step this many times its last did not move there.
 _JUMP = 10
+# OpenPose lists x, y and a confidence for each point in turn.
+_OPENPOSE_LIST = re.compile(r"(.*keypoints_2d)[_.](\d+)")
 _FILLERS = {"pos", "position", "coord", "px", "pixel", "pixels", "mm"}
 _QUANTITIES = re.compile(r"acc.*|gyr.*|mag.*|vel.*|speed|force|torque|moment|rot.*|quat.*|ang.*")
 _BODY_PARTS = re.compile(
@@ -51,11 +53,11 @@ class PointFilter:
     """Makes unseen points missing, with their confidences, in frames with these `channels`.
 
     It learns from the frames which marks and scales the tracker uses. So a whole recording is
-    given at once, and live frames one by one.
+    given at once, and live frames one by one. `markers` says that every x and y are a point's.
     """
 
-    def __init__(self, channels: Sequence[str]) -> None:
-        self._points = _find_points(tuple(channels))
+    def __init__(self, channels: Sequence[str], *, markers: bool = False) -> None:
+        self._points = _find_points(tuple(channels), markers)
         self._lowest = self._highest = np.zeros(len(self._points.confidences))
         self._marks: set[float] = set()
         self._recent: list[Floats] = []
@@ -124,7 +126,7 @@ def _jumps(values: Floats, frames: Ints, axes: Ints, marks: Floats, side: int) -
 
 
 @lru_cache(maxsize=256)
-def _find_points(channels: tuple[str, ...]) -> _Points:
+def _find_points(channels: tuple[str, ...], markers: bool) -> _Points:
     stems: defaultdict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
     for index, name in enumerate(channels):
         if split := _split(name):
@@ -136,7 +138,7 @@ def _find_points(channels: tuple[str, ...]) -> _Points:
             continue
         # With no point's name before it, a `p` or a `c` may be anything.
         words = [word for word in parts if word in _LEAST_CONFIDENCE and (stem or len(word) > 1)]
-        if words or any(map(_BODY_PARTS.fullmatch, stem)) or "".join(stem).isdigit():
+        if markers or words or any(map(_BODY_PARTS.fullmatch, stem)) or "".join(stem).isdigit():
             rated += [(parts[word], len(axes), word) for word in words]
             axes.append([parts["x"], parts["y"], parts.get("z", parts["y"])])
     return _Points(
@@ -155,7 +157,11 @@ def _split(name: str) -> tuple[tuple[str, ...], str] | None:
     >>> _split("LeftWrist.X"), _split("conf12")
     ((('left', 'wrist'), 'x'), (('12',), 'conf'))
     """
+    if listed := _OPENPOSE_LIST.fullmatch(name):
+        point, part = divmod(int(listed[2]), 3)
+        return (listed[1], str(point)), "xyc"[part]
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    spaced = re.sub(r"tracking[ _]?state", "tracked", spaced)  # Kinect's: 0 if it is not.
     words = [word for word in re.findall(r"\d+|[^\W\d_]+", spaced) if word not in _FILLERS]
     for at in reversed(range(len(words))):
         if words[at] in ("x", "y", "z") or words[at] in _LEAST_CONFIDENCE:

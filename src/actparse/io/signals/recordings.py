@@ -115,12 +115,12 @@ def _chosen(schema: TableSchema, patterns: Sequence[str]) -> list[int]:
 
 def _measurements(schema: TableSchema, chosen: Sequence[int]) -> tuple[list[str], Floats]:
     """The names and values of these columns, in which points that were not seen are missing."""
-    names, columns = schema.table.names, schema.columns
+    names, columns, markers = schema.table.names, schema.columns, schema.table.markers
     # A point's confidence counts even if it is not chosen.
-    others = sorted(PointFilter(names).columns - set(chosen))
+    others = sorted(PointFilter(names, markers=markers).columns - set(chosen))
     read = [*chosen, *filter(columns.is_numeric, others)]
     values = _stacked([columns.numbers(index) for index in read])
-    values = PointFilter([names[index] for index in read]).apply(values)
+    values = PointFilter([names[index] for index in read], markers=markers).apply(values)
     return [names[index] for index in chosen], values[:, : len(chosen)]
 
 

@@ -43,7 +43,7 @@ class Table:
 
     `rate` is the one that the format states, and `remarked_rate` one that a remark above the data
     gives. `origin` is the seconds of the first row, if there are no stamps. `locate` tells where a
-    row is, for messages.
+    row is, for messages. With `markers`, every x, y and z are a tracked point's, whatever its name.
     """
 
     source: str
@@ -56,6 +56,7 @@ class Table:
     locate: Callable[[int], str] | None = None
     remarked_rate: float | None = None
     origin: float = 0.0
+    markers: bool = False
 
     def __len__(self) -> int:
         first = self.columns[0] if self.columns else np.empty(0)

@@ -39,7 +39,7 @@ def read_body(
     sheet: Sheet, header: Header, *, until: int | None = None, tier: str | None = None
 ) -> Table:
     """The rows below `header` and above line `until`."""
-    body = _Body(sheet, len(header.names), header.last_line, until)
+    body = _Body(sheet, header, until)
     decimal = sheet.decimal_mark(body.sample)
     textual = [
         index
@@ -53,8 +53,11 @@ def read_body(
 class _Body:
     """The data rows. Arrow reads the file itself, unless its rows first need evening out."""
 
-    def __init__(self, sheet: Sheet, width: int, after: int, until: int | None) -> None:
-        self._sheet, self._width, self._after, self._until = sheet, width, after, until
+    def __init__(self, sheet: Sheet, header: Header, until: int | None) -> None:
+        width = len(header.names)
+        self._sheet, self._width, self._after, self._until = sheet, width, header.last_line, until
+        # Motion capture software ends a row after the last marker that it saw.
+        self._may_end_early = header.markers or until is not None
         self.sample = [row.cells for row in islice(self._raw_rows(), max(500 // width, 2))]
 
     def locate(self, index: int) -> str:
@@ -111,7 +114,7 @@ class _Body:
         is_short = start and len(last) < self._width and not last[0].startswith("#")
         # One quotation mark may close a cell that began a line above.
         is_cut = is_short and b'"' not in tail[start:] and self._is_cut(last)
-        return begin + start if is_cut else len(text)
+        return begin + start if is_cut and not self._may_end_early else len(text)
 
     def _has_comments(self, text: mmap.mmap) -> bool:
         last = text.rfind(b"#")
@@ -195,7 +198,7 @@ class _Body:
                     f"{path}, line {line} has {len(given)} cells, but the header has {width}. "
                     "Give every row one cell for each column."
                 )
-            if len(given) < width and self._until is None and self._is_cut(given):
+            if len(given) < width and not self._may_end_early and self._is_cut(given):
                 short = row
                 continue
             yield from blanks

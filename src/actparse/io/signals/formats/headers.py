@@ -31,6 +31,7 @@ class Header:
     remarked_rate: float | None = None
     origin: float = 0.0
     has_names: bool = True
+    markers: bool = False
 
     def table(self, source: str, columns: Sequence[Column]) -> Table:
         """The table with these columns."""
@@ -38,6 +39,7 @@ class Header:
             *(source, self.kind, self.names, columns, self.rate, self.units),
             remarked_rate=self.remarked_rate,
             origin=self.origin,
+            markers=self.markers,
         )
 
 

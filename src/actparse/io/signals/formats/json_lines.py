@@ -16,6 +16,7 @@ from actparse.io.signals.table import Column, Table, Words
 from actparse.io.text import lines
 
 SUFFIXES = (".jsonl", ".ndjson")
+_LONGEST_NAME = 200
 
 
 class MessageError(DataError):
@@ -47,10 +48,10 @@ def fields(item: Any, channels: Sequence[str] | None) -> tuple[tuple[str, ...], 
     """
     if isinstance(item, dict):
         if not isinstance(item.get("values", 0), (list, dict, type(None))):
-            return tuple(item), list(item.values())
+            return _flat(item)
         others = {name: cell for name, cell in item.items() if name != "values"}
         if isinstance(values := item["values"] or {}, dict) and item["values"] != []:
-            return tuple(others | values), list((others | values).values())
+            return _flat(others | values)
         names, row = fields(item["values"], channels)
         return (*others, *names), [*others.values(), *row]
     if not isinstance(item, list) or (channels is not None and len(item) != len(channels)):
@@ -79,6 +80,24 @@ def read_json_lines(path: Path) -> Table:
     converted = [_column(one + [None] * (len(places) - len(one))) for one in columns.values()]
     names = tuple(columns)
     return Table(str(path), "JSON lines", names, converted, locate=lambda at: f"line {places[at]}")
+
+
+def _flat(item: dict[str, Any]) -> tuple[tuple[str, ...], list[Any]]:
+    """What is nested is named by its path: `wrist_x`, `position_0`."""
+    if {dict, list}.isdisjoint(map(type, item.values())):
+        return tuple(item), list(item.values())
+    flat: dict[str, Any] = {}
+    pending: list[tuple[str, Any]] = list(reversed(item.items()))
+    while pending:
+        name, cell = pending.pop()
+        if len(name) > _LONGEST_NAME or len(flat) == limits.CHANNELS:
+            raise MessageError("it has too many values, or too long a name for one")
+        if isinstance(cell, (dict, list)):
+            parts = cell.items() if isinstance(cell, dict) else enumerate(cell)
+            pending += reversed([(f"{name}_{key}", part) for key, part in parts])
+        else:
+            flat[name] = cell
+    return tuple(flat), list(flat.values())
 
 
 def _column(given: list[Any]) -> Column:

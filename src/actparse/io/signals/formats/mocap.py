@@ -1,10 +1,12 @@
-"""The headers of DeepLabCut's and OptiTrack Motive's CSV files, and of TRC marker files."""
+"""The headers of the text files of DeepLabCut, OptiTrack Motive and Qualisys, and of TRC files."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from actparse.errors import DataError
+from actparse.io import cells
 from actparse.io.names import name_key
 from actparse.io.signals.formats.blocks import numbered_repeats, without_subject
 from actparse.io.signals.formats.headers import Header, joined
@@ -26,6 +28,8 @@ def export_header(head: Sequence[Row], source: str) -> Header | None:
         return Header("DeepLabCut", names, rows[-1].line)
     if rows := between("format_version", "frame"):
         return _optitrack(rows, source)
+    if firsts[0] == "no_of_frames":
+        return _qualisys(head)
     return _trc(head, source) if firsts[0].startswith("pathfiletype") else None
 
 
@@ -38,7 +42,23 @@ def _trc(head: Sequence[Row], source: str) -> Header:
         raise DataError(f"{source} lacks a TRC file's five rows of header. Export it again.")
     markers = without_subject([name for name in head[3].cells[2:] if name.strip()])
     names = [f"{marker}_{axis}" for marker in numbered_repeats(markers) for axis in "xyz"]
-    return Header("TRC", ["frame", "time (s)", *names], head[4].line, rate=rate)
+    return Header("TRC", ["frame", "time (s)", *names], head[4].line, rate=rate, markers=True)
+
+
+def _qualisys(head: Sequence[Row]) -> Header | None:
+    """Rows of settings, the markers' names among them, and perhaps a row of column names."""
+    above = list(takewhile(lambda row: not cells.is_value(row.cells[0]), head))
+    settings = {name_key(row.cells[0]): [c for c in row.cells[1:] if c.strip()] for row in above}
+    if "marker_names" not in settings or len(above) == len(head):
+        return None
+    names = [f"{marker} {axis}" for marker in settings["marker_names"] for axis in "XYZ"]
+    width, last = len(head[len(above)].cells), above[-1].cells
+    if name_key(last[0]) == "frame" or last[0] == names[0]:
+        names = [cells.label(cell) for cell in last]
+    elif width >= len(names) + 2:
+        names = ["frame", "time (s)", *names]
+    rate = stated_rate("".join(settings.get("frequency", ())))
+    return Header("Qualisys", names, above[-1].line, remarked_rate=rate, markers=True)
 
 
 def _optitrack(header: Sequence[Row], source: str) -> Header:

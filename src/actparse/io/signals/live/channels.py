@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.io import cells
 from actparse.io.names import match_channels
 from actparse.io.signals.poses import PointFilter
 
@@ -18,20 +19,29 @@ class ChannelPicker:
     `found` holds the channels that are among them, and `columns` the column of each of those.
     """
 
-    def __init__(self, names: Sequence[str], channels: Sequence[str]) -> None:
+    def __init__(
+        self, names: Sequence[str], channels: Sequence[str], *, markers: bool = False
+    ) -> None:
         positions = match_channels(names, channels)
         self.found = [channel for channel, at in enumerate(positions) if at is not None]
         self.columns = [at for at in positions if at is not None]
         self._width = len(channels)
         # A point's confidence counts even if the model does not take it.
-        self._read = [*self.columns, *sorted(PointFilter(names).columns - set(self.columns))]
-        self._filter = PointFilter([names[at] for at in self._read])
+        self._others = sorted(PointFilter(names, markers=markers).columns - set(self.columns))
+        read = [names[at] for at in (*self.columns, *self._others)]
+        self._filter = PointFilter(read, markers=markers)
 
     def pick(self, row: Sequence[Any], numbers: Callable[[list[Any]], Floats]) -> Floats:
         """The (channels,) frame, NaN where absent or unseen. `numbers` converts the cells."""
-        values = self._filter.apply(numbers([row[at] for at in self._read])[None])[0]
+        given = [row[at] for at in self.columns]
+        given += [None if _is_text(row[at]) else row[at] for at in self._others]
+        values = self._filter.apply(numbers(given)[None])[0]
         if len(self.found) == self._width:
             return values[: self._width]
         frame = np.full(self._width, np.nan)
         frame[self.found] = values[: len(self.found)]
         return frame
+
+
+def _is_text(cell: Any) -> bool:
+    return isinstance(cell, str) and cells.reading(cell) is None and not cells.is_value(cell)

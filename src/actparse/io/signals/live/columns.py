@@ -40,7 +40,7 @@ class LiveColumns:
     ) -> None:
         self.names, self._header = header.names, header
         self._channels, self._options = channels, options
-        self._picker = ChannelPicker(self.names, channels)
+        self._picker = ChannelPicker(self.names, channels, markers=header.markers)
         self._rows: deque[Sequence[Any]] = deque(maxlen=_KEPT_ROWS)
         self._count, self._review_is_due = 0, False
         self._pickers: dict[str, ChannelPicker] = {}
@@ -181,7 +181,7 @@ class LiveColumns:
 def _column(given: Sequence[Any], decimal: str) -> Column:
     """Numbers if most cells are. A spoilt cell was reported with its row, and is missing here."""
     words = Words.of(given)
-    numbers = np.array([cells.number(text, decimal) for text in words.distinct], dtype=object)
+    numbers = np.array([cells.reading(text, decimal) for text in words.distinct], dtype=object)
     if 2 * np.count_nonzero(np.equal(numbers, np.array(None))[words.codes]) >= len(given):
         return words
     values = numbers.astype(float)[words.codes]

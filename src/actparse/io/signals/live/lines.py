@@ -73,7 +73,7 @@ def is_plain(path: Path) -> bool:
     except csv.Error:
         return False
     is_header = sum(map(cells.is_word, names)) >= max(len(names) - 1, 2) and all(names[1:])
-    is_export = name_key(names[0]) in ("scorer", "format_version", "pathfiletype")
+    is_export = name_key(names[0]) in ("scorer", "format_version", "pathfiletype", "no_of_frames")
     is_long = any(map(roles.identity_kind, names))
     return is_header and not (is_export or is_long) and len(set(names)) == len(names)
 
@@ -96,7 +96,7 @@ class _Rows:
         self._head: list[tuple[int, str]] = []
         self._names: tuple[str, ...] = ()
         self._separator = ","
-        self._is_json = False
+        self._is_json = self._may_end_early = False
 
     def read(self, number: int, line: str | None) -> list[Frame]:
         if self._names or self._is_json or line is None:
@@ -137,7 +137,7 @@ class _Rows:
             return []
         if not (is_last or self._is_data(header, names, data)):
             return []
-        self._names, self._separator = names, separator
+        self._names, self._separator, self._may_end_early = names, separator, header.markers
         self._reader.use_header(header.table("The input", ()), separator)
         below = [(number, line) for number, line in self._head if number > header.last_line]
         return [frame for number, line in below for frame in self._row(number, line)]
@@ -155,7 +155,9 @@ class _Rows:
                 return False
         elif not numeric and not any(map(roles.is_label, names)):
             return False
-        return len(last) >= len(names) and self._reader.fits(names, last)
+        return (header.markers or len(last) >= len(names)) and self._reader.fits(
+            names, last + [""] * (len(names) - len(last))
+        )
 
     def _row(self, number: int, line: str | None) -> list[Frame]:
         try:
@@ -174,6 +176,7 @@ class _Rows:
         row, width = _split(line, self._separator) or [""], len(self._names)
         if len(row) < width and line.startswith("#"):
             return []
+        row += [""] * (width - len(row)) * self._may_end_early
         if len(row) < width or filled(row[width:]):
             raise RowError(f"it has {len(row)} cells, but the header has {width}")
         return self._reader.read(self._names, row, complete=True)

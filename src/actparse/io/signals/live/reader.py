@@ -308,7 +308,7 @@ class FrameReader:
                     raise RowError(
                         f"the comma in {cell!r} may mark decimals or thousands"
                     ) from None
-            value = cells.number(cell, self._decimal or ".")
+            value = cells.reading(cell, self._decimal or ".")
         elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 1e300):
             value = float(cell)
         if value is None or math.isinf(value):
