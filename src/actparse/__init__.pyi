@@ -5,6 +5,7 @@ from . import simulate as simulate
 from .data.clock import Clock as Clock
 from .data.durations import Duration as Duration
 from .data.evidence import Evidence as Evidence
+from .data.known import Known as Known
 from .data.recording import Recording as Recording
 from .data.records import Deviation as Deviation
 from .data.records import Event as Event

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Floats, Ints
 from actparse.data.clock import Clock
+from actparse.data.known import Known
 from actparse.data.segments import Segment, fill_gaps, to_frame_labels, to_segments
 from actparse.errors import DataError
 
@@ -41,12 +42,14 @@ class Recording:
         When frame 0 begins, in seconds.
     categorical : bool
         Whether the channels are the one-hot form of another model's hard labels.
+    known : Known, optional
+        Facts that fall short of timed labels: some spans, marks, or a list of steps.
 
     Raises
     ------
     DataError
-        If a value is infinite, a shape or the rate is wrong, or labels overlap or lie outside
-        the recording.
+        If a value is infinite, a shape or the rate is wrong, or labels or known facts contradict
+        each other or lie outside the recording.
 
     Examples
     --------
@@ -61,6 +64,7 @@ class Recording:
     name: str = "recording"
     origin: float = 0.0
     categorical: bool = False
+    known: Known | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -69,6 +73,7 @@ class Recording:
             _check_finite(values, channels)
             labels = None if self.labels is None else _checked_labels(self.labels, len(values))
             _check_clock(self.rate, self.origin)
+            _check_known(self.known, len(values))
         except DataError as error:
             raise DataError(f"{self.name}: {error}") from None
         object.__setattr__(self, "values", values)
@@ -90,6 +95,52 @@ class Recording:
     def clock(self) -> Clock:
         """Converts this recording's frames to seconds and back."""
         return Clock(self.rate, self.origin)
+
+    def part(self, begin: int, end: int) -> Recording:
+        """Some frames as a recording of their own, with their labels and what is known of them.
+
+        Parameters
+        ----------
+        begin, end : int
+            The frames `[begin, end)`, as in a slice.
+
+        Returns
+        -------
+        Recording
+            Its seconds are those of this one. See `Known.part` for the facts that it keeps.
+        """
+        begin, end, _ = slice(begin, end).indices(len(self))
+        if end - begin == len(self):
+            return self
+        return replace(
+            self,
+            values=self.values[begin:end],
+            labels=None if self.labels is None else Known(self.labels).part(begin, end).spans,
+            origin=self.clock.seconds(begin),
+            known=self.known and self.known.part(begin, end),
+        )
+
+    def resampled(self, sources: Ints, rate: float | None) -> Recording:
+        """The recording at another rate. Its labels and known facts follow.
+
+        Parameters
+        ----------
+        sources : (new T,) int array
+            For each new frame, the old one that it takes. They begin at 0 and never fall.
+        rate : float or None
+            The new frames per second.
+
+        Returns
+        -------
+        Recording
+        """
+        labels = None
+        if self.labels is not None:
+            ends = np.searchsorted(sources, [segment.end for segment in self.labels]).tolist()
+            spans = zip(self.labels, [0, *ends], ends, strict=False)
+            labels = [Segment(old.label, start, end) for old, start, end in spans if end > start]
+        known = self.known and self.known.on_cells(np.append(sources, len(self)))
+        return replace(self, values=self.values[sources], rate=rate, labels=labels, known=known)
 
     def frame_labels(self) -> list[str]:
         """One label per frame.
@@ -174,6 +225,13 @@ def _check_clock(rate: Any, origin: Any) -> None:
         raise DataError(f"the rate is {rate!r}; expected frames per second above 0, or None.")
     if not (isinstance(origin, Real) and math.isfinite(origin)):
         raise DataError(f"the origin is {origin!r}; expected the first frame's time in seconds.")
+
+
+def _check_known(known: Any, length: int) -> None:
+    if not isinstance(known, Known | None):
+        raise DataError(f"known must be an actparse.Known, not {type(known).__name__}.")
+    if known and (contradiction := known.contradiction(length)):
+        raise DataError(contradiction)
 
 
 def _checked_labels(given: Any, length: int) -> tuple[Segment, ...]:

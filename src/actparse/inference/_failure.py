@@ -28,6 +28,8 @@ def check_long_enough(problem: ParseProblem) -> None:
 
 def no_parse_error(problem: ParseProblem) -> NoParseError:
     """The likeliest cause of a total weight of 0."""
+    if problem.explain:
+        return problem.explain()
     longest, length = _longest_task(problem.network), len(problem.evidence)
     begins, finishes = (np.flatnonzero(w > -np.inf) for w in (problem.begins, problem.finishes))
     span = finishes[0] - begins[-1] if len(begins) and len(finishes) else 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from actparse import progress
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.evidence import ScoreSource
-from actparse.errors import LimitError
+from actparse.errors import LimitError, NoParseError
 from actparse.inference._bands import fill_band
 from actparse.inference._kernels._simd import WIDTH
 from actparse.inference._kernels.arrays import KernelScores, PassState, initial_state, table_size
@@ -36,6 +37,10 @@ class ParseProblem:
     finishes: Floats  # and ending there
     earlier: Floats | None  # (arcs,): entering an arc at any one frame before the recording
     later: Floats | None  # (arcs,): leaving it at any one frame after
+    # Where a list of steps made copies of the parser's arcs and links, the original of each.
+    original_arcs: Ints | None = None
+    original_links: Ints | None = None
+    explain: Callable[[], NoParseError] | None = None  # which fact leaves no parse
 
     @cached_property
     def banded(self) -> list[int]:

@@ -48,6 +48,12 @@ class ArcLabels:
         """The name of an entry of `action`."""
         return self.actions[action] if action < len(self.actions) else UNKNOWN
 
+    def index(self, label: str) -> int:
+        """The entry of `action` that stands for a label. No arc has that of any other name."""
+        if label in self.actions:
+            return self.actions.index(label)
+        return len(self.actions) + (label != UNKNOWN)
+
     def segments(self, path: ArrayLike) -> list[Segment]:
         """Join the (n, 3) rows of (arc, start, end) into steps."""
         rows = np.asarray(path, dtype=np.int64).reshape(-1, 3)

@@ -70,6 +70,12 @@ class IntervalNetwork:
         means = np.array([duration.mean for duration in self.durations])
         return log_weights(open_start, "open_start", len(arcs)) - np.log(means[arcs])
 
+    def on(self, graph: Graph) -> IntervalNetwork:
+        """The same durations on another graph with the same actions."""
+        network = IntervalNetwork(graph, self.durations, self.reach)
+        network.tables, network.survival = self.tables, self.survival
+        return network
+
     def keeping(self, arcs: Bools, links: Bools) -> IntervalNetwork:
         """The same nodes with only some arcs and links."""
         graph = self.graph
@@ -83,9 +89,7 @@ class IntervalNetwork:
             link_target=graph.link_target[links],
             link_weight=graph.link_weight[links],
         )
-        network = IntervalNetwork(part, self.durations, self.reach)
-        network.tables, network.survival = self.tables, self.survival
-        return network
+        return self.on(part)
 
     def avoiding(self, nodes: Ints) -> IntervalNetwork:
         """The same network with no way on from `nodes`."""

@@ -12,11 +12,13 @@ from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import UsageError
+from actparse.grammar.graph import Graph
 from actparse.inference._failure import no_parse_error
 from actparse.inference._joint import joint
 from actparse.inference._passes import ParseProblem, Pass, log_sum
 from actparse.inference._posterior import Posterior
 from actparse.inference.arc_labels import ArcLabels
+from actparse.inference.facts.step_list import copies_of
 from actparse.inference.levels import arcs_at_depth, likeliest
 from actparse.inference.paths import Path, trace_paths
 
@@ -25,7 +27,7 @@ _OCCUPANCY_FLOOR = -50.0
 
 
 class Parse:
-    """The exact posterior over the parses of T frames.
+    """The exact posterior over the parses of T frames, given whatever is known.
 
     Get one from `Parser.parse`. Each result is computed on first use, and raises `NoParseError` if
     nothing explains the scores. A name that is neither an action nor a rule raises `UsageError`.
@@ -51,11 +53,15 @@ class Parse:
     (0.79, ['cut', 'mix'])
     """
 
-    def __init__(self, problem: ParseProblem) -> None:
-        self.actions = tuple(problem.evidence.actions)
-        self.graph = problem.network.graph
+    def __init__(
+        self, problem: ParseProblem, actions: Sequence[str], graph: Graph, labels: ArcLabels
+    ) -> None:
+        self.actions = tuple(actions)
+        self.graph = graph
         self.length = len(problem.evidence)
-        self._problem, self._labels = problem, ArcLabels.plain(self.graph)
+        self._problem, self._labels = problem, labels
+        # Known facts can make this differ from `graph`. It has the same actions and rules.
+        self._searched = problem.network.graph
         self._posterior = Posterior(problem)
         self._timings: dict[str, Floats] = {}
 
@@ -97,7 +103,7 @@ class Parse:
         -------
         (T, len(names)) array
         """
-        return self.arc_activity([self._members(name) for name in names])
+        return self._activity([self._members(name) for name in names])
 
     def arc_activity(self, members: Sequence[Ints]) -> Floats:
         """The probability that an arc of each of several groups is going on.
@@ -111,11 +117,9 @@ class Parse:
         -------
         (T, len(members)) array
         """
-        entries = [self.graph.arc_entry[arcs] for arcs in members]
-        exits = [self.graph.arc_exit[arcs] for arcs in members]
-        changes = self._posterior.node_sums(entries, exits, floor=_OCCUPANCY_FLOOR)[:-1]
-        changes[:1] += [self._posterior.begun_earlier(arcs) for arcs in members]
-        return np.clip(np.cumsum(changes, axis=0, out=changes), 0.0, 1.0, out=changes)
+        if (originals := self._problem.original_arcs) is not None:
+            members = [copies_of(arcs, originals) for arcs in members]
+        return self._activity(members)
 
     def active(self, name: str) -> Floats:
         """The probability that an action or rule is going on, in each frame.
@@ -187,12 +191,10 @@ class Parse:
         -------
         float
         """
-        problem, arcs = self._problem, self._members(name)
-        if name not in self.graph.members or not self.graph.repeats(name):
+        graph, arcs = self._searched, self._members(name)
+        if name not in graph.members or not graph.repeats(name):
             return min(self.expected_count(name), 1.0)
-        without = problem.avoiding(
-            np.append(self.graph.first_nodes(name), self.graph.arc_entry[arcs])
-        )
+        without = self._problem.avoiding(np.append(graph.first_nodes(name), graph.arc_entry[arcs]))
         return max(0.0, -math.expm1(log_sum(Pass(without).endings) - self.log_evidence))
 
     def joint(self, name: str) -> Floats:
@@ -285,11 +287,18 @@ class Parse:
         """An action that has scores but is not in the grammar has no arcs."""
         if name in self.actions and name not in self.graph.members:
             return np.empty(0, dtype=np.int64)
-        return self.graph.arcs_of(name)
+        return self._searched.arcs_of(name)
+
+    def _activity(self, members: Sequence[Ints]) -> Floats:
+        entries = [self._searched.arc_entry[arcs] for arcs in members]
+        exits = [self._searched.arc_exit[arcs] for arcs in members]
+        changes = self._posterior.node_sums(entries, exits, floor=_OCCUPANCY_FLOOR)[:-1]
+        changes[:1] += [self._posterior.begun_earlier(arcs) for arcs in members]
+        return np.clip(np.cumsum(changes, axis=0, out=changes), 0.0, 1.0, out=changes)
 
     def _timing(self, name: str) -> Floats:
         if name not in self._timings:
-            arcs, graph = self._members(name), self.graph
+            arcs, graph = self._members(name), self._searched
             known = name in graph.members
             nodes = [graph.first_nodes(name), graph.last_nodes(name)] if known else [arcs, arcs]
             timing = self._posterior.node_sums(nodes)

@@ -12,13 +12,15 @@ from actparse.arrays import Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.data.evidence import PaddedEvidence, ScoreSource
-from actparse.errors import ActparseError, DurationError, EvidenceError
+from actparse.data.known import Known
+from actparse.errors import ActparseError, DurationError, EvidenceError, UsageError
 from actparse.grammar.grammar import Grammar
 from actparse.grammar.graph import Graph
 from actparse.inference._failure import check_long_enough
 from actparse.inference._passes import ParseProblem
 from actparse.inference._weights import log_weights
 from actparse.inference.arc_labels import ArcLabels
+from actparse.inference.facts.conditioning import Conditioner
 from actparse.inference.network import IntervalNetwork
 from actparse.inference.parse import Parse
 
@@ -38,6 +40,12 @@ class Parser:
     durations : mapping of str to Duration, SciPy distribution or array_like
         For each action, its length in frames. A SciPy distribution must be frozen. An array holds
         probabilities indexed by length, and is used as given.
+    labels : ArcLabels, optional
+        For a graph in which a step takes several arcs: how they join into the steps that known
+        facts and segments name.
+    lenient : bool
+        Whether known facts overrule durations, and frame, start and end scores of minus infinity.
+        Otherwise such a conflict leaves no parse. They never overrule the grammar.
 
     Attributes
     ----------
@@ -60,9 +68,19 @@ class Parser:
     >>> parser = ap.Parser(ap.Grammar.from_text("Task -> cut mix"), {"cut": half, "mix": half})
     >>> parser.parse(ap.Evidence(["cut", "mix"], frames=[[2, 0], [1, 0], [0, 1]])).segments
     [Segment(label='cut', start=0, end=2), Segment(label='mix', start=2, end=3)]
+    >>> scores = ap.Evidence(["cut", "mix"], frames=[[2, 0], [1, 0], [0, 1]])
+    >>> parser.parse(scores, known=ap.Known(marks=[("mix", 1)])).labels()
+    ['cut', 'mix', 'mix']
     """
 
-    def __init__(self, grammar: Grammar | Graph, durations: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        grammar: Grammar | Graph,
+        durations: Mapping[str, Any],
+        *,
+        labels: ArcLabels | None = None,
+        lenient: bool = False,
+    ) -> None:
         self.graph = grammar if isinstance(grammar, Graph) else grammar.graph
         self.actions = self.graph.actions
         if absent := [action for action in self.actions if action not in durations]:
@@ -72,6 +90,7 @@ class Parser:
             )
         self.durations = {action: _duration(action, durations[action]) for action in self.actions}
         self.network = IntervalNetwork(self.graph, list(self.durations.values()))
+        self._labels, self._lenient = labels or ArcLabels.plain(self.graph), lenient
 
     def parse(
         self,
@@ -81,6 +100,7 @@ class Parser:
         *,
         open_start: ArrayLike | None = None,
         open_end: ArrayLike | None = None,
+        known: Known | None = None,
     ) -> Parse:
         """Parse a whole recording of T frames.
 
@@ -94,6 +114,10 @@ class Parser:
         open_start, open_end : (arcs,) array_like, optional
             Weights on the recording beginning, or stopping, inside each arc of `graph`. By default
             it cannot.
+        known : Known, optional
+            Hard facts. Only the parses that agree with them count, also in `log_evidence`.
+            Background lies where the grammar has that action, and before and after the task.
+            `whole` cancels `open_start` and `open_end`.
 
         Returns
         -------
@@ -105,8 +129,15 @@ class Parser:
         EvidenceError
             If an action has no scores, or weights are negative or of the wrong shape.
         NoParseError
-            If the recording is shorter than any parse.
+            If the recording is shorter than any parse, or if known facts lie outside it or
+            contradict each other or the grammar.
+        UsageError
+            If a known fact names no action.
         """
+        if not isinstance(known, Known | None):
+            raise UsageError(f"known must be an actparse.Known, not {type(known).__name__}.")
+        if known and known.whole:
+            open_start = open_end = None
         length, arcs = len(evidence), len(self.graph.arc_entry)
         columns = self._columns(evidence)
         begins, finishes = np.full((2, length + 1), -np.inf)
@@ -129,8 +160,11 @@ class Parser:
             earlier=None if open_start is None else network.entered_earlier(open_start),
             later=None if open_end is None else log_weights(open_end, "open_end", arcs),
         )
-        check_long_enough(problem)
-        return Parse(problem)
+        if known and (known.labels or known.steps is not None):
+            problem = self._conditioner_of(network).given(problem, known)
+        else:
+            check_long_enough(problem)
+        return Parse(problem, evidence.actions, self.graph, self._labels)
 
     def parse_so_far(
         self, evidence: ScoreSource, horizon: int, start_weights: ArrayLike | None = None
@@ -205,11 +239,20 @@ class Parser:
             )
         return np.array([columns[action] for action in self.actions], dtype=np.int64)
 
+    def _conditioner_of(self, network: IntervalNetwork) -> Conditioner:
+        if network is self.network:
+            return self._conditioner
+        return Conditioner(network, self._labels, lenient=self._lenient)
+
+    @cached_property
+    def _conditioner(self) -> Conditioner:
+        return Conditioner(self.network, self._labels, lenient=self._lenient)
+
     @cached_property
     def _decoding_graph(self) -> DecodingGraph:
         from actparse.inference.online.decoder import DecodingGraph
 
-        return DecodingGraph(self.network, ArcLabels.plain(self.graph))
+        return DecodingGraph(self.network, self._labels)
 
 
 def _duration(action: str, given: Any) -> Duration:

@@ -72,7 +72,10 @@ def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Pat
     in_order = np.concatenate(visits)[::-1]
     in_order = in_order[np.argsort(in_order[:, 0], kind="stable")]
     cuts = np.searchsorted(in_order[:, 0], np.arange(count + 1))
-    return [_path(graph, marks, in_order[cuts[n] : cuts[n + 1], 1:]) for n in range(count)]
+    paths = [_path(graph, marks, in_order[cuts[n] : cuts[n + 1], 1:]) for n in range(count)]
+    if (originals := problem.original_arcs) is None:
+        return paths
+    return [path._replace(arcs=originals[path.arcs]) for path in paths]
 
 
 def _place_walkers(forward: Pass, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -198,7 +198,8 @@ def walk_block(
                 _leave_node(graph, index, scores, rows, at, walker, draw, mode)
                 continue
             explained = settled or (mode == BEST and walker.fallback_gap > -_AS_GOOD)
-            if at == 0 and index.earlier[arc] > -np.inf and not explained:
+            # Rounding can leave a need after a frame that rules the arc out.
+            if at == 0 and index.earlier[arc] + walker.gap > -np.inf and not explained:
                 found.append((number, arc, 0, walker.end))
                 walker.arc = FINISHED
                 continue
