@@ -32,7 +32,7 @@ LABEL_NAMES = (
 )
 PREDICTION_NAMES = ("prediction", "predictions", "predicted", "predicted_label", "pred")
 
-_TIME_WORDS = {"time", "times", "timestamp", "timestamps", "stamp", "datetime"}
+_TIME_WORDS = {"time", "times", "timestamp", "timestamps", "stamp", "datetime", "sampletimefine"}
 _PERHAPS_TIME_WORDS = {"t", "ts", "elapsed", "epoch", "date", "clock", "utc", "unix"}
 _NUMBER = "index|idx|id|number|num|no|nr"
 _FRAME = re.compile(

@@ -111,9 +111,14 @@ def filled(row: Sequence[str]) -> int:
     return len(row) - list(map(str.strip, row)).count("")
 
 
+def is_decoration(line: str) -> bool:
+    """Whether a line is Markdown's fence, or Excel's hint `sep=;`."""
+    return bool(_DECORATION.fullmatch(line.strip()))
+
+
 def find_separator(head: Sequence[str]) -> str:
     """The character that splits most of the lines into the same number of cells."""
-    sample = [line for line in head if line.strip() and not _DECORATION.fullmatch(line.strip())]
+    sample = [line for line in head if line.strip() and not is_decoration(line)]
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in sample[-30:]]
     best, support = _NO_SEPARATOR, 0
     # Commas come last, since they also mark decimals.
@@ -147,7 +152,7 @@ def _rows(
             line = after + reader.line_num
             if strict and line > start and any(_swallows_rows(cell, separator) for cell in row):
                 raise csv.Error("a quotation mark is never closed")
-            if len(row) > 2 or not _DECORATION.fullmatch(separator.join(row).strip()):
+            if len(row) > 2 or not is_decoration(separator.join(row)):
                 yield Row(line, row)
             start = line + 1
     except csv.Error as error:

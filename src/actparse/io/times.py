@@ -60,6 +60,11 @@ def epoch_ticks(stamp: float) -> float:
     return next((ticks for ticks in (1.0, 1e3, 1e6) if abs(stamp) < _EPOCH_CEILING * ticks), 1e9)
 
 
+def counts_days(stamp: float, step: float) -> bool:
+    """Whether bare stamps are a spreadsheet's days, from 2000 to 2100: too dense for seconds."""
+    return 36_526 <= stamp < 73_051 and step < 5e-5
+
+
 def unit_in_doubt(source: str, step: float) -> DataError:
     """The error for bare stamps that are `DOUBTFUL_STEP` or more apart."""
     return DataError(

@@ -202,3 +202,25 @@ def test_numbered_owners_that_follow_each_other_are_named(write, caplog, name):
 def test_an_id_that_tells_no_rows_apart_stays_a_channel(write, caplog):
     text = csv("frame,tool_id,x", [(f, f % 3, f % 7) for f in range(40)])
     assert (read_recording(write("a.csv", text)).channels, caplog.text) == (("tool_id", "x"), "")
+
+
+@pytest.mark.parametrize("spelling", ["Doe", " doe ", "doe.", "doe\0", "\uff44oe"])
+def test_an_owner_that_is_once_spelled_otherwise_is_the_same(write, spelling):
+    rows = pair("doe", "buck")
+    rows[0] = (spelling, *rows[0][1:])
+    text = csv("animal,frame,x", [*rows[:10], ("", "", ""), *rows[10:]])
+    recording = read_recording(write("a.csv", text), rate=30)
+    assert recording.channels == ("buck_x", "doe_x")
+    assert_array_equal(recording.values, np.column_stack([FRAMES + 500.5, FRAMES + 0.5]))
+    if "\0" not in spelling:
+        assert_same_live(text, recording, rate=30)
+
+
+def test_track_1_is_not_track_minus_1():
+    frames = piped(csv("track,frame,x", pair(-1, 1)), ["x"], subject="1")
+    assert [frame.values[0] for frame in frames] == list(FRAMES + 500.5)
+
+
+def test_a_row_of_totals_is_no_owner(write):
+    with pytest.raises(DataError, match="line 82 is a row of 'Total'"):
+        read_recording(write("a.csv", csv("track,frame,x", [*pair(), ("Total", 1560, 21600)])))

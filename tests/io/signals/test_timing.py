@@ -25,7 +25,7 @@ def assert_rows_at(recording, frames):
     [
         "start,end,label\n3,4,rear\n",
         "start_frame,end_frame,label\n90,120,rear\n",
-        "label\n" + "background\n" * 90 + "rear\n" * 30 + "background\n" * 80,
+        "label\n" + "background\n" * 90 + "rear\n" * 30 + "background\n" * 60,
     ],
     ids=["seconds", "frames", "one label per frame of the video"],
 )
@@ -189,3 +189,21 @@ def test_stamps_that_a_file_may_not_have_are_refused_live(write, rows, cause):
     for read in (lambda: read_recording(write("a.csv", text)), lambda: piped(text, ["x"], 30)):
         with pytest.raises(DataError, match=cause):
             read()
+
+
+def test_a_spreadsheet_s_days_are_not_taken_for_seconds(write):
+    path = write("a.csv", csv("time,x", [(45356.375 + k / 86400, k % 3) for k in range(9)]))
+    with pytest.raises(DataError, match="days since 1900"):
+        read_recording(path)
+
+
+def test_an_empty_row_among_stamped_ones_is_no_frame(write):
+    text = "time,x\n0,1\n0.1,2\n,\n0.2,3\n"
+    assert_same_live(text, read_recording(write("a.csv", text)))
+
+
+def test_a_start_may_be_spelled_in_two_ways(write):
+    text = "sep=;\n1709629200,0;1.7096292e9\n4,0;4\n" + "1;2\n" * 9
+    recording = read_recording(write("a.csv", text))
+    assert (recording.rate, recording.origin, len(recording)) == (4, 1709629200, 9)
+    assert_same_live(text, recording)

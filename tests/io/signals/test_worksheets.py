@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 import actparse as ap
 from tests.io import samples
 
+COVER = [["Exported on", "2024-03-05"], ["Rows", 20], ["Version", 2]]
 VALUES = [[k + 0.123456789012, -k] for k in range(20)]
 
 
@@ -39,10 +40,11 @@ def test_a_worksheet_below_a_title(tmp_path, stamp):
     assert_array_equal(recording.values, VALUES)
 
 
-def test_a_workbook_gets_labels(tmp_path, write):
-    workbook(tmp_path / "a.xlsx", data=[["x", "y"], *VALUES[:5], ["#N/A", None], *VALUES[6:]])
+def test_a_workbook_in_a_folder_gets_its_labels(tmp_path, write):
+    rows = [*VALUES[:5], ["#N/A", None], *VALUES * 3]
+    workbook(tmp_path / "a.xlsx", cover=COVER, data=[["x", "y"], *rows])
     write("a.labels.csv", "start,end,label\n0.5,1,cut\n")
-    recording = ap.read_recording(tmp_path / "a.xlsx", rate=10, labels=tmp_path / "a.labels.csv")
+    (recording,) = ap.read_recordings(tmp_path, rate=10)
     assert samples.steps(recording) == [("cut", 5, 10)]
     assert np.flatnonzero(np.isnan(recording.values).all(axis=1)).tolist() == [5]
 
@@ -52,3 +54,8 @@ def test_other_sheets_are_named_and_can_be_chosen(tmp_path, caplog):
     assert ap.read_recording(path).channels == ("x", "y")
     assert "--block chooses another: 'right'" in caplog.text
     assert ap.read_recording(path, block="Right").channels == ("u", "v")
+
+
+def test_a_cover_sheet_is_passed_over(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", cover=COVER, empty=[], data=[["x", "y"], *VALUES])
+    assert_array_equal(ap.read_recording(path).values, VALUES)

@@ -60,9 +60,11 @@ def _sheet_role(sheet: Sheet) -> Role:
         return "either"
     if not sheet.worksheet or _has_frames(sheet):
         return "signal"
-    # Notes or an ethogram may come before the sheets of labels.
-    has_labels = sheet.worksheet.others and any(map(find_layout, open_sheets(sheet.path)))
-    return "labels" if has_labels else "other"
+    # Notes or an ethogram may come before the sheets that matter.
+    sheets = list(open_sheets(sheet.path)) if sheet.worksheet.others else []
+    if any(map(find_layout, sheets)):
+        return "labels"
+    return "signal" if any(map(_has_frames, sheets)) else "other"
 
 
 def _has_only_labels(sheet: Sheet) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.errors import DataError, LimitError
 from actparse.io import cells, limits, roles
-from actparse.io.names import listed, name_key
+from actparse.io.names import listed, name_key, tidy
 from actparse.io.options import ReadOptions, notice
 from actparse.io.signals.columns import SAMPLE_ROWS
 from actparse.io.signals.schema import TableSchema
@@ -20,6 +20,8 @@ from actparse.io.signals.table import Column, Table, Words
 # A column of doubtful meaning tells rows apart only if there are this many to a moment.
 _CROWDED = 1.2
 _SURE_ROUNDS = 8
+_WHOLE_NUMBER = re.compile(r"(-?)0*([1-9]\d*|0)(?:\.0)?")
+_SUMMARIES = ("total", "totals", "sum", "mean", "average")
 _VALUE_NAMES = ("value", "values", "val", "reading", "measurement")
 
 
@@ -29,8 +31,9 @@ def one_row_per_moment(table: Table, options: ReadOptions) -> TableSchema:
     for option, wanted in (("observation", options.observation), ("subject", options.subject)):
         if wanted and (choice := _chosen_rows(schema, option, wanted)):
             schema = TableSchema(schema.table.part(*choice), options)
-    owners = find_owners(schema)
-    return TableSchema(_spread(schema, owners), options) if owners else schema
+    if not (owners := find_owners(schema)):
+        return schema
+    return TableSchema(_spread(_without_stray_rows(schema, owners[0]), owners), options)
 
 
 def possible_owners(schema: TableSchema) -> list[int]:
@@ -53,9 +56,7 @@ def choosing_columns(schema: TableSchema, option: str) -> list[int]:
 
 def is_called(owner: str, wanted: str) -> bool:
     """Whether `wanted` names this owner. `7` names `007` too."""
-    return name_key(owner) == name_key(wanted) or (
-        wanted.isdigit() and owner.strip().removesuffix(".0").lstrip("0") == wanted.lstrip("0")
-    )
+    return _owner_key(owner) == _owner_key(wanted)
 
 
 def no_such_owner(problem: str, option: str, options: ReadOptions) -> None:
@@ -71,7 +72,7 @@ def find_owners(schema: TableSchema, mention: Callable[..., None] = notice) -> l
     Raises DataError if the rows have several owners, but cannot be laid side by side.
     """
     table, moment = schema.table, schema.moment_column()
-    found = {index: schema.columns.words(index) for index in possible_owners(schema)}
+    found = {index: _owner_words(schema, index) for index in possible_owners(schema)}
     varying = {
         index: words
         for index, words in found.items()
@@ -125,6 +126,23 @@ def _option(name: str) -> str:
     return "observation" if roles.identity_kind(name) in ("recording", "episode") else "subject"
 
 
+def _owner_key(owner: str) -> str:
+    if whole := _WHOLE_NUMBER.fullmatch(text := tidy(owner)):
+        return whole[1] + whole[2]
+    return name_key(text)
+
+
+def _owner_words(schema: TableSchema, index: int) -> Words:
+    """A column of owners, each in the spelling that it mostly has."""
+    words = schema.columns.words(index)
+    keys = Words.of(map(_owner_key, words.distinct))
+    if len(keys.distinct) == len(words.distinct):
+        return words
+    uses = np.bincount(words.codes, minlength=len(words.distinct))
+    usual = {keys.codes[at]: words.distinct[at] for at in np.argsort(uses, kind="stable")}
+    return Words([usual[code] for code in range(len(usual))], keys.codes[words.codes])
+
+
 def _owners(words: Words) -> list[str]:
     return [text for text in words.distinct if text.strip() not in cells.MISSING]
 
@@ -137,14 +155,13 @@ def _chosen_rows(schema: TableSchema, option: str, wanted: str) -> tuple[Ints, l
     """The rows of one owner, and the columns that are left without the one that names it."""
     table, columns = schema.table, choosing_columns(schema, option)
     for index in columns:
-        words = schema.columns.words(index)
-        hits = np.array([text == wanted for text in words.distinct])
-        hits = hits if hits.any() else np.array([is_called(t, wanted) for t in words.distinct])
+        words = _owner_words(schema, index)
+        hits = np.array([is_called(text, wanted) for text in words.distinct])
         if hits.any():
             others = [other for other in range(len(table.names)) if other != index]
             return np.flatnonzero(hits[words.codes]), others
     for index in filter(schema.is_identity, columns):
-        present = listed(_owners(schema.columns.words(index)))
+        present = listed(_owners(_owner_words(schema, index)))
         no_such_owner(
             f"{table.source} has no {table.names[index]} {wanted!r}, only {present}",
             option,
@@ -183,7 +200,7 @@ def _separating(keys: Floats, candidates: dict[int, Words]) -> list[int]:
 
 
 def _choose(schema: TableSchema, index: int, cure: str = "split the file") -> DataError:
-    name, owners = schema.table.names[index], _owners(schema.columns.words(index))
+    name, owners = schema.table.names[index], _owners(_owner_words(schema, index))
     return DataError(
         f"{schema.table.source} mixes the rows of {listed(owners)}, as its column {name!r} "
         f"says. Choose one with --{_option(name)}, or {cure}."
@@ -196,7 +213,7 @@ def _refuse_sessions(schema: TableSchema, owners: Sequence[int], keys: Floats) -
         kind = roles.identity_kind(schema.table.names[index])
         if kind in ("recording", "episode"):
             raise _choose(schema, index)
-        words = schema.columns.words(index)
+        words = _owner_words(schema, index)
         in_blocks = np.count_nonzero(np.diff(words.codes)) < len(words.distinct)
         if in_blocks and kind not in ("track", "part") and (keys[1:] < keys[:-1]).any():
             raise _choose(schema, index, "sort the rows by time if they were recorded together")
@@ -286,6 +303,22 @@ def _refuse_unnamed_owners(schema: TableSchema, moment: int | None) -> None:
         )
 
 
+def _without_stray_rows(schema: TableSchema, owner: int) -> TableSchema:
+    """An empty row, or a row of totals, would become an owner with channels of its own."""
+    table, moment, words = schema.table, schema.moment_column(), _owner_words(schema, owner)
+    assert moment is not None
+    last = words.distinct[words.codes[-1]]
+    if name_key(last) in _SUMMARIES and words.codes[-1] not in words.codes[:-1]:
+        raise DataError(f"{table.place(len(table) - 1)} is a row of {last!r}. Remove it.")
+    is_empty = np.isnan(_keys(schema, moment))
+    for index in schema.measured() if is_empty.any() else ():
+        is_empty &= np.isnan(schema.columns.numbers(index))
+    if not is_empty.any():
+        return schema
+    kept = table.part(np.flatnonzero(~is_empty), range(len(table.names)))
+    return TableSchema(kept, schema.options)
+
+
 def _spread(schema: TableSchema, owners: Sequence[int]) -> Table:
     """One row for each moment, with each owner's channels beside the others'."""
     table, moment = schema.table, schema.moment_column()
@@ -296,7 +329,7 @@ def _spread(schema: TableSchema, owners: Sequence[int]) -> Table:
     names = [table.names[index] for index in channels]
     shared = sorted(set(range(len(table.names))) - {*owners, *channels} - {*_clutter(schema)})
     _refuse_differing_labels(schema, owners[0], firsts[rows])
-    words = [schema.columns.words(index) for index in owners]
+    words = [_owner_words(schema, index) for index in owners]
     codes: Ints = np.zeros(len(table), np.intp)
     for column in words:
         codes = _combined(codes, column)

@@ -89,6 +89,11 @@ class TableSchema:
         if not (steps := np.abs(np.diff(sample))).any():
             return ticks
         step = float(np.quantile(steps[steps > 0], 0.5, method="lower"))
+        if times.counts_days(float(sample[0]), step):
+            raise DataError(
+                f"{self.table.source} has time stamps such as {sample[0]:.6f}, which look like a "
+                "spreadsheet's days since 1900. Format them as dates, or give --time-unit s."
+            )
         if step / ticks < times.DOUBTFUL_STEP:
             return ticks
         if rate := self.table.remarked_rate:

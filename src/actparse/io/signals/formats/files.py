@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from actparse.errors import DataError
+from actparse.io import cells
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, notice
 from actparse.io.signals.formats import arrays, c3d, delimited, hdf5, json_lines, ros, vicon
 from actparse.io.signals.table import Table
-from actparse.io.text import Sheet
+from actparse.io.text import Sheet, filled
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".trc", ".mot", ".sto", "")
 # Formats that are told by their suffix alone, and hold no label file.
@@ -18,6 +20,7 @@ BINARY_SUFFIXES = (
     *hdf5.SUFFIXES,
     *json_lines.SUFFIXES,
 )
+_LONGEST_COVER = 50
 _OTHER_FILES = {
     "a video. Make a recording of it with `actparse features`": (".mp4", ".avi", ".mov", ".mkv"),
     "in a format that actparse does not read. Export it as CSV or .npz": (".mat", ".pkl"),
@@ -45,12 +48,27 @@ def is_sheet(path: Path) -> bool:
 def open_sheet(path: Path, options: ReadOptions) -> Sheet:
     """The beginning of a text file, or of the worksheet that `--block` names."""
     sheet = Sheet.open(path, name=options.block)
-    if sheet.worksheet and sheet.worksheet.others:
-        notice(
-            "%s: the sheet %r is read. --block chooses another: %s.",
-            *(path, sheet.worksheet.name, listed(sheet.worksheet.others)),
-        )
+    if not (sheet.worksheet and sheet.worksheet.others):
+        return sheet
+    names = [sheet.worksheet.name, *sheet.worksheet.others]
+    if not _has_data(sheet):
+        # The first sheet is a cover, or someone's notes.
+        for name in names[1:]:
+            with suppress(DataError):
+                if _has_data(later := Sheet.open(path, name=name)):
+                    sheet = later
+                    break
+    assert sheet.worksheet
+    chosen = sheet.worksheet.name
+    others = listed(name for name in names if name != chosen)
+    notice("%s: the sheet %r is read. --block chooses another: %s.", path, chosen, others)
     return sheet
+
+
+def _has_data(sheet: Sheet) -> bool:
+    """Whether a worksheet's first rows are mostly values, or are at least many."""
+    valued = sum(2 * sum(map(cells.is_value, row.cells)) > filled(row.cells) for row in sheet.head)
+    return 2 * valued > len(sheet.head) > 2 or len(sheet.head) > _LONGEST_COVER
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:

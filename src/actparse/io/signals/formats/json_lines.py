@@ -66,7 +66,7 @@ def read_json_lines(path: Path) -> Table:
     columns: dict[str, list[Any]] = {}
     places: list[int] = []
     for number, line in enumerate(lines(path), start=1):
-        if not line.strip():
+        if not line.strip() or line.startswith("```"):
             continue
         try:
             names, row = parse(line, None)

@@ -72,8 +72,14 @@ def _rate(name: str, number: str, unit: str) -> float | None:
 
 
 def _repeated(row: Sequence[str]) -> str:
-    given = {cell.strip() for cell in row} - {""}
+    """The one value in all of a row's cells, however each spells it."""
+    given = {_plain(cell.strip()) for cell in row[:64] if cell.strip() not in cells.MISSING}
     return given.pop() if len(given) == 1 else ""
+
+
+def _plain(cell: str) -> str:
+    number = ("," in cell and cells.number(cell, ",")) or cells.number(cell)
+    return cell if number is None else repr(number)
 
 
 def _date(cell: str) -> float | None:

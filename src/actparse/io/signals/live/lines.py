@@ -20,7 +20,7 @@ from actparse.io.signals.formats.delimited import find_header
 from actparse.io.signals.formats.headers import Header
 from actparse.io.signals.formats.remarks import is_start_row
 from actparse.io.signals.live.reader import Frame, FrameReader, RowError
-from actparse.io.text import Row, as_data_errors, filled, find_separator
+from actparse.io.text import Row, as_data_errors, filled, find_separator, is_decoration
 from actparse.io.workbooks import WORKBOOK_SUFFIXES
 
 # How many lines of titles and remarks may come before the data.
@@ -103,7 +103,7 @@ class _Rows:
             return self._row(number, line)
         if "\0" in line or (not self._head and "\N{REPLACEMENT CHARACTER}" in line[:2]):
             raise DataError("The input is not UTF-8 text. Save or send it as UTF-8.")
-        if not self._head and (not line.strip() or line.startswith("```")):
+        if not self._head and (not line.strip() or is_decoration(line)):
             return []
         if not self._head and json_lines.is_json(line):
             self._is_json = True

@@ -149,7 +149,10 @@ class FrameReader:
             label = cells.label(cell_text(row[layout.predictions]))
             values = np.array([label == name if label else np.nan for name in self.channels], float)
             self._unseen.clear()
-        self._check_clock(layout, row, values, complete=complete)
+        if complete and self._lacks_time(layout, row):
+            if np.isnan(values).all():
+                return []
+            raise RowError("it has values but no time")
         layout.add(row, self._decimal or ".", self._mention)
         self._accepted += 1
         self._waiting.append((layout, row, values))
@@ -232,13 +235,9 @@ class FrameReader:
             self._mentioned.add(message)
             notice(message, *parts)
 
-    def _check_clock(
-        self, layout: LiveColumns, row: Sequence[Any], values: Floats, *, complete: bool
-    ) -> None:
-        if (at := layout.counter if layout.time is None else layout.time) is not None:
-            is_absent = math.isnan(self._stamp(row[at]))
-            if is_absent and complete and not np.isnan(values).all():
-                raise RowError("it has values but no time")
+    def _lacks_time(self, layout: LiveColumns, row: Sequence[Any]) -> bool:
+        at = layout.counter if layout.time is None else layout.time
+        return at is not None and math.isnan(self._stamp(row[at]))
 
     def _timed(self) -> list[Frame]:
         frames: list[Frame] = []
