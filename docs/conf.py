@@ -42,7 +42,7 @@ def setup(app):
     app.add_lexer("csv", TextLexer)
     app.connect("builder-inited", _write_reference)
     app.connect("source-read", _begin_with_readme)
-    app.connect("autodoc-skip-member", _skip_tuple_fields)
+    app.connect("autodoc-skip-member", _skip_member)
 
 
 def _begin_with_readme(app, page, source):
@@ -57,9 +57,10 @@ def _begin_with_readme(app, page, source):
         source[0] = f"{readme}\n{source[0]}"
 
 
-def _skip_tuple_fields(app, what, name, value, skip, options):
-    """A named tuple's docstring describes its fields better than Python's own line for each."""
-    return True if str(value.__doc__).startswith("Alias for field number") else None
+def _skip_member(app, what, name, value, skip, options):
+    # A named tuple's docstring describes its fields better than Python's own line for each.
+    is_field = str(value.__doc__).startswith("Alias for field number")
+    return True if is_field or name in public_api.INTERNAL else None
 
 
 def _write_reference(app):
@@ -98,4 +99,6 @@ def _reading_order(member):
 def _entry(path, value):
     if not inspect.isclass(value):
         return f".. autofunction:: {path}"
-    return f".. auto{'exception' if issubclass(value, Exception) else 'class'}:: {path}"
+    if issubclass(value, Exception):
+        return f".. autoexception:: {path}"
+    return f".. autoclass:: {path}" + ("" if public_api.is_constructed(value) else "()")

@@ -10,6 +10,11 @@ MODULES = (
     "actparse",
     "actparse.io",
     "actparse.grammar.induction",
+    "actparse.detectors.protocol",
+    "actparse.methods.sin",
+    "actparse.methods.fosapt",
+    "actparse.methods.cpd",
+    "actparse.methods.tsc",
     "actparse.evaluation",
     "actparse.assist",
     "actparse.plots",
@@ -27,6 +32,17 @@ OTHERS = (
     "actparse.grammar.weights.learn_weights",
     "actparse.evaluation.metrics.Counts",
 )
+
+# Classes that users only receive, with their subclasses. Their constructors are not public.
+_RECEIVED = ("Forecast", "Model", "ModelTracker", "Parse", "Segmentation", "Tracker")
+
+# Methods that only the model file calls.
+INTERNAL = ("from_stored", "to_stored")
+
+
+def is_constructed(cls: type) -> bool:
+    """Whether users call this class themselves."""
+    return not any(base.__name__ in _RECEIVED for base in cls.__mro__)
 
 
 def members(module_name: str) -> dict[str, object]:

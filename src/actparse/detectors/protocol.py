@@ -14,14 +14,36 @@ class Detector(Protocol):
     """Scores whole recordings."""
 
     def scores(self, values: Floats) -> StepScores:
-        """The scores of (frames, channels) `values`, with NaN where nothing was measured."""
+        """Score every frame of a recording.
+
+        Parameters
+        ----------
+        values : (frames, channels) array
+            At the model's rate and in the order of its channels, with NaN where missing.
+
+        Returns
+        -------
+        StepScores
+            One row for each frame.
+        """
 
 
 class DetectorStream(Protocol):
     """A causal detector's memory of the frames so far."""
 
     def update(self, frame: Floats) -> StepScores:
-        """The scores of one more `frame` of (channels,) values, as a single row."""
+        """Score one more frame.
+
+        Parameters
+        ----------
+        frame : (channels,) array
+            With NaN where missing.
+
+        Returns
+        -------
+        StepScores
+            A single row, always with the same `start_delay`.
+        """
 
 
 @runtime_checkable
@@ -40,4 +62,10 @@ class Resumable(Protocol):
         """A copy of the state, as JSON values and arrays."""
 
     def restore(self, snapshot: Stored) -> None:
-        """Go on from `snapshot`."""
+        """Go on from an earlier state.
+
+        Parameters
+        ----------
+        snapshot : dict
+            What `snapshot` returned.
+        """

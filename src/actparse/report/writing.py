@@ -70,7 +70,20 @@ def write_report(
 
 
 def check_target(path: str | PathLike[str], *, force: bool = False) -> None:
-    """Refuse a path that `write_report` would refuse, so that no work is wasted on it."""
+    """Refuse a path that `write_report` would refuse, so that no work is wasted on it.
+
+    Parameters
+    ----------
+    path : str or path
+        Where the report is to go.
+    force : bool
+        Whether any file there may be replaced.
+
+    Raises
+    ------
+    OutputError
+        If the file cannot or should not be written.
+    """
     check_output(path, "report", force=force)
 
 

@@ -98,7 +98,7 @@ class ChangepointModel(Model):
         parameters = restore(ChangepointParameters, stored)
         return cls(schema, Grammar.from_text(stored["grammar"]), parameters, detector)
 
-    def segments_of(self, path: Sequence[tuple[int, int]], end: int) -> list[Segment]:
+    def _segments_of(self, path: Sequence[tuple[int, int]], end: int) -> list[Segment]:
         """A path's steps, the last one lasting until `end`."""
         ends = [*(start for _, start in path[1:]), end]
         return [
@@ -125,7 +125,7 @@ class ChangepointModel(Model):
                 _replace_end(whole, latest := search.latest())
             if frame % _REPORT_EVERY == 0 or frame == frames - 1:
                 progress.report("Parsing", frame + 1, frames)
-        decoding = FinishedDecoding(self.actions, self.segments_of(whole, frames), probabilities)
+        decoding = FinishedDecoding(self.actions, self._segments_of(whole, frames), probabilities)
         return Segmentation(decoding, clock, length)
 
 
@@ -152,7 +152,7 @@ class _SearchEstimator:
         now, path = search.frames.now, search.latest() or ((model.network.start, 0),)
         place, start = path[-1]
         action = model.network.action[place]
-        steps = None if path == self._path else model.segments_of(path, now)
+        steps = None if path == self._path else model._segments_of(path, now)
         self._path, name = path, model.actions[action]
         done = (
             0.0 if name == BACKGROUND else min((now - start) / search.expected_lengths[action], 1.0)
