@@ -94,7 +94,7 @@ class WindowStream:
     def as_scores(self, rows: Floats, conditions: Ints) -> StepScores:
         """What `advance` gave, as named scores."""
         _, split, phases, _ = self._detector.weighting
-        others = self._detector.condition_scores[conditions]
+        others = self._detector.condition_scores.take(conditions, axis=0)
         frames = rows[:, :split].reshape(len(rows), -1, phases)
         return StepScores(frames, rows[:, split:], None, others[:, 0], others[:, 1])
 

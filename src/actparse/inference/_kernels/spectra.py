@@ -11,7 +11,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from actparse.arrays import Bools, Floats, Ints
 from actparse.inference._kernels import _simd as simd
@@ -56,6 +55,8 @@ def _damping(horizon: int) -> Floats:
 
 def transform(sequences: Floats) -> Floats:
     """(n, horizon) to (bands, n, real and imaginary, WIDTH)."""
+    from scipy import fft  # slow to import, and only forecasts need it
+
     count, horizon = sequences.shape
     spectra = np.zeros((count, (horizon // WIDTH + 1) * WIDTH), dtype=complex)
     spectra[:, : horizon + 1] = fft.rfft(sequences * _damping(horizon), 2 * horizon)
@@ -72,6 +73,8 @@ def propagate(
     shape: tuple[int, int],
 ) -> Floats:
     """(columns, horizon): what is read out when `seeds` enter `nodes`. Nothing leaves `stops`."""
+    from scipy import fft
+
     columns, horizon = shape
     spectra = np.zeros((columns, len(seeds) * WIDTH), dtype=complex)
     pending = np.empty((len(stops), 2, WIDTH))

@@ -221,8 +221,8 @@ class ForwardFilter:
             )
 
     def _window(self, frames: slice) -> KernelScores:
-        inside, starts, ends = self._scores[:, frames]
-        return KernelScores(inside, starts, ends, self._column, self._band[frames], self._slot)
+        held, band = self._scores[:, frames], self._band[frames]
+        return KernelScores(held[0], held[1], held[2], self._column, band, self._slot)
 
     def _make_room(self, count: int) -> None:
         if self._held + count > len(self._band):

@@ -31,14 +31,12 @@ class ScoreColumns:
         """The engine's (rows, roles) scores, with starts and ends read `delay` rows later."""
         phases = scores.frames[rows]
         count = len(phases)
-        table = np.full((count, phases.shape[1] * phases.shape[2] + 2), -np.inf)
+        table = np.empty((count, phases.shape[1] * phases.shape[2] + 2))
         table[:, :_PAUSE_COLUMN] = phases.reshape(count, table.shape[1] - 2)
-        if scores.unknown is not None:
-            table[:, _UNKNOWN_COLUMN] = scores.unknown[rows]
-        if scores.pause is not None:
-            table[:, _PAUSE_COLUMN] = scores.pause[rows]
-            # Standing still between steps is background, not a pause in a neighbouring step.
-            table[:, self._background] = np.maximum(table[:, self._background], scores.pause[rows])
+        table[:, _UNKNOWN_COLUMN] = -np.inf if scores.unknown is None else scores.unknown[rows]
+        table[:, _PAUSE_COLUMN] = pause = -np.inf if scores.pause is None else scores.pause[rows]
+        # Standing still between steps is background, not a pause in a neighbouring step.
+        table[:, self._background] = np.maximum(table[:, self._background], pause)
         starts, ends = scores.starts, scores.ends
         return StepScores(
             table.take(self._frames, axis=1),

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from actparse.data.records import Deviation
 from actparse.data.segments import Segment
 from actparse.inference.online.decoder import OnlineDecoder
@@ -31,14 +29,14 @@ class DeviationMonitor:
     def __init__(self, expanded: ExpandedGraph, lag: int) -> None:
         self.state = MonitorState()
         self._task, self._settings, self._lag = expanded.task, expanded.task.settings, lag
-        self._pause_arcs = np.flatnonzero(expanded.arc_kind == ArcKind.PAUSE)
+        self._is_pause = (expanded.arc_kind == ArcKind.PAUSE).astype(float)
 
     def update(
         self, history: SegmentHistory, decoder: OnlineDecoder, eventful: bool
     ) -> list[Deviation]:
         """Call once per frame, with whether it gave events. Returns the new deviations."""
         state, seen = self.state, decoder.filter.frames
-        paused = float(decoder.filter.shares[self._pause_arcs].sum())
+        paused = float(decoder.filter.shares[:-2].dot(self._is_pause))
         if paused > self._settings.tracking.event_probability:
             state.pause = state.pause[0] if state.pause[1] == seen - 1 else seen - 1, seen
         if not (eventful or seen - state.checked > self._task.timing.usual) or not history.segments:
