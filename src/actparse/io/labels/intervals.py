@@ -62,13 +62,35 @@ class IntervalSet:
         return self.first_frame if self.first_frame and self.first_frame > 1 else 0
 
     def ticks(self, time_unit: str | None = None) -> float:
-        """Units per second, unless those are frames. Large stamps count from 1970."""
+        """Units per second, unless those are frames. Large stamps count from 1970.
+
+        Parameters
+        ----------
+        time_unit : str, optional
+            The unit of the stamps, such as "ms". By default their size decides.
+
+        Returns
+        -------
+        float
+            What to divide the intervals' times by.
+        """
         if self.unit != "stamps" or not self.intervals:
             return 1.0
         return times.stated_ticks(time_unit) or times.epoch_ticks(self.intervals[0].end)
 
     def locate(self, interval: Interval) -> str:
-        """The file, the place and the interval, to begin a message with."""
+        """The file, the place and the interval, to begin a message with.
+
+        Parameters
+        ----------
+        interval : Interval
+            One of `intervals`.
+
+        Returns
+        -------
+        str
+            One line of text.
+        """
         place = f", {interval.place}" if interval.place else ""
         return f"{self.source}{place}: {shown(interval._replace(place=''))}"
 

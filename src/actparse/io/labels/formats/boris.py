@@ -12,7 +12,7 @@ from typing import Any
 
 from actparse.errors import DataError
 from actparse.io import cells
-from actparse.io.labels.formats.building import Builder, Event
+from actparse.io.labels.formats.building import Builder, LabelEvent
 from actparse.io.labels.formats.owners import Owner
 from actparse.io.labels.labelling import Labelling
 from actparse.io.names import name_key, tidy
@@ -88,6 +88,6 @@ def _read_observation(
             status = "point" if not lasts[code] else "stop" if label in running else "start"
             running ^= {label}
             seconds = round(time - offset, 6) if isinstance(time, (int, float)) else math.nan
-            marked.append(Event(label, status, seconds, place))
+            marked.append(LabelEvent(label, status, seconds, place))
         builder.add_events(marked)
         yield builder.finish("seconds")

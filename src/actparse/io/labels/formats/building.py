@@ -24,7 +24,7 @@ STARTS, STOPS, POINTS = ("start", "begin", "on"), ("stop", "end", "off"), ("poin
 _LATEST = 1e19
 
 
-class Event(NamedTuple):
+class LabelEvent(NamedTuple):
     """The start or stop of `label`, or a point event. `status` is in lower case."""
 
     label: str
@@ -55,7 +55,7 @@ class Builder:
             self._unnamed += not label
             self._intervals.append(interval if label else interval._replace(label=UNKNOWN))
 
-    def add_events(self, events: Iterable[Event]) -> None:
+    def add_events(self, events: Iterable[LabelEvent]) -> None:
         """Pair each start with the next stop of the same label."""
         running: dict[str, Interval] = {}
         for label, status, time, place in events:

@@ -14,7 +14,7 @@ from actparse.arrays import Floats
 from actparse.errors import DataError
 from actparse.io import cells, roles, times
 from actparse.io.labels.formats import boris
-from actparse.io.labels.formats.building import Builder, Event, extent_of, with_frames
+from actparse.io.labels.formats.building import Builder, LabelEvent, extent_of, with_frames
 from actparse.io.labels.formats.layout import Layout
 from actparse.io.labels.formats.owners import Extent, Owner, group_rows
 from actparse.io.labels.intervals import Interval
@@ -234,6 +234,6 @@ class _TableReader:
             confidence = sure if sure is not None and math.isfinite(sure) else None
             builder.add(Interval(self._label(row), start, end, place, confidence))
 
-    def _event(self, row: Row, time: float) -> Event:
+    def _event(self, row: Row, time: float) -> LabelEvent:
         status = name_key(self._cell(row, "status"))
-        return Event(self._label(row), status, time, f"line {row.line}")
+        return LabelEvent(self._label(row), status, time, f"line {row.line}")

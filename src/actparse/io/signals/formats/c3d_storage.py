@@ -24,7 +24,7 @@ _BLOCK_BYTES = 512
 _HEADER_FRAMES = 2**16
 
 
-class _Frame(NamedTuple):
+class _FrameLayout(NamedTuple):
     """Four words for each point, then the analog words. A negative scale means floats."""
 
     points: int
@@ -90,7 +90,7 @@ class C3dFrames:
     """The data section. `first` counts the frames of the capture that came before this file's."""
 
     parameters: C3dParameters
-    frame: _Frame
+    frame: _FrameLayout
     data: np.ndarray  # (frames, bytes)
     first: int
 
@@ -165,7 +165,7 @@ def _metadata(path: Path) -> bytearray:
     return head
 
 
-def _stated_frames(parameters: C3dParameters) -> list[_Frame]:
+def _stated_frames(parameters: C3dParameters) -> list[_FrameLayout]:
     """Each size of a frame that the header and the parameters allow, the header's first."""
     header = parameters.header
     analog_words = int(parameters.number("ANALOG:USED")) * parameters.analog_samples()[1]
@@ -174,7 +174,7 @@ def _stated_frames(parameters: C3dParameters) -> list[_Frame]:
         (header.analog_count, analog_words),
         (parameters.number("POINT:SCALE") or header.scale_factor, header.scale_factor),
     )
-    return [_Frame(*one) for one in dict.fromkeys(stated)]
+    return [_FrameLayout(*one) for one in dict.fromkeys(stated)]
 
 
 def _stated_counts(parameters: C3dParameters, most: int) -> list[int]:
@@ -192,7 +192,7 @@ def _stated_counts(parameters: C3dParameters, most: int) -> list[int]:
     return [count for count in [max([in_header, *agreeing]), *others, wrapped] if count > 0] or [0]
 
 
-def _only_fitting(frames: list[_Frame], count: int, room: int) -> _Frame:
+def _only_fitting(frames: list[_FrameLayout], count: int, room: int) -> _FrameLayout:
     fitting = [frame for frame in frames if count * frame.size <= room]
     if len({frame.size for frame in fitting}) != 1:
         raise ValueError(
