@@ -172,7 +172,10 @@ class FolderIndex:
 
     def signal_beside(self, labels: Path) -> Path | None:
         """The signal file that shares a label file's name, if there is just one."""
-        signal = self.signal_named(labels.parent, recording_name(labels))
+        name = recording_name(labels)
+        if self._listing(labels.parent).get(name.casefold()) == [labels.name]:
+            return None
+        signal = self.signal_named(labels.parent, name)
         return None if signal is None or signal.name == labels.name else signal
 
     def signal_named(self, folder: Path, name: str) -> Path | None:
@@ -189,7 +192,7 @@ class FolderIndex:
         """The label files for the recording `name` in another folder."""
         folder = folder / mstcn.TRUTH if (folder / mstcn.TRUTH).is_dir() else folder
         files = self._named(folder, name)
-        return self._best_labels(files) or files
+        return files if len(files) < 2 else self._best_labels(files) or files
 
     def collections(self, folder: Path) -> list[Path]:
         """The label files in a folder that share their name with no other file."""

@@ -58,18 +58,17 @@ def _read_sheet(sheet: Sheet, options: ReadOptions, recordings: Container[str]) 
     if layout := find_layout(sheet):
         limits.check_file(sheet.path, limits.LABEL_BYTES)
         return tables.read_segments(sheet, layout, options.tier, recordings)
-    has_columns = _names_labels(sheet) or frame_tables.is_binary(sheet)
-    one_column = all(len(row.cells) == 1 for row in sheet.head)
-    if per_frame.is_plain_list(sheet) or (one_column and not has_columns):
-        return [per_frame.to_labelling(sheet.path, per_frame.read_list(sheet))]
-    if not has_columns:
-        raise DataError(
-            f"{sheet.path} is not a label file. It needs the columns start, end and label "
-            "(in seconds), or start_frame, end_frame and label; or a row for each moment, with a "
-            "column label or a column of 0 and 1 for each action."
-        )
-    table = files.read_sheet(sheet, ReadOptions(tier=options.tier))
-    return frame_tables.read_rows(table, options, recordings)
+    if not per_frame.is_plain_list(sheet):
+        if _names_labels(sheet) or frame_tables.is_binary(sheet):
+            table = files.read_sheet(sheet, ReadOptions(tier=options.tier))
+            return frame_tables.read_rows(table, options, recordings)
+        if any(len(row.cells) > 1 for row in sheet.head):
+            raise DataError(
+                f"{sheet.path} is not a label file. It needs the columns start, end and label "
+                "(in seconds), or start_frame, end_frame and label; or a row for each moment, "
+                "with a column label or a column of 0 and 1 for each action."
+            )
+    return [per_frame.to_labelling(sheet.path, per_frame.read_list(sheet))]
 
 
 def _read_workbook(path: Path, options: ReadOptions, recordings: Container[str]) -> list[Labelling]:

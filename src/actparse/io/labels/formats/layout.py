@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from actparse.io import cells, roles, times
@@ -47,6 +48,8 @@ def find_layout(sheet: Sheet) -> Layout | None:
     for number, row in enumerate(sheet.head):
         if len(row.cells) > _WIDEST or cells.is_value(row.cells[0]):
             break
+        if len(row.cells) < 2:
+            continue
         keys = [name_key(cell) for cell in row.cells]
         below = sheet.head[number + 1 :]
         if not any(key in _NAMES["label"] for key in keys):
@@ -61,9 +64,9 @@ def find_layout(sheet: Sheet) -> Layout | None:
             own[0] = row.cells[0]
             behavior = len(keys) - 1 - keys[::-1].index("behavior")
             for names in (own, row.cells):
-                if columns := _complete({**_roles(names), "label": behavior}, keys, below):
+                if columns := _complete({**_roles(*names), "label": behavior}, keys, below):
                     return Layout(row, columns, is_boris)
-        elif columns := _complete(_roles(row.cells), keys, below):
+        elif columns := _complete(_roles(*row.cells), keys, below):
             return Layout(row, columns)
     return Layout(None, {"start": 0, "end": 1, "label": 2}) if _is_audacity(sheet) else None
 
@@ -90,7 +93,7 @@ def _without_label_name(header: Row, keys: Sequence[str], below: Sequence[Row]) 
     joined = " ".join(keys)
     if not any(word in joined for word in _EDGES["start"]):
         return None
-    if not _has_edges(columns := _roles(header.cells)):
+    if not _has_edges(columns := _roles(*header.cells)):
         return None
     texts, numbers = [], 0
     for index, name in enumerate(header.cells):
@@ -119,7 +122,9 @@ def _is_audacity(sheet: Sheet) -> bool:
     return len(timed[0]) == 3 and (follow or "label" in sheet.path.name.lower())
 
 
-def _roles(names: Sequence[str]) -> dict[str, int]:
+@lru_cache(maxsize=64)
+def _roles(*names: str) -> Mapping[str, int]:
+    """The column of each role. Cached, since the files of a folder share their header."""
     keys = [name_key(name) for name in names]
     bare = [
         "".join(word for word in times.words(name) if not times.is_unit(word) and word != "in")

@@ -88,7 +88,7 @@ def to_labelling(path: Path, labels: Iterable[str]) -> Labelling:
     """The runs of equal labels."""
     intervals, start = [], 0
     for label, run in groupby(labels):
-        end = start + sum(1 for _ in run)
+        end = start + len(list(run))
         intervals.append(Interval(label or BACKGROUND, start, end, f"frame {start}"))
         start = end
     return Labelling(str(path), KIND, intervals, "frames", length=start)

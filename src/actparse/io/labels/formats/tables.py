@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -71,6 +72,7 @@ class _TableReader:
         header, columns = layout.header, layout.columns
         self._sheet, self._columns = sheet, columns
         self._names = header.cells if header else []
+        self._tidy = cache(cells.label if header else tidy)
         self._units: Sequence[str] = []
         # Audacity writes labels as they are, quotation marks included.
         is_raw = header is None and sheet.separator == "\t" and not _has_quoted_times(sheet)
@@ -194,7 +196,7 @@ class _TableReader:
         return row.cells[index] if index < len(row.cells) else ""
 
     def _label(self, row: Row) -> str:
-        label = (cells.label if self._names else tidy)(self._cell(row, "label"))
+        label = self._tidy(self._cell(row, "label"))
         if not self._modifiers:
             return label
         given = (row.cells[index] for index in self._modifiers if index < len(row.cells))
@@ -219,7 +221,7 @@ class _TableReader:
 
     def _add(self, builder: Builder, row: Row, start: float, end: float) -> None:
         place = f"line {row.line}"
-        if self._names and filled(row.cells[len(self._names) :]):
+        if 0 < len(self._names) < len(row.cells) and filled(row.cells[len(self._names) :]):
             builder.complain(
                 place,
                 f"there are more cells than the {len(self._names)} columns. "
@@ -230,7 +232,8 @@ class _TableReader:
             shown = self._cell(row, edge) or self._cell(row, f"{edge}_frame")
             builder.complain(place, f"the {edge} is {shown[:80]!r}, not a time. Correct the row.")
         else:
-            sure = cells.number(self._cell(row, "confidence"), self._decimal)
+            text = self._cell(row, "confidence")
+            sure = cells.number(text, self._decimal) if text else None
             confidence = sure if sure is not None and math.isfinite(sure) else None
             builder.add(Interval(self._label(row), start, end, place, confidence))
 
