@@ -75,3 +75,17 @@ def test_any_labels_survive_being_written_as_flags(labelled, seed):
         f"{k / 10},{c == 1:d},{c == 2:d},{c == 3:d}\n" for k, c in enumerate(codes.tolist())
     )
     assert labelled("time,a,b,c\n" + rows).frame_labels() == names[codes].tolist()
+
+
+@pytest.mark.parametrize(("header", "on", "off"), [("label", "reach", ""), ("reach", 1, 0)])
+def test_empty_rows_at_the_end_are_no_frames(labelled, caplog, header, on, off):
+    rows = "".join(f"{k / 10},{on if k < 10 else off}\n" for k in range(30))
+    assert steps(labelled(f"time,{header}\n{rows},\n,\n")) == [("reach", 0, 10)]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("time", ["", "n/a", "about 0"])
+def test_a_first_row_with_no_time_is_named(labelled, time):
+    rows = "".join(f"{k / 10},reach\n" for k in range(1, 30))
+    with pytest.raises(DataError, match="line 2"):
+        labelled(f"time,label\n{time},reach\n{rows}")

@@ -47,6 +47,7 @@ TABLES = {
     "suffixes": bouts("file", "ratA.mp4", "ratB.csv"),
     "paths": bouts("video_path", r"C:\day 1\ratA.AVI", "/data/ratB.mp4"),
     "spelling": bouts(a="RATA", b=" ratb "),
+    "mixed spelling": bouts(second="RatA"),
     "tracker": bouts(a="ratADLC_resnet50_ratsMay1shuffle1_1000"),
     "merged cells": bouts(second=""),
     "with a group": bouts("Group,Video", "drug,ratA", "saline,ratB"),
@@ -155,3 +156,12 @@ def test_several_recordings_are_not_converted_to_one_file(write, folder):
     for choice in ({"observation": "ratB"}, {"signal": folder / "ratB.csv"}):
         io.convert(table, output, **choice)
         assert spans(io.read_labels(output)) == [("rear", 2, 2.5)]
+
+
+def test_rows_of_a_recording_that_is_not_there_are_named(write, folder, caplog):
+    write("bouts.csv", bouts())
+    read_recordings(folder)
+    assert not caplog.text
+    write("bouts.csv", bouts(second="rtaA"))
+    read_recordings(folder)
+    assert "also labels 'rtaA'" in caplog.text

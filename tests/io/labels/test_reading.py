@@ -231,3 +231,14 @@ def test_the_only_column_of_text_holds_the_labels(labelled):
     with pytest.raises(DataError, match=r"'verb', 'noun'.*--tier"):
         labelled(text)
     assert steps(labelled(text, tier="verb")) == EXPECTED
+
+
+def test_an_empty_start_is_shown_although_its_frame_is_given(write):
+    text = "start,end,start_frame,end_frame,label\n,1,0,10,a\n1,2,10,20,b\n"
+    with pytest.raises(DataError, match="line 2: the start is ''"):
+        io.read_labels(write("a.csv", text))
+
+
+def test_a_column_of_times_holds_no_labels(write):
+    with pytest.raises(DataError, match="not a label file"):
+        io.read_labels(write("a.csv", "time\n0.0\n0.1\n0.2\n"))

@@ -110,7 +110,9 @@ class FolderIndex:
     def __init__(self) -> None:
         self._listings: dict[Path, dict[str, list[str]]] = {}
         self._collections: dict[Path, list[Path]] = {}
+        self._files_by_name: dict[tuple[Path, str], list[Path]] = {}
         self._roles: dict[Path, Role] = {}
+        self._own_roles: dict[Path, Role] = {}
         self._by_key: dict[Path, dict[str, str]] = {}
 
     def signals(self, paths: Iterable[Path], split: str | None = None) -> list[Path]:
@@ -165,7 +167,7 @@ class FolderIndex:
         """The label files that share a signal's name. NAME.labels.csv goes before others."""
         name = recording_name(signal)
         others = [f for f in self._named(signal.parent, name) if f.name != signal.name]
-        if (root := mstcn.find_root(signal)) and not others:
+        if not others and (root := mstcn.find_root(signal)):
             truth = self._named(root / mstcn.TRUTH, name)
             return [file for file in truth if not file.samefile(signal)]
         return self._best_labels(others)
@@ -207,6 +209,11 @@ class FolderIndex:
 
     def role(self, path: Path) -> Role:
         """What a file holds. A table of 0 and 1 beside another signal of its name holds labels."""
+        if path not in self._roles:
+            self._roles[path] = self._role_among_others(path)
+        return self._roles[path]
+
+    def _role_among_others(self, path: Path) -> Role:
         role = self._own_role(path)
         if role != "signal" and not (role == "other" and path.suffix.lower() in WORKBOOK_SUFFIXES):
             return role
@@ -235,12 +242,14 @@ class FolderIndex:
         return [file for file in files if file in exports or self.role(file) not in exported]
 
     def _all_named(self, folder: Path, name: str) -> list[Path]:
-        paths = (folder / entry for entry in self._listing(folder).get(name.casefold(), ()))
-        return [
-            path
-            for path in paths
-            if (path.suffix.lower() in DATA_SUFFIXES and path.is_file()) or is_bag_folder(path)
-        ]
+        if (key := (folder, name.casefold())) not in self._files_by_name:
+            paths = (folder / entry for entry in self._listing(folder).get(key[1], ()))
+            self._files_by_name[key] = [
+                path
+                for path in paths
+                if (path.suffix.lower() in DATA_SUFFIXES and path.is_file()) or is_bag_folder(path)
+            ]
+        return self._files_by_name[key]
 
     def _listing(self, folder: Path) -> dict[str, list[str]]:
         if folder not in self._listings:
@@ -251,9 +260,9 @@ class FolderIndex:
         return self._listings[folder]
 
     def _own_role(self, path: Path) -> Role:
-        if path not in self._roles:
-            self._roles[path] = file_role(path)
-        return self._roles[path]
+        if path not in self._own_roles:
+            self._own_roles[path] = file_role(path)
+        return self._own_roles[path]
 
     def _signals_in(self, folder: Path) -> list[Path]:
         if signals := self.contents(folder).signals:

@@ -52,9 +52,9 @@ class LabelFinder:
         return found.choose(files[0], self._options, name)
 
     def unpaired(self, paths: Iterable[Path]) -> list[str]:
-        """A message for each label file here, or in these folders, that no signal has taken."""
+        """Messages on the labels here, or in these folders, that no signal has taken."""
         if self._options.labels is not True or self._options.split:
-            return []
+            return self._unmatched_rows()
         files = []
         for path in paths:
             if is_folder(path):
@@ -63,7 +63,26 @@ class LabelFinder:
                 files += [f for f in contents.labels if recording_name(f).casefold() not in names]
             elif self._is_lone_labels(path):
                 files.append(path)
-        return [f"{f} has no signal file of the same name." for f in files if f not in self.used]
+        lone = [f"{f} has no signal file of the same name." for f in files if f not in self.used]
+        return lone + self._unmatched_rows()
+
+    def _unmatched_rows(self) -> list[str]:
+        """A message for each table in use that also labels recordings which are not there."""
+        found = []
+        for (file, folder), table in self._shared.items():
+            if folder is None or file not in self.used or len(table.observations) < 2:
+                continue
+            present = RecordingsIn(self._index, folder)
+            absent = [
+                name
+                for one in table.found
+                if (name := one.keys.get("observation"))
+                and not any(other in present for other in (name, *one.aliases))
+            ]
+            if absent and not self._options.observation:
+                names = listed(dict.fromkeys(absent))
+                found.append(f"{file} also labels {names}, for which {folder} has no signal.")
+        return found
 
     def _is_lone_labels(self, path: Path) -> bool:
         role = self._index.role(path)

@@ -37,7 +37,12 @@ def recording_name(path: str | PathLike[str]) -> str:
     >>> recording_name("demos/take1.labels.csv"), recording_name("take1.npy")
     ('take1', 'take1')
     """
-    file = Path(path)
+    return _without_tags((path if isinstance(path, Path) else Path(path)).name)
+
+
+@lru_cache(maxsize=2**16)
+def _without_tags(name: str) -> str:
+    file = Path(name)
     stem = file.stem if file.suffix.lower() in DATA_SUFFIXES else file.name
     return tidy(_TRACKER_TAG.sub("", _LABEL_TAG.sub("", stem)))
 

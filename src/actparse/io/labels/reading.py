@@ -14,6 +14,7 @@ from actparse.io.labels.formats.layout import find_layout
 from actparse.io.labels.labelling import Labelling
 from actparse.io.options import ReadOptions
 from actparse.io.signals.formats import files
+from actparse.io.signals.table import Table
 from actparse.io.text import Sheet
 from actparse.io.workbooks import WORKBOOK_SUFFIXES
 
@@ -60,15 +61,23 @@ def _read_sheet(sheet: Sheet, options: ReadOptions, recordings: Container[str]) 
         return tables.read_segments(sheet, layout, options.tier, recordings)
     if not per_frame.is_plain_list(sheet):
         if _names_labels(sheet) or frame_tables.is_binary(sheet):
-            table = files.read_sheet(sheet, ReadOptions(tier=options.tier))
-            return frame_tables.read_rows(table, options, recordings)
-        if any(len(row.cells) > 1 for row in sheet.head):
+            return frame_tables.read_rows(_as_table(sheet, options.tier), options, recordings)
+        if any(len(row.cells) > 1 for row in sheet.head) or roles.is_time(sheet.head[0].cells[0]):
             raise DataError(
                 f"{sheet.path} is not a label file. It needs the columns start, end and label "
                 "(in seconds), or start_frame, end_frame and label; or a row for each moment, "
                 "with a column label or a column of 0 and 1 for each action."
             )
     return [per_frame.to_labelling(sheet.path, per_frame.read_list(sheet))]
+
+
+def _as_table(sheet: Sheet, tier: str | None) -> Table:
+    table = files.read_sheet(sheet, ReadOptions(tier=tier))
+    # With no number in it, a first row is taken for the header.
+    lost = any(map(roles.is_label, sheet.head[0].cells)) and len(sheet.head) > 1
+    if lost and not (any(map(roles.is_label, table.names)) or frame_tables.is_binary(sheet)):
+        raise DataError(f"{sheet.path}, line {sheet.head[1].line} has no valid time. Correct it.")
+    return table
 
 
 def _read_workbook(path: Path, options: ReadOptions, recordings: Container[str]) -> list[Labelling]:

@@ -59,6 +59,7 @@ def is_binary(sheet: Sheet) -> bool:
 
 def read_rows(table: Table, options: ReadOptions, recordings: Container[str]) -> list[Labelling]:
     """One labelling for each recording, subject and tier in the table."""
+    table = _without_empty_rows(table)
     names, tier = table.names, name_key(options.tier or "label")
     labelled = [i for i, name in enumerate(names) if roles.is_label(name) or name_key(name) == tier]
     others = {
@@ -77,10 +78,10 @@ def read_rows(table: Table, options: ReadOptions, recordings: Container[str]) ->
     )
     found = []
     for owner in owners:
-        rows = slice(None) if len(owners) == 1 else np.array(owner.rows)
-        part = _part(table, [i for i, name in enumerate(names) if name not in others], rows)
+        rows = np.arange(len(table)) if len(owners) == 1 else np.array(owner.rows)
+        part = table.part(rows, [i for i, name in enumerate(names) if name not in others])
         if labelled:
-            _refuse_onsets(_part(table, labelled, rows), None if moments is None else moments[rows])
+            _refuse_onsets(table.part(rows, labelled), None if moments is None else moments[rows])
         read = _read_label_column if labelled else _read_flags
         labelling = _to_labelling(table.source, *read(part, reading), owner)
         if labelling.unit == "frames" and moments is not None and moments[rows].min() == 1:
@@ -113,7 +114,7 @@ def _read_flags(table: Table, options: ReadOptions) -> tuple[str, Signal, list[S
     changes = np.r_[True, (flags[1:] != flags[:-1]).any(axis=1)]
     patterns, codes = np.unique(flags[changes], axis=0, return_inverse=True)
     column = Words(list(map(str, range(len(patterns)))), codes.ravel()[changes.cumsum() - 1])
-    clocks = _part(table, [i for i in range(len(table.names)) if i not in actions], slice(None))
+    clocks = table.part(np.arange(len(table)), sorted({*range(len(table.names))} - {*actions}))
     coded = replace(clocks, names=[*clocks.names, "label"], columns=[*clocks.columns, column])
     _, signal, coded_segments = _read_label_column(coded, replace(options, tier=None))
     names = [cells.label(table.names[index]) for index in actions]
@@ -206,6 +207,19 @@ def _moments(table: Table) -> Floats | None:
     return None
 
 
+def _without_empty_rows(table: Table) -> Table:
+    """Where rows have a time or a number, one with nothing in it stands for no frame."""
+    moments = _moments(table)
+    if moments is None or not (empty := np.isnan(moments)).any():
+        return table
+    for column in table.columns:
+        if isinstance(column, Words):
+            empty &= np.array([not text.strip() for text in column.distinct])[column.codes]
+        else:
+            empty &= column != column
+    return table.part(np.flatnonzero(~empty), range(len(table.names)))
+
+
 def _may_be_action(name: str) -> bool:
     return not (roles.may_be_time(name) or roles.is_index(name))
 
@@ -225,19 +239,3 @@ def _may_be_owner(name: str, column: Column) -> bool:
 
 def _texts(column: Column) -> list[str]:
     return (column if isinstance(column, Words) else Words.of(column.tolist())).texts()
-
-
-def _part(table: Table, columns: Sequence[int], rows: Ints | slice) -> Table:
-    """Some columns of some rows."""
-    numbers = np.arange(len(table))[rows]
-    locate = table.locate
-    kept = [table.columns[index] for index in columns]
-    return replace(
-        table,
-        names=[table.names[index] for index in columns],
-        columns=[
-            Words(c.distinct, c.codes[rows]) if isinstance(c, Words) else c[rows] for c in kept
-        ],
-        units=[table.units[index] for index in columns if index < len(table.units)],
-        locate=locate and (lambda row: locate(int(numbers[row]))),
-    )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from unicodedata import normalize
 
 from actparse.errors import DataError
 from actparse.io import cells, times
@@ -142,13 +143,23 @@ def _naming_column(
 
 def _filled_down(column: Sequence[str]) -> list[str]:
     """Merged cells, and people, write an owner only in the first of its rows."""
-    tidied = {cell: cells.label(cell) for cell in set(column)}
-    values = [tidied[cell] for cell in column]
+    values = _spelled_alike(column)
     given = [value for value in values if value]
     if values and values[0] and len(given) < len(values) and len(set(given)) == len(given):
         for row in range(1, len(values)):
             values[row] = values[row] or values[row - 1]
     return values
+
+
+def _spelled_alike(column: Sequence[str]) -> list[str]:
+    """`ratA` and `RatA` are one owner, who keeps the first spelling."""
+    first: dict[str, str] = {}
+    tidied = {cell: cells.label(cell) for cell in dict.fromkeys(column)}
+    spelled = {
+        cell: first.setdefault(normalize("NFKC", text).casefold(), text)
+        for cell, text in tidied.items()
+    }
+    return [spelled[cell] for cell in column]
 
 
 def _key_values(headers: Sequence[str], values: Mapping[str, Sequence[str]]) -> Sequence[str]:

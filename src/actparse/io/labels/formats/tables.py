@@ -87,6 +87,7 @@ class _TableReader:
         self._decimal = sheet.decimal_mark(
             [row.cells[i] for i in numeric if i < len(row.cells)] for row in rows[:1000]
         )
+        self._in_seconds = bool({"start", "time"} & columns.keys()) and not self._lacks_seconds()
         self._keys = [name_key(name) for name in self._names]
         self._is_boris = layout.is_boris
         self._title = boris.title_values(r for r in sheet.head if header and r.line < header.line)
@@ -99,7 +100,7 @@ class _TableReader:
     def labellings(self, recordings: Container[str]) -> list[Labelling]:
         """The rows, grouped."""
         columns, rows, source = self._columns, self._rows, str(self._sheet.path)
-        in_seconds = bool({"start", "time"} & columns.keys()) and not self._lacks_seconds()
+        in_seconds = self._in_seconds
         starts, ends = self._edges(in_seconds)
         frames = None
         if in_seconds and {"start_frame", "end_frame"} <= columns.keys():
@@ -229,7 +230,7 @@ class _TableReader:
             )
         elif not (math.isfinite(start) and math.isfinite(end)):
             edge = "end" if math.isfinite(start) else "start"
-            shown = self._cell(row, edge) or self._cell(row, f"{edge}_frame")
+            shown = self._cell(row, edge if self._in_seconds else f"{edge}_frame")
             builder.complain(place, f"the {edge} is {shown[:80]!r}, not a time. Correct the row.")
         else:
             text = self._cell(row, "confidence")
