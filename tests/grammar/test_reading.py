@@ -157,3 +157,8 @@ def test_mutated_text_raises_only_our_errors():
         except ActparseError:
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def test_only_what_cannot_be_printed_is_escaped():
+    text = 'Task -> $"Größe\\u200b\\t\\"x\\"" Maß\n'
+    assert str(Grammar.from_text(text)) == text

@@ -20,7 +20,8 @@ def spell(action: str) -> str:
         for quote in "\"'":
             if quote not in action:
                 return f"{quote}{action}{quote}"
-    return "$" + json.dumps(action, ensure_ascii=not action.isprintable())
+    letters = (json.dumps(letter, ensure_ascii=not letter.isprintable()) for letter in action)
+    return '$"' + "".join(letter[1:-1] for letter in letters) + '"'
 
 
 def fresh_names(wishes: Iterable[str], taken: set[str]) -> list[str]:
