@@ -55,3 +55,21 @@ def visiting(browser, url, *, width=1280, height=900, **options):
 def overflows(page):
     """Whether the page is wider than its window."""
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def drawn_texts(page, act):
+    """What `act` makes the page write on canvases, as (text, left, right, y)."""
+    page.evaluate("""() => {
+      const context = CanvasRenderingContext2D.prototype;
+      window.plainFillText ??= context.fillText;
+      window.drawn = [];
+      context.fillText = function (text, x, y) {
+        const { width } = this.measureText(text);
+        const left = x - width * { left: 0, center: 0.5, right: 1 }[this.textAlign];
+        drawn.push([text, left, left + width, y]);
+        plainFillText.call(this, text, x, y);
+      };
+    }""")
+    act()
+    page.wait_for_function("() => drawn.length")
+    return list(dict.fromkeys(map(tuple, page.evaluate("drawn"))))

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -116,3 +117,12 @@ def test_threads_and_a_cluster_equal_one_process(easy_model, takes, monkeypatch)
         assert there.read_bytes() == here.read_bytes()
         assert run("parse", easy_model, ".", "--json", "--scheduler", scheduler).json() == alone
         assert run("evaluate", *pair, "--json", "--scheduler", scheduler).json() == measured
+
+
+def test_a_report_lists_failures_and_tells_recordings_of_one_name_apart(easy_model, tmp_path):
+    days = [easy_task.write(tmp_path / day, [0]) for day in ("mon", "tue")]
+    (days[1] / "broken.csv").write_text("no numbers\n")
+    assert run("parse", easy_model, *days, "--report", tmp_path / "r.html").status == 2
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert re.findall(r'"name":"([^"]*)","frames"', page) == ["mon/take0", "tue/take0"]
+    assert '"failures":[["broken",' in page

@@ -10,7 +10,6 @@ from actparse.data.recording import Recording
 from actparse.data.segments import Segment, to_segments
 from actparse.errors import UsageError
 from actparse.report import overview
-from actparse.report.traces import MAX_CHANNELS, Traces
 from tests.showing import Given
 
 
@@ -64,30 +63,10 @@ def test_overview_ranks_steps_by_their_range_in_seconds():
     assert overview.cycle_times(entries)["median"] == pytest.approx(3)
 
 
-def test_thinned_traces_keep_peaks_and_gaps():
-    values = np.sin(np.arange(1000.0)) / 10
-    values[500], values[497:500], values[800:900] = 1, np.nan, np.nan
-    whole = Traces.of(Recording(values), Given.sure_of("a" * 1000), np.ones(1000))
-    thin = whole.within(800).within(400)
-    assert (thin.stride, thin.size) == (10, 400)
-    blocks = np.ma.masked_equal(whole.low[1], 255).reshape(100, 10)
-    np.testing.assert_array_equal(thin.low[1], blocks.min(axis=1).filled(255))
-    np.testing.assert_array_equal(thin.high[1], blocks.max(axis=1).filled(255))
-
-
-def test_of_many_channels_those_that_follow_the_steps_are_kept():
-    values = np.random.default_rng(0).normal(size=(200, 60))
-    values[100:, 47] += 3
-    values[:, 3], values[:, 4] = np.nan, 7
-    entry = report.describe(Recording(values), Given.sure_of("a" * 100 + "b" * 100))
-    assert len(entry.traces.channels) == MAX_CHANNELS
-    assert "47" in entry.traces.channels
-
-
 def test_an_entry_can_be_sent_to_another_process():
     entry = described("aabb", "abbb")
     copy = pickle.loads(pickle.dumps(entry))
-    assert (copy.to_json(), copy.traces.to_json()) == (entry.to_json(), entry.traces.to_json())
+    assert (copy.to_json(), copy.signal.to_json()) == (entry.to_json(), entry.signal.to_json())
 
 
 def test_a_parse_of_another_recording_is_refused():

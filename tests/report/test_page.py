@@ -7,40 +7,9 @@ from actparse.data.recording import Recording
 from actparse.data.records import Deviation
 from actparse.data.segments import to_segments
 from actparse.plots import colors
-from tests.browser import chromium, overflows, visiting
+from tests.browser import overflows
+from tests.report.pages import column, tiles, visible_colors
 from tests.showing import AWKWARD, Given
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    def open_report(entries, **options):
-        report.write_report(tmp_path / "report.html", entries, **options)
-        return visiting(browser, (tmp_path / "report.html").as_uri())
-
-    return open_report
-
-
-def column(page, table, number):
-    return page.locator(f"#{table} tbody td:nth-child({number})").all_inner_texts()
-
-
-def tiles(page, holder):
-    return dict(text.split("\n") for text in page.locator(f"#{holder} .tile").all_inner_texts())
-
-
-def visible_colors(page, canvas):
-    script = """(id) => {
-      const canvas = document.getElementById(id);
-      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-      return [...new Set(new Uint32Array(data.buffer))];
-    }"""
-    return {"#" + pixel.to_bytes(4, "little")[:3].hex() for pixel in page.evaluate(script, canvas)}
 
 
 def test_the_timeline_zooms_moves_and_tells_what_is_under_the_pointer(opened, lamp_model):
@@ -63,7 +32,7 @@ def test_the_timeline_zooms_moves_and_tells_what_is_under_the_pointer(opened, la
 
         whole = len(recording) / 30
         box = page.locator("#timeline").bounding_box()
-        x, y = box["x"] + box["width"] / 2 + 52, box["y"] + 100
+        x, y = box["x"] + box["width"] / 2 + 38, box["y"] + 100
         assert after(lambda: page.click("#zoom-in")) == pytest.approx(
             [whole / 4, whole * 3 / 4], abs=0.1
         )
@@ -79,7 +48,7 @@ def test_the_timeline_zooms_moves_and_tells_what_is_under_the_pointer(opened, la
         page.click("#steps th:has-text('Ratio') button")
         assert column(page, "steps", 1)[-1] == "stem"
         after(lambda: page.click("#steps tr:has-text('cable')"))
-        page.hover("#timeline", position={"x": box["width"] / 2 + 52, "y": 100})
+        page.hover("#timeline", position={"x": box["width"] / 2 + 38, "y": 100})
         assert page.inner_text("#tooltip").startswith("Lamp \u203a Wiring\ncable\n")
         page.set_viewport_size({"width": 360, "height": 700})
         page.mouse.move(0, 0)
@@ -97,8 +66,8 @@ def test_many_recordings_get_an_overview_with_names_as_typed(opened):
     with opened(entries, title=AWKWARD[1], metrics={"f1@50": 81.25, "edit": np.nan}) as page:
         page.wait_for_selector("#recordings table")
         assert page.title() == page.inner_text("#title") == AWKWARD[1]
-        assert tiles(page, "overview-tiles")["F1@50"] == "81.3"
-        assert "median of 15 is 8.5 s" in page.inner_text("#cycles-note")
+        assert tiles(page, "overview-tiles")["F1@50"] == "81.3%"
+        assert "median of 15 is 8.5 s" in page.inner_text("#cycle-times-note")
         assert sorted(column(page, "variation", 1)) == sorted(AWKWARD)
         assert column(page, "confusions", 1) == AWKWARD[:-1]
         assert column(page, "confusions", 3) == ["7.5 s"] * 4

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,7 +41,7 @@ class Parsed:
 
 @dataclass(frozen=True)
 class Parsing:
-    """Reads and parses one file. It returns bad input's error, so that a batch goes on."""
+    """Reads and parses one named file. It returns bad input's error, so that a batch goes on."""
 
     model: Model
     reading: Mapping[str, Any]
@@ -48,16 +49,17 @@ class Parsing:
     # From `settings_hash`, if results are to be written to files.
     settings: str | None
 
-    def __call__(self, signal: Path) -> Parsed | ActparseError:
+    def __call__(self, job: tuple[str, Path]) -> Parsed | ActparseError:
+        name, signal = job
         try:
-            return self._parse(signal)
+            return self._parse(name, signal)
         except (ActparseError, OSError) as error:
             named = io.recording_name(signal) in str(error)
             return DataError(str(error) if named else f"{signal}: {error}")
         except MemoryError:
             return DataError(f"{signal}: out of memory. Try --jobs 1, or split the recording.")
 
-    def _parse(self, signal: Path) -> Parsed:
+    def _parse(self, name: str, signal: Path) -> Parsed:
         # Hashed before it is read, so that a recording that grows meanwhile is not taken as done.
         made_from = source_hash(signal, self.settings) if self.settings else None
         # Only a report needs the truth, and a result that nobody has corrected is no truth.
@@ -75,8 +77,8 @@ class Parsing:
                 and io.format_labels(parse.segments).encode() == label_files[0].read_bytes()
             ):
                 recording = replace(recording, labels=None)
-            entry = report.describe(recording, parse, self.model)
-        name, data = recording.name, {"name": recording.name, **parse.to_json()}
+            entry = replace(report.describe(recording, parse, self.model), name=name)
+        data = {"name": name, **parse.to_json()}
         return Parsed(name, parse.clock, parse.segments, parse.deviations, data, entry, made_from)
 
     def _label_files(self, signal: Path) -> list[Path]:
@@ -144,6 +146,24 @@ class Outputs:
         if (target := self._targets.get(signal)) is not None:
             text = io.format_labels(parsed.segments, self._format)
             write_text(target, text, "result", force=self._force, made_from=parsed.made_from)
+
+
+def distinct_names(signals: Sequence[Path]) -> dict[Path, str]:
+    """Each recording's name. Those that share one get the folders that tell them apart."""
+    sharing = defaultdict(list)
+    for signal in signals:
+        sharing[io.recording_name(signal)].append(signal)
+    names: dict[Path, str] = {}
+    for name, files in sharing.items():
+        paths = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 (links stay)
+        same_folder = len({path.parent for path in paths}) < len(paths)
+        parts = [(*path.parent.parts, path.name if same_folder else name) for path in paths]
+        depths = range(1, max(map(len, parts)) + 1)
+        depth = next(n for n in depths if len({each[-n:] for each in parts}) == len(set(parts)))
+        names |= {
+            file: Path(*each[-depth:]).as_posix() for file, each in zip(files, parts, strict=True)
+        }
+    return names
 
 
 def source_hash(signal: Path, settings: str) -> str | None:

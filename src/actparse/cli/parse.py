@@ -46,7 +46,7 @@ def parse(
 ) -> None:
     """Find the steps of each recording."""
     from actparse import io, parallel
-    from actparse.cli.batch import Outputs, Parsing
+    from actparse.cli.batch import Outputs, Parsing, distinct_names
     from actparse.cli.step_tables import say_deviations, show_steps
     from actparse.methods.fitting import load
 
@@ -63,9 +63,10 @@ def parse(
     settings = None if output is None else outputs.settings_hash(model_file, reading)
     parsing = Parsing(load(model_file), reading, report_file is not None, settings)
 
+    names, failures = distinct_names(signals), dict[str, str]()
     wanted, skipped = [], Counter[str]()
     for signal in signals:
-        with _going_on(several):
+        with _going_on(several, names[signal], failures):
             progress = outputs.progress(signal, settings) if resume and settings else "due"
             if progress == "due":
                 outputs.check(signal)
@@ -79,11 +80,11 @@ def parse(
 
     results = []
     # Workers of a cluster have a current folder of their own.
-    paths = [signal.absolute() for signal in wanted] if scheduler else wanted
+    named = [(names[signal], signal.absolute() if scheduler else signal) for signal in wanted]
     with progress_bars(), parallel.using(jobs=jobs, scheduler=scheduler):
         stage = "Recordings" if several else None
-        for signal, result in zip(wanted, parallel.each(parsing, paths, stage=stage), strict=True):
-            with _going_on(several):
+        for signal, result in zip(wanted, parallel.each(parsing, named, stage=stage), strict=True):
+            with _going_on(several, names[signal], failures):
                 if isinstance(result, ActparseError):
                     raise result
                 outputs.write(signal, result)
@@ -92,7 +93,8 @@ def parse(
     if report_file is not None and results:
         from actparse import report
 
-        report.write_report(report_file, [x.entry for x in results if x.entry], force=force)
+        entries = [parsed.entry for parsed in results if parsed.entry]
+        report.write_report(report_file, entries, failures=failures, force=force)
         console.say(f"Wrote {report_file}.")
     if as_json:
         console.show_json([parsed.json for parsed in results] if several else results[0].json)
@@ -102,16 +104,17 @@ def parse(
         say_deviations(results)
     if output is not None and results:
         console.say(f"Wrote {len(results)} in {output}." if several else f"Wrote {output}.")
-    if failures := len(signals) - done - len(results):
-        raise DataError(f"{failures} of {len(signals)} recordings failed.")
+    if failures:
+        raise DataError(f"{len(failures)} of {len(signals)} recordings failed.")
 
 
 @contextmanager
-def _going_on(several: bool) -> Iterator[None]:
-    """A batch reports a bad recording, and goes on."""
+def _going_on(several: bool, name: str, failures: dict[str, str]) -> Iterator[None]:
+    """A batch reports a bad recording, notes it in `failures`, and goes on."""
     try:
         yield
     except ActparseError as error:
         if not several:
             raise
         console.error(error)
+        failures[name] = str(error)

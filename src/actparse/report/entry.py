@@ -14,7 +14,7 @@ from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, TimedSegment
 from actparse.errors import UsageError
 from actparse.evaluation.metrics import overlay
 from actparse.report import uncertainty
-from actparse.report.traces import Traces
+from actparse.web.traces import Traces
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
@@ -57,8 +57,10 @@ class Entry:
         Where the parse differs from the truth, with the true label.
     confusions : mapping
         Frames by (true, parsed) action. With no truth, as the probabilities expect them.
-    traces : Traces
-        The confidence and the signal, reduced for drawing.
+    notices : sequence of str
+        What the reader should know about the signal.
+    doubt, signal : Traces
+        Each frame's confidence and runner-up, and the channels, reduced for drawing.
     """
 
     name: str
@@ -76,7 +78,9 @@ class Entry:
     mistakes: Sequence[Segment]
     confusions: Mapping[tuple[str, str], float]
     channel_count: int
-    traces: Traces
+    notices: Sequence[str]
+    doubt: Traces
+    signal: Traces
 
     @property
     def accuracy(self) -> float | None:
@@ -115,6 +119,7 @@ class Entry:
             "review": self.review,
             "truth": self.truth,
             "mistakes": self.mistakes,
+            "notices": self.notices,
             "channelCount": self.channel_count,
         }
 
@@ -129,7 +134,8 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
     parse : parse
         The result of `model.parse(recording)`.
     model : Model, optional
-        Gives each action's usual length, to compare the steps with.
+        Gives each action's usual length, to compare the steps with, and its rate to a recording
+        that has no clock.
 
     Returns
     -------
@@ -153,9 +159,13 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
         confusions, mistakes = uncertainty.expected_confusions(parse), list[Segment]()
     else:
         confusions, mistakes = _compare(truth, parse.segments)
+    clock, notices = parse.clock, []
+    if not clock.rate and model and model.rate:
+        clock = Clock(model.rate)
+        notices.append(f"It has no clock, so its times assume the model's {model.rate:g} Hz.")
     return Entry(
         name=recording.name,
-        clock=parse.clock,
+        clock=clock,
         length=parse.length,
         actions=parse.actions,
         steps=parse.segments,
@@ -169,7 +179,9 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
         mistakes=mistakes,
         confusions=confusions,
         channel_count=len(recording.channels),
-        traces=Traces.of(recording, parse, confidence),
+        notices=notices,
+        doubt=Traces.of_parse(parse, confidence),
+        signal=Traces.of_signal(recording, parse.spans, parse.actions),
     )
 
 

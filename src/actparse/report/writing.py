@@ -13,11 +13,12 @@ from actparse.errors import UsageError
 from actparse.io.outputs import check_output, write_text
 from actparse.report import overview
 from actparse.report.entry import Entry
-from actparse.report.traces import MAX_BYTES
+from actparse.web.traces import MAX_BYTES, Traces
 
 _WANTED_SIZE = 9_500_000
 _PACKAGE = "actparse.report"
-_SCRIPTS = ("widgets", "data", "lanes", "timeline", "recording", "overview", "main")
+_COMPONENTS = ("address", "tables", "timeline")
+_SCRIPTS = ("data", "recording", "overview", "main")
 
 
 def write_report(
@@ -26,6 +27,7 @@ def write_report(
     *,
     title: str | None = None,
     metrics: Mapping[str, float] | None = None,
+    failures: Mapping[str, str] | None = None,
     force: bool = False,
 ) -> None:
     """Write one HTML file that needs no other. `entries` come from `describe`.
@@ -39,22 +41,31 @@ def write_report(
     title : str, optional
         By default the recording's name, or the count of recordings.
     metrics : mapping of str to float, optional
-        Figures for the top of the overview.
+        Percentages for the top of the overview.
+    failures : mapping of str to str, optional
+        The names of recordings that could not be parsed, each with the reason.
     force : bool
         Replace any file. Without it, only a report that is still as actparse wrote it.
 
     Raises
     ------
     UsageError
-        If there are no entries.
+        If there are no entries, or only some have a clock.
     OutputError
         If the file may not be replaced.
     """
     given = list(entries)
     if not given:
         raise UsageError("A report needs at least one parsed recording.")
+    untimed = [entry.name for entry in given if not entry.clock.rate]
+    if 0 < len(untimed) < len(given):
+        raise UsageError(
+            f"{untimed[0]} counts frames, and other recordings count seconds, so their times "
+            "cannot be added. Give it a time column or a rate."
+        )
     data = {
-        "timed": all(entry.clock.rate for entry in given),
+        "timed": not untimed,
+        "failures": list((failures or {}).items()),
         "swatches": web.swatches(label for entry in given for label in _labels(entry)),
         "metrics": [
             (name, float(value)) for name, value in (metrics or {}).items() if math.isfinite(value)
@@ -65,7 +76,9 @@ def write_report(
         "confusions": overview.confusions(given),
     }
     title = title or (given[0].name if len(given) == 1 else f"{len(given):,} recordings")
-    page = web.render(_PACKAGE, title=title, scripts=_SCRIPTS, data=data, connects=False)
+    page = web.render(
+        _PACKAGE, title=title, scripts=_SCRIPTS, data=data, connects=False, components=_COMPONENTS
+    )
     write_text(path, page, "report", force=force)
 
 
@@ -92,11 +105,17 @@ def _recordings(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     stored = [entry.to_json() for entry in entries]
     base64_room = _WANTED_SIZE - len(json.dumps(stored, separators=(",", ":")))
     room = min(max(base64_room * 3 / 4, MAX_BYTES / 10), MAX_BYTES)
-    share = room / sum(entry.traces.size for entry in entries)
+    doubts = _within([entry.doubt for entry in entries], room / 2)
+    signals = _within([entry.signal for entry in entries], room - sum(x.size for x in doubts))
     return [
-        {**rest, "traces": entry.traces.within(share * entry.traces.size).to_json()}
-        for rest, entry in zip(stored, entries, strict=True)
+        {**rest, "doubt": doubt.to_json(), "signal": signal.to_json()}
+        for rest, doubt, signal in zip(stored, doubts, signals, strict=True)
     ]
+
+
+def _within(traces: Sequence[Traces], room: float) -> list[Traces]:
+    share = room / sum(each.size for each in traces)
+    return [each.within(share * each.size) for each in traces]
 
 
 def _labels(entry: Entry) -> Iterator[str]:

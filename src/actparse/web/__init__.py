@@ -1,4 +1,4 @@
-"""Assembling the report and the live page, each as one document that requests no other."""
+"""Assembling the pages, each as one document that requests no other."""
 
 from __future__ import annotations
 
@@ -13,14 +13,32 @@ from typing import Any
 
 from actparse.plots.palette import colors, ink_on
 
+_ALWAYS = ("common", "theme", "canvas")
+_COMPONENTS = {
+    "address": ("address",),
+    "tables": ("tables",),
+    "timeline": ("tooltip", "spans", "traces", "lanes", "timeline"),
+}
 
-def render(package: str, *, title: str, scripts: Sequence[str], data: Any, connects: bool) -> str:
+
+def render(
+    package: str,
+    *,
+    title: str,
+    scripts: Sequence[str],
+    data: Any,
+    connects: bool,
+    components: Sequence[str] = (),
+) -> str:
     """The page made of `body.html`, `style.css` and the named `scripts` in the assets of `package`.
 
-    Scripts find `data` in the constant `DATA`. Only a page that `connects` may reach its server.
+    Scripts find `data` in the constant `DATA`; it needs `timed` and `swatches`. They may use the
+    `components` named: `address`, `tables` and `timeline`. Only a page that `connects` may reach
+    its server.
     """
     shared, own = files(__name__), files(package) / "assets"
-    sources = [shared / "common.js", *(own / f"{name}.js" for name in scripts)]
+    used = [*_ALWAYS, *(name for component in components for name in _COMPONENTS[component])]
+    sources = [*(shared / f"{name}.js" for name in used), *(own / f"{name}.js" for name in scripts)]
     script = "\n".join(source.read_text("utf-8") for source in sources)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'"

@@ -1,23 +1,14 @@
-// What the report and the live page share. Users' text only ever enters a page as text nodes.
+// What every page shares. Users' text only ever enters a page as text nodes.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const BACKGROUND = "background";
 const UNKNOWN = "?";
-const FONT = getComputedStyle(document.body).fontFamily;
-const THEME = Object.fromEntries(
-  ["card", "ink", "muted", "line", "wash", "accent", "warn", "bad"].map((name) => [
-    name,
-    getComputedStyle(document.body).getPropertyValue(`--${name}`),
-  ]),
-);
-const SWATCHES = new Map(DATA.swatches.map(([name, fill, ink]) => [name, { fill, ink }]));
-const PLAIN_SWATCH = { fill: "#d9e2ee", ink: THEME.ink };
 const TIMING_DEVIATIONS = ["short", "long", "pause"];
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-const swatch = (label) => SWATCHES.get(label) ?? PLAIN_SWATCH;
+const formatCount = (count) => count.toLocaleString("en");
 
 /** `element("td.number", child, ...)`, where a child is a node or text. */
 function element(selector, ...children) {
@@ -33,13 +24,19 @@ function styled(node, style) {
   return node;
 }
 
+function button(text, onclick, ariaLabel = null) {
+  return Object.assign(element("button", text), { onclick, ariaLabel });
+}
+
 /** Text that may wrap after its underscores. */
 function breakable(text) {
   return element("span", ...text.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]));
 }
 
-function actionName(label) {
-  return element("span.action", styled(element("i"), { background: swatch(label).fill }), breakable(label));
+/** An action's name beside its colour, which is hatched for a step that was not `observed`. */
+function actionName(label, observed = true) {
+  const patch = styled(element(observed ? "i" : "i.inferred"), { backgroundColor: swatch(label).fill });
+  return element("span.action", patch, breakable(label));
 }
 
 function deviationBadge(kind) {
@@ -64,7 +61,7 @@ const EPOCH_SECONDS = 1e8;
 
 /** A moment as m:ss or h:mm:ss. Time stamps since 1970 become the time of day in UTC. */
 function formatTime(time, digits = 1) {
-  if (!DATA.timed) return Math.round(time).toLocaleString("en");
+  if (!DATA.timed) return formatCount(Math.round(time));
   const isStamp = time > EPOCH_SECONDS;
   const total = Number(Math.abs(isStamp ? time % 86400 : time).toFixed(digits));
   const seconds = (total % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
@@ -74,7 +71,7 @@ function formatTime(time, digits = 1) {
 }
 
 function formatLength(length) {
-  if (!DATA.timed) return `${Math.round(length).toLocaleString("en")} fr`;
+  if (!DATA.timed) return `${formatCount(Math.round(length))} fr`;
   if (length < 99.95) return `${length.toFixed(length < 0.095 && length > 0 ? 2 : 1)} s`;
   const [seconds, minutes] = [Math.round(length), Math.round(length / 60)];
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
@@ -98,59 +95,4 @@ function roundTimes(from, to, count) {
   const times = [];
   for (let k = Math.ceil(from / step); k * step <= to; k++) times.push(k * step);
   return { times, digits: step < 1 ? 1 : 0 };
-}
-
-// Canvas.
-
-/** Size and clear a canvas. The context draws in CSS pixels. */
-function blankCanvas(canvas, height) {
-  canvas.style.height = `${height}px`;
-  const [width, scale] = [canvas.clientWidth, devicePixelRatio];
-  canvas.width = Math.round(width * scale);
-  canvas.height = Math.round(height * scale);
-  const context = canvas.getContext("2d");
-  context.scale(scale, scale);
-  context.font = `12px ${FONT}`;
-  context.textBaseline = "middle";
-  return { context, width };
-}
-
-/** Write `text`, shortened to `room` pixels, or nothing if too little of it fits. */
-function drawText(context, text, x, y, { room = Infinity, align = "left", color = THEME.muted }) {
-  const width = context.measureText(text).width;
-  if (width > room) {
-    const letters = [...text];
-    const kept = Math.floor((letters.length * (room - 12)) / width);
-    if (kept < 7) return;
-    // Names in one task tend to differ at their ends, so the middle goes.
-    const tail = Math.floor(kept / 2);
-    text = `${letters.slice(0, kept - tail).join("")}…${letters.slice(-tail).join("")}`;
-  }
-  context.fillStyle = color;
-  context.textAlign = align;
-  context.fillText(text, x, y);
-}
-
-/** One step of a ribbon, with its name if there is room. */
-function drawBlock(context, label, left, right, top, height, colors = swatch(label)) {
-  const width = right - left;
-  context.fillStyle = colors.fill;
-  context.fillRect(left, top, width > 4 ? width - 1 : width, height);
-  if (width < 22 || height < 14 || label === BACKGROUND) return;
-  const options = { room: width - 5, align: "center", color: colors.ink };
-  const [font, x, y] = [context.font, left + width / 2, top + height / 2 + 0.5];
-  const fits = (text) => context.measureText(text).width <= options.room;
-  if (!fits(label)) context.font = `10px ${FONT}`;
-  const lines = !fits(label) && height >= 22 ? halves(label) : [label];
-  if (lines.length > 1 && lines.every(fits)) {
-    lines.forEach((line, row) => drawText(context, line, x, y + 10.5 * (row - 0.5), options));
-  } else drawText(context, label, x, y, options);
-  context.font = font;
-}
-
-/** A name split at the space or underscore nearest its middle, if it has one. */
-function halves(name) {
-  const cuts = [...name.matchAll(/[ _]/g)].map((found) => found.index + 1);
-  const [cut] = cuts.sort((a, b) => Math.abs(2 * a - name.length) - Math.abs(2 * b - name.length));
-  return cut ? [name.slice(0, cut), name.slice(cut)] : [name];
 }

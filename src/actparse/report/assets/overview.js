@@ -3,90 +3,106 @@
 const CYCLES = RECORDINGS.flatMap((recording) =>
   recording.cycles.map((span) => ({ recording, span, length: recording.lengthOf(span) })),
 );
-const METRIC_NAMES = { accuracy: "Accuracy", edit: "Edit", segment_accuracy: "Segment accuracy" };
+const METRIC_NAMES = { edit: "Edit score", missing: "Missing steps" };
+
+const recordingTable = makeTable("recordings", 10);
+const variationTable = makeTable("variation", 10, "No steps were found.");
+const confusionTable = makeTable("confusions", 10);
 
 const total = (value) => RECORDINGS.reduce((sum, recording) => sum + value(recording), 0);
 const largest = (rows, value) => rows.reduce((most, row) => Math.max(most, value(row)), 0);
 
-/** `open(recording, span)` goes to a recording's own page. */
-function showOverview(open) {
+function showOverview() {
   const metricName = (key) => METRIC_NAMES[key] ?? key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
   showTiles(byId("overview-tiles"), [
-    ["Recordings", RECORDINGS.length.toLocaleString("en")],
+    ["Recordings", formatCount(RECORDINGS.length)],
+    ["Not parsed", DATA.failures.length || null],
     ["Length", formatLength(total((recording) => recording.frames * recording.period))],
-    ["Deviations", total((recording) => recording.deviations.length).toLocaleString("en")],
-    ...DATA.metrics.map(([key, value]) => [metricName(key), value.toFixed(1)]),
+    ["Deviations", formatCount(total((recording) => recording.deviations.length))],
+    ...DATA.metrics.map(([key, value]) => [metricName(key), `${value.toFixed(1)}%`]),
   ]);
-  showRecordings(open);
-  showCycles(open);
+  const about = (name, text) => [element("b", name), `: ${text}`];
+  showList("failures", DATA.failures.map(([name, reason]) => about(name, reason)));
+  showList("all-notices", sharedNotices().map(([text, names]) => about(someOf(names), text)));
+  showRecordings();
+  drawCycleTimes();
   showVariation();
   showConfusions();
 }
 
-function showRecordings(open) {
+/** Each notice once, with the names of the recordings that it is about. */
+function sharedNotices() {
+  const names = new Map();
+  for (const { name, notices } of RECORDINGS) {
+    for (const text of notices) (names.get(text) ?? names.set(text, []).get(text)).push(name);
+  }
+  return [...names];
+}
+
+function someOf(names) {
+  return names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${formatCount(names.length - 3)} more` : "");
+}
+
+const LONGEST = largest(RECORDINGS, (recording) => recording.frames * recording.period);
+
+function showRecordings() {
   const labelled = RECORDINGS.some((recording) => recording.truth);
-  const longest = largest(RECORDINGS, (recording) => recording.frames * recording.period);
-  const shown = new WeakMap();
-  const ribbon = (recording) => {
-    const canvas = element("canvas");
-    shown.set(canvas, recording);
-    return styled(canvas, { height: "20px" });
-  };
-  const drawRibbons = () => {
-    for (const canvas of byId("recordings").querySelectorAll("canvas")) {
-      const { steps, truth, period } = shown.get(canvas);
-      const { context, width } = blankCanvas(canvas, 20);
-      const view = makeView(0, longest / period, 0, width);
-      drawRibbon(context, steps, view, truth ? 0 : 3, 13);
-      if (truth) drawRibbon(context, truth, view, 14, 6);
-    }
-  };
-  byId("recordings-note").textContent =
-    `Choose one to open its timeline.${labelled ? " The thin ribbon is the truth." : ""}`;
+  const ribbon = (recording) => styled(Object.assign(element("canvas"), { recording }), { height: "20px" });
+  byId("recordings-note").replaceChildren(
+    element("span.screen-only", "Choose one to open its timeline. "),
+    labelled ? "The thin ribbon is the truth." : "",
+  );
   const columns = [
-    { title: "Name", cell: ({ name }) => name, sortBy: ({ name }) => name },
+    textColumn("Name", ({ name }) => name),
     { title: "Steps", cell: ribbon, classes: ".ribbon" },
     numberColumn("Length", ({ frames, period }) => frames * period, formatLength, ".wide-only"),
-    numberColumn("Deviations", ({ deviations }) => deviations.length, String, ".wide-only"),
+    numberColumn("Deviations", ({ deviations }) => deviations.length, formatCount),
     numberColumn("Sure", ({ confidence }) => confidence, percent, labelled ? ".wide-only" : ""),
     ...(labelled ? [numberColumn("Accuracy", ({ accuracy }) => accuracy, (share) => percent(share, 1))] : []),
   ];
-  showTable(byId("recordings"), RECORDINGS, columns, { pageSize: 10, onChoose: open, onPage: drawRibbons });
-  addEventListener("resize", drawRibbons);
-  addEventListener("hashchange", drawRibbons);
+  recordingTable.show(RECORDINGS, columns, { onChoose: openRecording, onPage: drawRibbons });
 }
 
+function drawRibbons() {
+  for (const canvas of byId("recordings").querySelectorAll("canvas")) {
+    const { steps, truth, period } = canvas.recording;
+    const { context, width } = blankCanvas(canvas, 20);
+    const view = makeView(0, LONGEST / period, 0, width);
+    drawRibbon(context, steps, view, truth ? 0 : 3, 13);
+    if (truth) drawRibbon(context, truth, view, 14, 6);
+  }
+}
+
+addEventListener("resize", drawRibbons);
+
 /** A dot for each cycle in the order recorded, over the band that holds the middle 80%. */
-function showCycles(open) {
-  const canvas = byId("cycles");
+function drawCycleTimes() {
+  const canvas = byId("cycle-times");
   canvas.parentElement.hidden = !DATA.cycles;
-  if (!DATA.cycles) return;
+  if (!canvas.clientWidth) return;
   const { count, low, median, high } = DATA.cycles;
-  byId("cycles-note").textContent =
-    `From first step to last, in the order recorded. The median of ${count.toLocaleString("en")} is ` +
+  byId("cycle-times-note").textContent =
+    `From first step to last, in the order recorded. The median of ${formatCount(count)} is ` +
     `${formatLength(median)}, and the band holds the middle 80%: ${formatRange(low, high)}.`;
   const [left, top, height, most] = [56, 8, 150, 1.1 * largest(CYCLES, (cycle) => cycle.length)];
-  const x = (index) => left + ((index + 0.5) * (canvas.clientWidth - left)) / count;
+  const { context, width } = blankCanvas(canvas, top + height + 10);
+  const x = (index) => left + ((index + 0.5) * (width - left)) / count;
   const y = (length) => top + height * (1 - length / most);
-
-  function draw() {
-    const { context, width } = blankCanvas(canvas, top + height + 10);
-    context.fillStyle = "#e6eef8";
-    context.fillRect(left, y(high), width - left, y(low) - y(high));
-    const { times, digits } = roundTimes(0, most, 5);
-    for (const time of times) {
-      context.fillStyle = THEME.line;
-      context.fillRect(left, Math.round(y(time)), width - left, 1);
-      drawText(context, formatTime(time, digits), left - 8, y(time), { align: "right" });
-    }
-    context.fillStyle = THEME.accent;
-    context.fillRect(left, Math.round(y(median)), width - left, 1);
-    CYCLES.forEach(({ length }, index) => {
-      context.beginPath();
-      context.arc(x(index), y(length), clamp((width - left) / count / 2, 1.5, 4.5), 0, 2 * Math.PI);
-      context.fill();
-    });
+  context.fillStyle = THEME["accent-wash"];
+  context.fillRect(left, y(high), width - left, y(low) - y(high));
+  const { times, digits } = roundTimes(0, most, 5);
+  for (const time of times) {
+    context.fillStyle = THEME.line;
+    context.fillRect(left, Math.round(y(time)), width - left, 1);
+    drawText(context, formatTime(time, digits), left - 8, y(time), { align: "right" });
   }
+  context.fillStyle = THEME.accent;
+  context.fillRect(left, Math.round(y(median)), width - left, 1);
+  CYCLES.forEach(({ length }, index) => {
+    context.beginPath();
+    context.arc(x(index), y(length), clamp((width - left) / count / 2, 1.5, 4.5), 0, 2 * Math.PI);
+    context.fill();
+  });
 
   function nearest({ offsetX, offsetY }) {
     const distances = CYCLES.map(({ length }, index) => Math.hypot(x(index) - offsetX, y(length) - offsetY));
@@ -99,12 +115,11 @@ function showCycles(open) {
     showTooltip(event, [element("b", recording.name), when]);
   };
   canvas.onpointerleave = (event) => showTooltip(event);
-  canvas.onclick = (event) => {
-    showTooltip(event);
-    open(nearest(event).recording, nearest(event).span);
-  };
-  new ResizeObserver(() => requestAnimationFrame(draw)).observe(canvas);
+  canvas.onclick = (event) => openRecording(nearest(event).recording, nearest(event).span);
 }
+
+addEventListener("resize", drawCycleTimes);
+onRepaint(drawCycleTimes);
 
 function showVariation() {
   const most = largest(DATA.variation, (row) => row.high);
@@ -121,7 +136,7 @@ function showVariation() {
       classes: ".number",
     },
   ];
-  showTable(byId("variation"), DATA.variation, columns, { pageSize: 10, empty: "No steps were found." });
+  variationTable.show(DATA.variation, columns);
 }
 
 function showConfusions() {
@@ -135,5 +150,5 @@ function showConfusions() {
     numberColumn("Time", (pair) => pair.length, formatLength),
     numberColumn("Share", (pair) => pair.share, (share) => percent(share, 1)),
   ];
-  showTable(byId("confusions"), pairs, columns, { pageSize: 10, empty: "None." });
+  confusionTable.show(pairs, columns);
 }

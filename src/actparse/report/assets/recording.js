@@ -1,68 +1,93 @@
 // The page of one recording.
 
-const timeline = new Timeline(byId("timeline"));
-byId("zoom-in").onclick = () => timeline.zoom(0.5);
-byId("zoom-out").onclick = () => timeline.zoom(2);
-byId("zoom-all").onclick = () => timeline.showAll();
+const reviewTable = makeTable("review", 5, "Every frame is at least 90% sure.");
+const deviationTable = makeTable("deviations", 5, "None reported.");
+const stepTable = makeTable("steps", 30, "The whole recording is background.");
+const timeline = new Timeline(byId("timeline-card"), byId("timeline-controls"), {
+  onView(from, to) {
+    const view = to - from < timeline.clock.frames ? `${from.toFixed(2)}-${to.toFixed(2)}` : null;
+    address.set("view", view, { changing: true });
+  },
+  onPlayhead: (frame) => address.set("frame", String(frame), { changing: true }),
+});
 
 const workSteps = (recording) => recording.steps.filter((step) => step.label !== BACKGROUND);
 
-function showRecording(recording, traces) {
-  const { frames, period, accuracy, cycles, channelCount } = recording;
+function showRecording(recording, doubt, signal) {
+  const { frames, period, accuracy, cycles } = recording;
   showTiles(byId("recording-tiles"), [
     ["Length", formatLength(frames * period)],
-    ["Cycles", cycles.length > 1 ? cycles.length.toLocaleString("en") : null],
-    ["Steps", workSteps(recording).length.toLocaleString("en")],
-    ["Deviations", recording.deviations.length.toLocaleString("en")],
+    ["Cycles", cycles.length > 1 ? formatCount(cycles.length) : null],
+    ["Steps", formatCount(workSteps(recording).length)],
+    ["Deviations", formatCount(recording.deviations.length)],
     ["Confidence", percent(recording.confidence, 1)],
     ["Accuracy", accuracy === null ? null : percent(accuracy, 1)],
   ]);
-  const shown = recording.traces.channels.length;
-  byId("timeline-note").textContent =
-    "Drag to move; pinch, double-click or Ctrl-scroll to zoom. Whiskers show where a boundary may lie." +
-    (shown > 0 && shown < channelCount ? ` Of ${channelCount} channels, these ${shown} differ most between steps.` : "");
-  timeline.show(recording, traces);
+  showList("notices", recording.notices);
+  showTimeline(recording, doubt, signal);
 
   const at = numberColumn("At", (span) => recording.time(span.start), formatTime);
   const length = numberColumn("Length", (span) => recording.lengthOf(span) || null, formatLength);
   const lengthIfRoom = { ...length, classes: ".number.wide-only" };
-  const onChoose = (span) => timeline.focus(span);
-  showTable(
-    byId("review"),
-    recording.review,
-    [
-      actionColumn("Parsed as", (stretch) => stretch.label),
-      actionColumn("May be", (stretch) => stretch.alternative),
-      at,
-      lengthIfRoom,
-      numberColumn("Sure", (stretch) => stretch.confidence, percent),
-    ],
-    { pageSize: 5, empty: "Every frame is at least 90% sure.", onChoose },
-  );
-  showTable(
-    byId("deviations"),
-    recording.deviations,
-    [
-      { title: "Kind", cell: ({ kind }) => deviationBadge(kind), sortBy: ({ kind }) => kind },
-      actionColumn("Step", (deviation) => deviation.label),
-      at,
-      lengthIfRoom,
-      numberColumn("Sure", (deviation) => deviation.probability, percent),
-    ],
-    { pageSize: 5, empty: "None reported.", onChoose },
-  );
-  showTable(
-    byId("steps"),
-    workSteps(recording),
-    [
-      actionColumn("Step", (step) => step.label),
-      at,
-      length,
-      ...usualColumns(recording),
-      numberColumn("Sure", (step) => step.confidence, percent),
-    ],
-    { pageSize: 30, empty: "The whole recording is background.", onChoose },
-  );
+  const sure = numberColumn("Sure", (span) => span.confidence ?? span.probability, percent);
+  const jumps = { onChoose: (span) => timeline.reveal(span) };
+  const parsedAs = actionColumn("Parsed as", (stretch) => stretch.label);
+  const mayBe = actionColumn("May be", (stretch) => stretch.alternative);
+  reviewTable.show(recording.review, [parsedAs, mayBe, at, lengthIfRoom, sure], jumps);
+  const kind = { title: "Kind", cell: ({ kind }) => deviationBadge(kind), sortBy: ({ kind }) => kind };
+  const step = { ...actionColumn("Step", ({ label }) => label), cell: stepName };
+  deviationTable.show(recording.deviations, [kind, step, at, lengthIfRoom, sure], jumps);
+  stepTable.show(workSteps(recording), [step, at, length, ...usualColumns(recording), sure], jumps);
+}
+
+function stepName({ label, observed = true }) {
+  const name = actionName(label, observed);
+  return observed ? name : element("span", name, " ", element("span.badge", "inferred"));
+}
+
+function showTimeline(recording, doubt, signal) {
+  const { steps, levels, truth, mistakes, deviations, channelCount } = recording;
+  const shown = signal.filter((trace) => !trace.classes).length;
+  byId("timeline-note").textContent = [
+    "Whiskers show where a boundary may lie.",
+    steps.some((step) => step.observed === false) && "A hatched step was not seen: order and lengths put it there.",
+    steps.some((step) => step.label === UNKNOWN) && "Under ? the signal is like no step that the model knows.",
+    shown > 0 && shown < channelCount && `Of ${channelCount} channels, these ${shown} differ most between steps.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const tellTruth = (frame) => {
+    const { label } = spanAt(truth, frame) ?? spanAt(steps, frame);
+    return [label !== spanAt(steps, frame).label && ["Truth: ", actionName(label)]];
+  };
+  const lanes = [
+    ...levels.map((spans, depth) => plainLane(["Task", "Parts"][depth] ?? "", spans)),
+    stepLane("Steps", steps, { tell: (frame) => tellStep(recording, frame) }),
+    boundaryLane(steps),
+    ...(truth ? [stepLane("Truth", truth, { height: 22, tell: tellTruth }), mistakeLane(mistakes)] : []),
+    ...(deviations.length ? [deviationLane(deviations, recording.frames / steps.length)] : []),
+    confidenceLane(doubt),
+    ...signalLanes(signal, steps),
+  ];
+  timeline.show(recording, lanes, steps, rememberedView());
+}
+
+function rememberedView() {
+  const [from, to] = (address.get("view") ?? "").split("-").map(Number);
+  const playhead = Number.parseInt(address.get("frame"));
+  return { ...(to > from && { from, to }), ...(playhead >= 0 && { playhead }) };
+}
+
+function tellStep(recording, frame) {
+  const step = spanAt(recording.steps, frame);
+  const time = (at) => formatTime(recording.time(at));
+  const rules = recording.levels.map((level) => spanAt(level, frame)?.label).filter(Boolean);
+  return [
+    rules.length && element("span.muted", rules.join(" › ")),
+    element("b", stepName(step)),
+    `${time(step.start)} – ${time(step.end)} (${formatLength(recording.lengthOf(step))})`,
+    step.latest > step.earliest && `Started between ${time(step.earliest)} and ${time(step.latest)}`,
+  ];
 }
 
 /** Columns that set a step against its action's usual lengths: the model's, or else this report's. */

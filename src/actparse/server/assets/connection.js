@@ -86,4 +86,5 @@ byId("choose-stream").onchange = ({ target }) => {
 };
 fill("feed-address", address("feed", QUERY.get("stream") ?? "NAME", null).replace("http", "ws"));
 addEventListener("resize", redraw);
+onRepaint(redraw);
 poll();
