@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import csv
 import io
-import mmap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from typing import Any
 
 from actparse.data.recording import numbered_channels
@@ -94,7 +94,8 @@ class _Body:
 
         path = self._sheet.path
         with suppress(pa.ArrowException, OSError, UnicodeError), pa.OSFile(bytes(path)) as file:
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+            # Arrow's own file has no `fileno` that works in all of its releases.
+            with path.open("rb") as raw, mmap(raw.fileno(), 0, access=ACCESS_READ) as text:
                 end, has_comments = self._end(text), self._has_comments(text)
             # A handler costs the threads, so only files that may need one get it.
             handler = self._skip_comment if has_comments else None
@@ -105,7 +106,7 @@ class _Body:
             return table
         return None
 
-    def _end(self, text: mmap.mmap) -> int:
+    def _end(self, text: mmap) -> int:
         """The size of the file without a last line that is cut short."""
         begin = max(len(text) - 1024 - 64 * self._width, 0)
         tail = text[begin:].rstrip(b"\r\n")
@@ -116,7 +117,7 @@ class _Body:
         is_cut = is_short and b'"' not in tail[start:] and self._is_cut(last)
         return begin + start if is_cut and not self._may_end_early else len(text)
 
-    def _has_comments(self, text: mmap.mmap) -> bool:
+    def _has_comments(self, text: mmap) -> bool:
         last = text.rfind(b"#")
         return last > limits.MEBIBYTE or (
             last >= 0 and len(text[: last + 1].splitlines()) > self._after
