@@ -135,6 +135,12 @@ def test_a_cropped_file_keeps_the_capture_s_clock(path, write, block):
     assert ("reach", 10 * per_frame, 60 * per_frame) in recording.labels
 
 
+@pytest.mark.parametrize("first", [1, 2, 31])
+def test_frame_labels_count_from_the_capture_s_start(path, write, first):
+    write("take.labels.csv", "start_frame,end_frame,label\n40,50,reach\n")
+    assert ("reach", 41 - first, 51 - first) in read_recording(write_c3d(path, first=first)).labels
+
+
 @pytest.mark.parametrize(("unit", "factor"), [("m", 1000), ("CM", 10), ("", 1)])
 def test_places_are_in_millimetres(path, unit, factor):
     write_c3d(path, POINT_UNITS=[unit], POINT_ANGLES=["S:head"])

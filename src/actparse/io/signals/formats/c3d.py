@@ -59,7 +59,7 @@ def read_c3d(path: Path, options: ReadOptions) -> Table:
     rate = float(f"{rate:.7g}")
     counter = frames.first * samples + np.arange(len(values))
     columns = [counter / rate, counter, *values.T]
-    return Table(str(path), "C3D", ["time", "frame", *names], columns, rate, units=["s"])
+    return Table(str(path), "C3D", ["time", "frame_idx", *names], columns, rate, units=["s"])
 
 
 def _points(frames: C3dFrames, path: Path) -> tuple[list[str], Floats]:
