@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,15 @@ def restore_array(target: np.ndarray, saved: Any) -> None:
     if np.shape(saved) != target.shape:
         raise ValueError(f"an array has shape {np.shape(saved)}, not {target.shape}")
     target[...] = saved
+
+
+def restore_rows(target: deque[np.ndarray], saved: Any, width: int) -> None:
+    """Fill `target` with the rows of an array that is `width` wide."""
+    rows = np.empty((len(saved), width))
+    if len(rows):
+        restore_array(rows, saved)
+    target.clear()
+    target.extend(rows)
 
 
 @contextmanager

@@ -133,6 +133,21 @@ def test_a_stream_gives_the_rows_of_the_scores(fitted, lamps, frames):
             np.testing.assert_allclose(streamed, getattr(scores, kind), atol=1e-9)
 
 
+@pytest.mark.parametrize("evidence", ["events", "words", "boundaries"])
+@pytest.mark.parametrize("seen", [0, 47])
+def test_a_tracker_resumes_as_if_it_had_not_stopped(fitted, lamps, tmp_path, evidence, seen):
+    model, test = lamps if evidence == "events" else (fitted("sin", evidence=evidence), TEST)
+    tracker = model.track()
+    for frame in test.values[:seen]:
+        tracker.update(frame)
+    tracker.save(tmp_path / "cell.snapshot")
+    resumed = model.track().resume(tmp_path / "cell.snapshot")
+    for frame in test.values[seen:120]:
+        expected, found = tracker.update(frame), resumed.update(frame)
+        assert (found.to_json(), found.segments) == (expected.to_json(), expected.segments)
+    assert resumed.forecast().to_json() == tracker.forecast().to_json()
+
+
 def test_boundary_evidence_is_at_the_frame_that_it_is_about(fitted):
     model = fitted("sin", evidence="boundaries")
     detector, evidence = model.detector, model.evidence(TEST.values)

@@ -12,7 +12,8 @@ from actparse.arrays import Floats
 from actparse.data.durations import MAX_TABLE
 from actparse.data.step_scores import StepScores
 from actparse.methods.channels import Scaling
-from actparse.storage import Positive, require, require_shape
+from actparse.snapshots import restore_rows
+from actparse.storage import Positive, Stored, require, require_shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,12 @@ class _BoundaryStream:
         around = side_means(np.array(self._scaled), delay)[scored : scored + 2]
         ratios, actions = detector.log_ratios(around), zeros.shape[1]
         return StepScores(zeros, ratios[:1, :actions], ratios[1:, actions:], start_delay=delay)
+
+    def snapshot(self) -> Stored:
+        return {"scaled": np.array(self._scaled)}
+
+    def restore(self, snapshot: Stored) -> None:
+        restore_rows(self._scaled, snapshot["scaled"], len(self._detector.scaling.centre))
 
 
 def side_means(scaled: Floats, window: int) -> Floats:

@@ -43,6 +43,10 @@ class Codebook:
         counts[np.arange(len(counts)), closeness.argmax(axis=1)] = seen.any(axis=1)
         return counts
 
+    def channel_count(self, words: int) -> int:
+        """How many channels give counts of so many `words`."""
+        return self.centres.shape[1] // (2 if self.change_frames else 1) or words
+
     @cached_property
     def _half_squares(self) -> Floats:
         return np.square(self.centres.T) / 2

@@ -11,7 +11,7 @@ from actparse.arrays import Floats, Ints
 from actparse.data.durations import MAX_TABLE
 from actparse.data.step_scores import StepScores
 from actparse.methods.mixture import Mixture
-from actparse.storage import Positive, require, require_shape, require_within
+from actparse.storage import Positive, Stored, require, require_shape, require_within
 
 NO_LOCATION = -1
 
@@ -74,6 +74,12 @@ class _EventStream:
 
     def update(self, frame: Floats) -> StepScores:
         return self.detector.scores(frame[None])
+
+    def snapshot(self) -> Stored:
+        return {}
+
+    def restore(self, snapshot: Stored) -> None:
+        require(not snapshot, "state of the detector")
 
 
 def point_log_densities(locations: Mixture, positions: Floats) -> Floats:

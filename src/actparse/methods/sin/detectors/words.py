@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +18,8 @@ from actparse.jit import kernel
 from actparse.methods.sin.detectors.codebook import Codebook
 from actparse.methods.sin.detectors.null_value import log_mean_exp
 from actparse.methods.totals import running_totals
-from actparse.storage import Positive, require, require_shape
+from actparse.snapshots import restore_array, restore_rows
+from actparse.storage import Positive, Stored, require, require_shape
 
 _LEAST_SIMILARITY = 1e-5  # section 7.1
 # Histograms are taken on a grid of cells. With these, a boundary is within 2.5% of a usual step.
@@ -157,6 +159,25 @@ class _WordStream:
         first = stride - 1 - self._seen % stride
         by_length = self._scores[..., first : first + detector.longest + 1]
         return StepScores(self._zeros, intervals_by_length=by_length)
+
+    def snapshot(self) -> Stored:
+        return {
+            "seen": self._seen,
+            "total": self._total.copy(),
+            "totals": np.array(self._totals),
+            "recent": np.array(self._recent),
+            "scores": self._scores.copy(),
+        }
+
+    def restore(self, snapshot: Stored) -> None:
+        self._seen = operator.index(snapshot["seen"])
+        self._total, self._scores = np.empty_like(self._total), np.empty_like(self._scores)
+        restore_array(self._total, snapshot["total"])
+        restore_array(self._scores, snapshot["scores"])
+        restore_rows(self._totals, snapshot["totals"], len(self._total))
+        channels = self._detector.codebook.channel_count(len(self._total))
+        restore_rows(self._recent, snapshot["recent"], channels)
+        require(self._totals, "state of the detector")
 
 
 def as_histograms(bags: Floats) -> Floats:
