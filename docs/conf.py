@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from pygments.lexers.special import TextLexer
+from sphinx.addnodes import pending_xref
 
 DOCS = Path(__file__).parent
 sys.path.insert(0, str(DOCS))
@@ -43,6 +44,7 @@ def setup(app):
     app.connect("builder-inited", _write_reference)
     app.connect("source-read", _begin_with_readme)
     app.connect("autodoc-skip-member", _skip_member)
+    app.connect("doctree-read", _unlink_axes)
 
 
 def _begin_with_readme(app, page, source):
@@ -61,6 +63,13 @@ def _skip_member(app, what, name, value, skip, options):
     # A named tuple's docstring describes its fields better than Python's own line for each.
     is_field = str(value.__doc__).startswith("Alias for field number")
     return True if is_field or name in public_api.INTERNAL else None
+
+
+def _unlink_axes(app, doctree):
+    """In a type such as "(frames, actions) array", the words name axes and not attributes."""
+    for link in list(doctree.findall(pending_xref)):
+        if link.get("refspecific") and link["reftarget"].islower():
+            link.replace_self(link.children)
 
 
 def _write_reference(app):
