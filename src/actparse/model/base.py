@@ -110,7 +110,7 @@ class Model(ABC):
         given = as_recording(recording)
         conformed = conform(given, self.channels, self.rate)
         result = self._parse(conformed, given.clock, len(given))
-        result.set_measured(~np.isnan(conformed.values).all(axis=1))
+        result.set_measured(np.logical_not(np.isnan(conformed.values).all(axis=1)))
         return result
 
     @abstractmethod

@@ -227,7 +227,7 @@ def _check_succession(
     kind, moment = roles.identity_kind(name), schema.moment_column()
     if kind == "recording" or len(owners) < 2:
         return
-    changes = np.count_nonzero(np.diff(words.codes))
+    changes = int(np.count_nonzero(np.diff(words.codes)))
     if kind is None:
         takes_turns = _goes_round(words) and (moment is None or _alternates(schema, len(owners)))
     else:
