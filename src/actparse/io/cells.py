@@ -86,6 +86,8 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
             continue
         if marks == {"."} and "," not in cell:
             continue
+        if "," in marks and separator != ",":
+            break
         point, comma = number(cell, "."), number(cell, ",")
         if point is None and comma is not None:
             marks.add(",")

@@ -33,6 +33,8 @@ def counter_steps(numbers: Floats) -> Floats:
 
 def unwrapped_counter(numbers: Floats) -> Floats:
     """The numbers as if the counter had gone on. NaN stays NaN."""
+    if (numbers[1:] >= numbers[:-1]).all():
+        return numbers
     known = np.isfinite(numbers)
     if not (np.diff(given := numbers if known.all() else numbers[known]) < 0).any():
         return numbers

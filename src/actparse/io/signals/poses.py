@@ -27,6 +27,7 @@ _MAY_BE_PERCENT = ("likelihood", "prob", "probability", "visibility", "conf", "c
 _MARKS = frozenset((0.0, -1.0, -999.0, -9999.0, 9999.0))
 # A point that reaches a mark by a step this many times its last did not move there.
 _JUMP = 10
+_BLOCK_FRAMES = 1024
 # OpenPose lists x, y and a confidence for each point in turn.
 _OPENPOSE_LIST = re.compile(r"(.*keypoints_2d)[_.](\d+)")
 _FILLERS = {"pos", "position", "coord", "px", "pixel", "pixels", "mm"}
@@ -39,9 +40,13 @@ _BODY_PARTS = re.compile(
 
 
 class _Points(NamedTuple):
-    """`axes` is (points, 3), where a flat point repeats its y. The rest is by confidence column."""
+    """`axes` is (points, 3), where a flat point repeats its y, and `parts` adds its confidences.
+
+    The rest is by confidence column.
+    """
 
     axes: Ints
+    parts: Ints
     confidences: Ints
     owners: Ints
     least: Floats
@@ -58,16 +63,17 @@ class PointFilter:
 
     def __init__(self, channels: Sequence[str], *, markers: bool = False) -> None:
         self._points = _find_points(tuple(channels), markers)
-        self._lowest = self._highest = np.zeros(len(self._points.confidences))
+        self._highest = np.zeros(len(self._points.confidences))
+        self._has_negatives = np.zeros(len(self._highest), bool)
         self._marks: set[float] = set()
         self._recent: list[Floats] = []
 
     @property
     def columns(self) -> set[int]:
         """The channels that it looks at."""
-        return {*self._points.axes.ravel().tolist(), *self._points.confidences.tolist()}
+        return set(self._points.parts.ravel().tolist())
 
-    def apply(self, values: Floats) -> Floats:
+    def apply(self, values: Floats, *, in_place: bool = False) -> Floats:
         """The next (frames, channels) `values`, copied if any of them are made missing."""
         points = self._points
         if not len(points.axes):
@@ -75,33 +81,36 @@ class PointFilter:
         found = [self._doubtful(values)] if len(points.confidences) else []
         if len(values) > 1 or not _MARKS.isdisjoint(values[0].tolist()):
             found.append(self._marked(values))
-        self._recent = [*self._recent[-1:], values[-1:]]
+        self._recent = [*self._recent[-1:], values[-1:].copy()]
         if not any(len(frames) for frames, _ in found):
             return values
-        hidden = np.zeros((len(values), len(points.axes)), bool)
-        for places in found:
-            hidden[places] = True
-        missing = np.zeros(values.shape, bool)
-        missing[:, points.axes] = hidden[:, :, None]
-        missing[:, points.confidences] = hidden[:, points.owners]
-        return np.where(missing, np.nan, values)
+        values = values if in_place else values.copy()
+        for frames, unseen in found:
+            values[frames[:, None], points.parts[unseen]] = np.nan
+        return values
 
     def _doubtful(self, values: Floats) -> tuple[Ints, Ints]:
         """The frames and points whose confidence is low."""
         points = self._points
-        given = values[:, points.confidences]
-        given[given == -1] = 0  # DeepLabCut's mark for a point that it did not find.
-        self._lowest = np.fmin(self._lowest, np.fmin.reduce(given))
+        given = values.take(points.confidences, axis=1)
+        if (negative := given < 0).any():
+            # -1 is DeepLabCut's mark for a point that it did not find.
+            given[given == -1] = 0
+            self._has_negatives |= (negative & (given != 0)).any(axis=0)
         self._highest = highest = np.fmax(self._highest, np.fmax.reduce(given))
         scale = np.where(highest <= 2, 1, 100 * (points.may_be_percent & (highest > 10)))
-        usable = (self._lowest >= 0) & (highest <= 100) & ~(points.often_unset & (highest == 0))
-        frames, columns = np.nonzero(given < np.where(usable, points.least * scale, -np.inf))
+        usable = ~self._has_negatives & (highest <= 100) & ~(points.often_unset & (highest == 0))
+        frames, columns = _places(given < np.where(usable, points.least * scale, -np.inf))
         return frames, points.owners[columns]
 
     def _marked(self, values: Floats) -> tuple[Ints, Ints]:
         """The frames and points that lie at a mark which this tracker has shown to use."""
         axes = self._points.axes
-        frames, points = np.nonzero(values[:, axes[:, 0]] == values[:, axes[:, 1]])
+        found = []
+        for start in range(0, len(values), _BLOCK_FRAMES):
+            block = values[start : start + _BLOCK_FRAMES]
+            found.append(block.take(axes[:, 0], axis=1) == block.take(axes[:, 1], axis=1))
+        frames, points = _places(np.concatenate(found))
         marks = values[frames, axes[points, 0]]
         at_mark = (values[frames, axes[points, 2]] == marks) & np.isin(marks, list(_MARKS))
         frames, points, marks = frames[at_mark], points[at_mark], marks[at_mark]
@@ -112,6 +121,11 @@ class PointFilter:
                 self._marks.update(np.unique(marks[jumps]).tolist())
         used = np.isin(marks, list(self._marks))
         return frames[used], points[used]
+
+
+def _places(found: Bools) -> tuple[Ints, Ints]:
+    """As `nonzero`, which is slow in two dimensions."""
+    return np.divmod(np.flatnonzero(found), found.shape[1])
 
 
 def _jumps(values: Floats, frames: Ints, axes: Ints, marks: Floats, side: int) -> Bools:
@@ -132,6 +146,7 @@ def _find_points(channels: tuple[str, ...], markers: bool) -> _Points:
         if split := _split(name):
             stems[split[0]].setdefault(split[1], index)
     axes: list[list[int]] = []
+    owned: list[list[int]] = []
     rated: list[tuple[int, int, str]] = []
     for stem, parts in stems.items():
         if not ("x" in parts and "y" in parts) or any(map(_QUANTITIES.fullmatch, stem)):
@@ -141,8 +156,11 @@ def _find_points(channels: tuple[str, ...], markers: bool) -> _Points:
         if markers or words or any(map(_BODY_PARTS.fullmatch, stem)) or "".join(stem).isdigit():
             rated += [(parts[word], len(axes), word) for word in words]
             axes.append([parts["x"], parts["y"], parts.get("z", parts["y"])])
+            owned.append([*axes[-1], *(parts[word] for word in words)])
+    width = max(map(len, owned), default=3)
     return _Points(
         np.array(axes, np.intp).reshape(-1, 3),
+        np.array([own + own[:1] * (width - len(own)) for own in owned], np.intp),
         np.array([column for column, _, _ in rated], np.intp),
         np.array([owner for _, owner, _ in rated], np.intp),
         np.array([_LEAST_CONFIDENCE[word] for _, _, word in rated]),

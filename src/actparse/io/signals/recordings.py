@@ -120,7 +120,7 @@ def _measurements(schema: TableSchema, chosen: Sequence[int]) -> tuple[list[str]
     others = sorted(PointFilter(names, markers=markers).columns - set(chosen))
     read = [*chosen, *filter(columns.is_numeric, others)]
     values = _stacked([columns.numbers(index) for index in read])
-    values = PointFilter([names[index] for index in read], markers=markers).apply(values)
+    PointFilter([names[index] for index in read], markers=markers).apply(values, in_place=True)
     return [names[index] for index in chosen], values[:, : len(chosen)]
 
 

@@ -65,7 +65,9 @@ def _by_counter(schema: TableSchema, counter: Floats, values: Floats) -> RowTimi
     table, rate = schema.table, schema.rate
     rows, place = _ordered(counter, values, table)
     counter, values = counter[rows], values[rows]
-    if is_countable(counter):
+    if (np.diff(counter) == 1).all():  # The usual case, and quick.
+        timeline = Timeline(Clock(1.0), np.arange(len(counter)))
+    elif is_countable(counter):
         timeline = counted_timeline(counter, values.shape[1], place)
     else:
         timeline = even_timeline(counter, values.shape[1], place, copies=_copies(counter, values))

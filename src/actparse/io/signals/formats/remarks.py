@@ -24,6 +24,7 @@ _SAMPLING_WORDS = {
 }
 _HERTZ = {"": 1.0, "hz": 1.0, "fps": 1.0, "khz": 1000.0}
 _FASTEST = 1e6
+_SHORTEST_DATE = 8
 
 
 def stated_rate(cell: str) -> float | None:
@@ -47,7 +48,9 @@ def is_start_row(row: Sequence[str]) -> bool:
 
 def start_and_rate(data: Sequence[Row]) -> tuple[float, float] | None:
     """The start time and the rate, if the first two rows repeat them for each column."""
-    if len(data) < 3 or _date(data[2].cells[0].strip()) is not None:
+    if len(data) < 3 or max(len(row.cells[0]) for row in data[:2]) < _SHORTEST_DATE:
+        return None
+    if _date(data[2].cells[0].strip()) is not None:
         return None
     first, second = (_repeated(row.cells) for row in data[:2])
     for start, rate in ((_date(first), stated_rate(second)), (_date(second), stated_rate(first))):
