@@ -30,12 +30,16 @@ class ChannelPicker:
         self._others = sorted(PointFilter(names, markers=markers).columns - set(self.columns))
         read = [names[at] for at in (*self.columns, *self._others)]
         self._filter = PointFilter(read, markers=markers)
+        self._has_points = bool(self._filter.columns)
 
     def pick(self, row: Sequence[Any], numbers: Callable[[list[Any]], Floats]) -> Floats:
         """The (channels,) frame, NaN where absent or unseen. `numbers` converts the cells."""
         given = [row[at] for at in self.columns]
-        given += [None if _is_text(row[at]) else row[at] for at in self._others]
-        values = self._filter.apply(numbers(given)[None])[0]
+        if self._others:
+            given += [None if _is_text(row[at]) else row[at] for at in self._others]
+        values = numbers(given)
+        if self._has_points:
+            values = self._filter.apply(values[None])[0]
         if len(self.found) == self._width:
             return values[: self._width]
         frame = np.full(self._width, np.nan)

@@ -74,7 +74,7 @@ class LiveColumns:
 
     def leaves_out(self, row: Sequence[Any]) -> bool:
         """Whether the row is another's than `--subject` and `--observation` name."""
-        return not all(
+        return bool(self._choices) and not all(
             any(identities.is_called(cell_text(row[at]), wanted) for at in columns)
             for wanted, columns in self._choices
         )
@@ -97,7 +97,8 @@ class LiveColumns:
         self._rows.append(row)
         self._count += 1
         self._review_is_due |= self._count in _REVIEWS
-        changed = not self.owners and any(row[at] != previous[at] for at in self._watched)
+        watched = () if self.owners else self._watched
+        changed = watched and any(row[at] != previous[at] for at in watched)
         if not (changed or self._review_is_due):
             return
         schema = self._schema(self._rows, decimal)

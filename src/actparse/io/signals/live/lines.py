@@ -193,4 +193,6 @@ def _named(header: Header, channels: Sequence[str]) -> tuple[str, ...]:
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
         return line.split()
+    if line and '"' not in line and " " not in line and len(line) < csv.field_size_limit():
+        return line.split(separator)
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))

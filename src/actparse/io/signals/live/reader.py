@@ -282,6 +282,8 @@ class FrameReader:
         return [*[Frame(np.full_like(values, np.nan), None)] * lost, Frame(values, time)]
 
     def _stamp(self, cell: Any) -> float:
+        if (plain := self._plain([cell])) is not None:
+            return plain[0]
         if isinstance(cell, str) and cells.is_moment(cell):
             try:
                 return float(times.from_text([cell], lambda _: "time")[0])
@@ -290,12 +292,19 @@ class FrameReader:
         return self._number(cell)
 
     def _numbers(self, row: list[Any]) -> Floats:
-        return np.array(
-            [
-                cell if type(cell) is float and cell - cell == 0 else self._number(cell)
-                for cell in row
-            ]
-        )
+        return np.array(self._plain(row) or [self._number(cell) for cell in row])
+
+    def _plain(self, row: list[Any]) -> list[float] | None:
+        """The usual case, and quick: every cell is a finite number as Python writes it."""
+        if self._decimal == ",":
+            return None
+        try:
+            values = list(map(float, row))
+            # Python would also take `1_0`.
+            is_plain = type(row[0]) is not str or "_" not in "".join(row)
+        except (TypeError, ValueError, OverflowError, IndexError):
+            return None
+        return values if is_plain and math.isfinite(sum(values)) else None
 
     def _number(self, cell: Any) -> float:
         value: float | None = math.nan if cell is None else None
