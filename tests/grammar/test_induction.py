@@ -92,10 +92,15 @@ def test_recordings_may_begin_and_stop_in_mid_cycle():
 
 
 def test_a_variant_with_few_examples_borrows_from_the_others():
-    small, large = ["arm1", "arm2", "leg1", "leg2"], ["arm_x", "arm_y", "leg_x", "leg_y"]
-    seen = [["wash", *small], small[2:] + small[:2], large, large]
-    grammar = induce([[*labels, "pack"] for labels in seen])
-    assert accepts(grammar, ["wash", *large[2:], *large[:2], "pack"])
+    seen = ["wabcdp", "cdabp", "qrstuvp", "qrstuvp"]
+    grammar = induce(map(list, seen))
+    assert sentences(grammar) == sentences("S -> w? (a b & c d | q r s & t u v) p")
+
+
+@pytest.mark.parametrize("others", [["qrstu"] * 2, ["qrstuv"] * 5])
+def test_no_order_is_borrowed_by_a_variant_of_another_shape_or_with_many_examples(others):
+    seen = ["abcd", "cdab"] * 3 + others
+    assert sentences(induce(map(list, seen)), 6) == set(map(tuple, seen))
 
 
 def test_loose_activity_falls_back_on_transitions():

@@ -62,10 +62,11 @@ class InductionSettings:
     it the landmark moves about, and splitting there would copy actions to both sides."""
 
     few_traces: int = 4
-    """Variants with at most this many traces may lack an optional part of another by chance."""
+    """Variants with at most this many traces may by chance lack an optional part of another,
+    or one of its orders."""
 
     borrowing_chance: float = 0.05
-    """They borrow that part unless their lacking it is significant at this level."""
+    """They borrow an optional part unless their lacking it is significant at this level."""
 
     # Loops.
 

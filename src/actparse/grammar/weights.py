@@ -105,7 +105,8 @@ def _pieces(
                 node = end
     labels: list[int] = []
     rows = []
-    for (actions, node, end), times in found.items():
+    # Sorted, so that not even rounding depends on the order of the sequences.
+    for (actions, node, end), times in sorted(found.items()):
         rows.append((len(labels), len(labels) + len(actions), node, end, times))
         labels += actions
     return np.array(labels, dtype=np.int64), np.array(rows, dtype=np.int64)

@@ -3,52 +3,50 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import groupby, pairwise
+from itertools import permutations
 
-from actparse.grammar.induction.draft import GrammarDraft, words_of
 from actparse.grammar.induction.order import OrderRelations
 from actparse.grammar.induction.traces import Trace, Traces
 from actparse.grammar.settings import InductionSettings
-from actparse.grammar.tree import Action, Expression, Series, series
+
+# The commonest traces of a variant, among which an exchange of blocks is looked for.
+_TRIED_TRACES = 4
 
 
-def _kind(action: str) -> str | None:
-    return next(iter(words_of(action)), None)
+def with_borrowed_order(
+    variant: Traces, variants: list[Traces], settings: InductionSettings
+) -> Traces:
+    """A variant that was seen in one order, with the exchange of two blocks that another shows.
 
-
-def swapped_kinds(traces: Iterable[Trace]) -> set[tuple[str | None, str | None]]:
-    """Pairs of kinds of block that were seen in both orders.
-
-    A block is a run of actions whose names have the same first word, which is its kind.
+    Blocks correspond if they take up exactly the same shares of their variants.
     """
-    seen = set()
-    for trace in traces:
-        runs = [(kind, len(list(run))) for kind, run in groupby(trace, _kind)]
-        uses = Counter(kind for kind, _ in runs)
-        blocks = [kind if length > 1 and uses[kind] == 1 else None for kind, length in runs]
-        seen |= {pair for pair in pairwise(blocks) if None not in pair}
-    return {pair for pair in seen if pair[::-1] in seen}
+    trace = next(iter(variant))
+    if len(variant) > 1 or variant.total() > settings.few_traces or len(set(trace)) < len(trace):
+        return variant
+    for other in variants:
+        for (usual, _), (changed, _) in permutations(other.most_common(_TRIED_TRACES), 2):
+            cuts = _exchange(usual, changed)
+            if cuts and not any(cut * len(trace) % len(usual) for cut in cuts):
+                start, middle, end = (cut * len(trace) // len(usual) for cut in cuts)
+                if min(middle - start, end - middle) > 1:
+                    return variant + Counter([_exchanged(trace, start, middle, end)])
+    return variant
 
 
-def loosened(
-    expression: Expression, swapped: set[tuple[str | None, str | None]], draft: GrammarDraft
-) -> Expression:
-    """A sequence, with `&` between neighbouring blocks whose kinds swap places elsewhere."""
-    if not (swapped and isinstance(expression, Series)):
-        return expression
-    runs = groupby(expression.items, lambda x: _kind(x.name) if isinstance(x, Action) else None)
-    blocks: list[tuple[str | None, list[Expression]]] = []
-    for kind, run in runs:
-        items = list(run)
-        if blocks and (blocks[-1][0], kind) in swapped and min(len(blocks[-1][1]), len(items)) > 1:
-            parts = [series(blocks.pop()[1]), series(items)]
-            blocks.append(
-                (None, [draft.any_order(parts, [], 2 * sum(map(draft.arc_count, parts)))])
-            )
-        else:
-            blocks.append((kind, items))
-    return series(item for _, items in blocks for item in items)
+def _exchange(usual: Trace, changed: Trace) -> tuple[int, int, int] | None:
+    """The bounds of two neighbouring blocks of several actions, if only their order differs."""
+    if len(usual) != len(changed) or set(usual) != set(changed):
+        return None
+    moved = [at for at, label in enumerate(usual) if label != changed[at]]
+    start, middle, end = moved[0], usual.index(changed[moved[0]]), moved[-1] + 1
+    fits = min(middle - start, end - middle) > 1
+    return (
+        (start, middle, end) if fits and _exchanged(usual, start, middle, end) == changed else None
+    )
+
+
+def _exchanged(trace: Trace, start: int, middle: int, end: int) -> Trace:
+    return trace[:start] + trace[middle:end] + trace[start:middle] + trace[end:]
 
 
 def shared_option(

@@ -138,7 +138,7 @@ class GrammarDraft:
 
 def _name_ideas(actions: list[str]) -> Iterator[str]:
     """`WingA` for `wing_a1` and `wing_a2`, from the words that most share. Else from the first."""
-    words = [list(dict.fromkeys(words_of(action))) for action in actions]
+    words = [list(dict.fromkeys(_words(action))) for action in actions]
     uses = Counter(word for found in words for word in found)
     shared = [word for word, count in uses.items() if count > 0.6 * len(actions)][:3]
     if sum(map(len, shared)) > 2:
@@ -147,11 +147,11 @@ def _name_ideas(actions: list[str]) -> Iterator[str]:
     yield camel_case(*words[0][:2], "to", *words[-1][:2])
 
 
-def words_of(text: str) -> list[str]:
+def _words(text: str) -> list[str]:
     """The words of `cut_tomato2` or `cutTomato`, without numbers."""
     return _WORD.findall(text)
 
 
 def camel_case(*texts: str) -> str:
     """The first few words as one name."""
-    return "".join(word.capitalize() for word in words_of(" ".join(texts))[:5])
+    return "".join(word.capitalize() for word in _words(" ".join(texts))[:5])

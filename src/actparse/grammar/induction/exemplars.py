@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from actparse.errors import UsageError
 from actparse.grammar.grammar import Grammar
+from actparse.grammar.induction.canonical import canonical_order
 from actparse.grammar.induction.traces import Trace, alphabet, checked
 from actparse.grammar.names import fresh_names
 from actparse.grammar.tree import Action, Call, Expression, choice, series
@@ -40,14 +41,16 @@ def from_exemplars(
     traces = checked(sequences)
     taken = set(alphabet(traces))
     if activities is None:
-        return Grammar({fresh_names(["Task"], taken)[0]: _one_of(traces)})
+        return Grammar({fresh_names(["Task"], taken)[0]: _one_of(canonical_order(traces))})
     if len(activities) != len(traces):
         raise UsageError(f"There are {len(traces)} sequences but {len(activities)} activities.")
     groups: dict[str, list[Trace]] = defaultdict(list)
     for activity, trace in zip(activities, traces, strict=True):
         groups[str(activity)].append(trace)
     *names, task = fresh_names([*(name.lstrip("_") for name in groups), "Task"], taken)
-    rules = dict(zip(names, map(_one_of, groups.values()), strict=True))
+    rank = {trace: index for index, trace in enumerate(canonical_order(traces))}
+    bodies = (_one_of(sorted(group, key=rank.__getitem__)) for group in groups.values())
+    rules = dict(zip(names, bodies, strict=True))
     return Grammar({task: choice(map(Call, names)), **rules})
 
 
@@ -75,7 +78,7 @@ def from_parts(sequences: Iterable[Sequence[str]], count: int) -> Grammar:
     """
     if not 1 <= count <= 10_000:
         raise UsageError(f"The number of parts must be from 1 to 10,000; got {count}.")
-    traces = checked(sequences)
+    traces = canonical_order(checked(sequences))
     wishes = ["Task", *(f"Part{index + 1}" for index in range(count))]
     task, *names = fresh_names(wishes, set(alphabet(traces)))
     rules = {

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from actparse.grammar.grammar import Grammar
+from actparse.grammar.induction.canonical import canonical_order
 from actparse.grammar.induction.draft import GrammarDraft, camel_case
 from actparse.grammar.induction.landmarks import common_ends, trimmed
 from actparse.grammar.induction.mining import InductiveMiner, MiningOptions
@@ -27,7 +28,8 @@ def induce(
     """Learn a grammar from label sequences.
 
     It has sequences, optional steps, any-order groups, loops and variants where held-out
-    sequences bear them out, and smoothed transitions where they do not.
+    sequences bear them out, and smoothed transitions where they do not. Only the names of rules
+    depend on how the labels are spelled, and the order of the sequences does not matter.
 
     Parameters
     ----------
@@ -51,7 +53,7 @@ def induce(
     >>> print(induce([["a", "b", "c", "d"], ["a", "c", "b", "d"], ["a", "b", "c"]] * 2), end="")
     Task -> a (b & c) d?
     """
-    traces = list(filter(None, checked(sequences)))
+    traces = _prepared(sequences)
     least_gain = max(
         settings.least_context_gain, sum(map(len, traces)) / settings.labels_per_context_nat
     )
@@ -59,6 +61,10 @@ def induce(
     if by_variant := _variant_learner(traces, least_gain, settings):
         learners.append(by_variant)
     return learners[best_learner(learners, traces, settings.test_labels, settings)](traces)
+
+
+def _prepared(sequences: Iterable[Sequence[str]]) -> list[Trace]:
+    return canonical_order(filter(None, checked(sequences)))
 
 
 def _candidates(
@@ -127,7 +133,7 @@ def smoothed_transitions(
     DataError
         If the sequences are not lists of labels, or have no step.
     """
-    return _mined(_TRANSITIONS, settings, list(filter(None, checked(sequences))))
+    return _mined(_TRANSITIONS, settings, _prepared(sequences))
 
 
 def task_network(
@@ -155,12 +161,12 @@ def task_network(
     DataError
         If the sequences are not lists of labels, or have no step.
     """
-    return _mined(MiningOptions(exact=True), settings, list(filter(None, checked(sequences))))
+    return _mined(MiningOptions(exact=True), settings, _prepared(sequences))
 
 
 def _mined(options: MiningOptions, settings: InductionSettings, traces: list[Trace]) -> Grammar:
     draft = GrammarDraft(alphabet(traces))
-    return draft.finish(InductiveMiner(options, settings, draft, set(traces)).mine(Counter(traces)))
+    return draft.finish(InductiveMiner(options, settings, draft).mine(Counter(traces)))
 
 
 def _with_variants(
@@ -180,6 +186,6 @@ def _with_variants(
     for key, group in groups.items():
         own = Counter(label for trace in group.elements() for label in dict.fromkeys(trace))
         typical = max(own, key=lambda label: own[label] ** 2 / everywhere[label], default="nothing")
-        body = InductiveMiner(options[key], settings, draft, set(traces)).mine(group)
+        body = InductiveMiner(options[key], settings, draft).mine(group)
         ways[draft.named(body, camel_case(f"with {typical}"))] = group.total() + 0.5
     return draft.finish(series([*map(Action, head), weighted(ways), *map(Action, tail)]))

@@ -7,10 +7,9 @@ in Leemans, Fahland and van der Aalst's inductive miner. What has no structure g
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from actparse.grammar.induction.analogy import loosened, shared_option, swapped_kinds
+from actparse.grammar.induction.analogy import shared_option, with_borrowed_order
 from actparse.grammar.induction.draft import GrammarDraft
 from actparse.grammar.induction.landmarks import (
     around_landmark,
@@ -21,7 +20,7 @@ from actparse.grammar.induction.landmarks import (
 from actparse.grammar.induction.loops import count_range, find_iterations
 from actparse.grammar.induction.numbering import numbered
 from actparse.grammar.induction.order import OrderRelations, precedences, tolerance
-from actparse.grammar.induction.traces import Trace, Traces, alphabet, mapped, projected
+from actparse.grammar.induction.traces import Traces, alphabet, mapped, projected
 from actparse.grammar.induction.transitions import transitions, weighted
 from actparse.grammar.settings import InductionSettings
 from actparse.grammar.tree import (
@@ -64,20 +63,12 @@ class _Nesting(NamedTuple):
 
 
 class InductiveMiner:
-    """Turns traces into an expression, whose rules go into a draft.
-
-    `everything` has the traces of all the task's variants.
-    """
+    """Turns traces into an expression, whose rules go into a draft."""
 
     def __init__(
-        self,
-        options: MiningOptions,
-        settings: InductionSettings,
-        draft: GrammarDraft,
-        everything: Iterable[Trace],
+        self, options: MiningOptions, settings: InductionSettings, draft: GrammarDraft
     ) -> None:
         self.options, self.settings, self.draft = options, settings, draft
-        self._swapped = set() if options.exact or not options.depth else swapped_kinds(everything)
 
     def mine(self, traces: Traces) -> Expression:
         """An expression for whole recordings."""
@@ -98,11 +89,7 @@ class InductiveMiner:
                 return Repeat(body.body, 0, body.most)
             return Repeat(self.draft.short(body), 0, 1)
         if nesting.depth < self.options.depth and (found := self._structure(traces, nesting)):
-            return (
-                loosened(found, self._swapped, self.draft)
-                if traces.total() <= self.settings.few_traces
-                else found
-            )
+            return found
         body, rules = transitions(
             traces,
             self.draft.taken,
@@ -164,6 +151,8 @@ class InductiveMiner:
             option, first = shared
             rest = projected(traces, group_of.keys() - option)
             return self._in_a_row([projected(traces, option), rest][:: 1 if first else -1], nesting)
+        if not self.options.exact:
+            parts = [with_borrowed_order(part, parts, self.settings) for part in parts]
         inner = nesting.inner(first=True, last=True)
         return weighted({self.draft.short(self._mine(p, inner)): p.total() + 0.5 for p in parts})
 

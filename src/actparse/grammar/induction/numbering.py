@@ -21,8 +21,10 @@ def typical(traces: Traces) -> Trace:
     lengths = sorted(map(len, traces.elements()))
     usual, total = lengths[len(lengths) // 2], traces.total()
 
-    def likeness(trace: Trace) -> float:
-        return sum(2 * having[pair] / total - 1 for pair in pairs[trace]) - abs(len(trace) - usual)
+    def likeness(trace: Trace) -> int:
+        # In whole numbers, since a sum of floats would depend on the order of the set.
+        shared = sum(2 * having[pair] - total for pair in pairs[trace])
+        return shared - total * abs(len(trace) - usual)
 
     return max(traces, key=likeness)
 

@@ -133,7 +133,7 @@ def _splits(traces: list[Trace], folds: int) -> list[tuple[list[Trace], list[Tra
     if len(traces) < 3:
         traces = [piece for trace in traces for piece in _stretches(trace)]
     folds = min(folds, len(traces))
-    # Neighbours are often one person, or one performance filmed twice, so they stay together.
+    # Copies are neighbours. They are often one performance filmed twice, so they stay together.
     run = max(len(traces) // (8 * folds), 1)
     fold_of = [index // run % folds for index in range(len(traces))]
     return [
