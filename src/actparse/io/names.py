@@ -37,8 +37,8 @@ def match_channels(found: Sequence[str], wanted: Sequence[str]) -> list[int | No
     for name in wanted:
         candidates = [exact[name]] if name in exact else alike[name_key(name)]
         if len(candidates) > 1:
-            rivals = listed(found[index] for index in candidates)
-            raise DataError(f"{rivals} could each be the channel {name!r}. Rename all but one.")
+            matches = listed(found[index] for index in candidates)
+            raise DataError(f"{matches} could each be the channel {name!r}. Rename all but one.")
         positions.append(candidates[0] if candidates else None)
     return positions
 

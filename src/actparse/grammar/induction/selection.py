@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.folds import hold_out
 from actparse.grammar.grammar import Grammar
 from actparse.grammar.induction.traces import Trace, alphabet
 from actparse.grammar.settings import DEFAULT_INDUCTION, InductionSettings
@@ -135,14 +136,8 @@ def _splits(traces: list[Trace], folds: int) -> list[tuple[list[Trace], list[Tra
     folds = min(folds, len(traces))
     # Copies are neighbours. They are often one performance filmed twice, so they stay together.
     run = max(len(traces) // (8 * folds), 1)
-    fold_of = [index // run % folds for index in range(len(traces))]
-    return [
-        (
-            [trace for trace, own in zip(traces, fold_of, strict=True) if own != fold],
-            [trace for trace, own in zip(traces, fold_of, strict=True) if own == fold],
-        )
-        for fold in range(folds if folds > 1 else 0)
-    ]
+    found = hold_out([index // run % folds for index in range(len(traces))]) if folds > 1 else []
+    return [([traces[n] for n in train], [traces[n] for n in test]) for train, test in found]
 
 
 def _stretches(trace: Trace) -> list[Trace]:

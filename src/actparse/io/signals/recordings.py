@@ -10,6 +10,7 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.data.recording import Recording
+from actparse.data.runs import equal_runs
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.errors import DataError
 from actparse.io import cells, limits
@@ -82,10 +83,9 @@ def runs(column: Words) -> list[Segment]:
     """The runs of a label column, in rows. An empty cell is background."""
     merged = Words.of(cells.label(text) or BACKGROUND for text in column.distinct)
     codes = merged.codes[column.codes]
-    starts = np.flatnonzero(np.diff(codes, prepend=-1)).tolist()
     return [
         Segment(merged.distinct[codes[start]], start, end)
-        for start, end in zip(starts, [*starts[1:], len(codes)], strict=True)
+        for start, end in equal_runs(codes).tolist()
     ]
 
 
