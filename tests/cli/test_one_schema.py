@@ -101,3 +101,12 @@ def test_one_of_two_animals_is_followed_only_when_chosen(model):
     replies = answers(model, messages, subject="a")
     assert beliefs(replies[::2]) == beliefs(followed(model, VALUES[:9]))
     assert {reply["type"] for reply in replies[1::2]} == {"status"}
+
+
+def test_a_late_first_frame_has_its_time_in_a_file_and_a_pipe(easy_model, tmp_path):
+    rows = [("a", k + 30, *row) for k, row in enumerate(VALUES[:9])]
+    (path := tmp_path / "a.csv").write_text(text := csv("track,frame,x,y", rows), encoding="utf-8")
+    for result in (run("track", easy_model, path), run("track", easy_model, stdin=text)):
+        assert [line["time"] for line in result.json_lines()] == pytest.approx(
+            np.arange(30, 39) / 10
+        )

@@ -37,8 +37,7 @@ def open_frames(path: str | PathLike[str], reader: FrameReader) -> Iterator[Fram
         yield from lines.open_lines(path, reader)
         return
     recording = conform(read_signal(Path(path), reader.options).recording, reader.channels, None)
-    for index, values in enumerate(recording.values):
-        yield Frame(values, recording.clock.seconds(index) if recording.rate else None)
+    yield from reader.replay(recording)
 
 
 def _table(path: Path, options: ReadOptions) -> Table:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from actparse.arrays import Floats
+from actparse.data.clock import Clock
+from actparse.data.recording import Recording
 from actparse.errors import DataError
 from actparse.io import cells, times
 from actparse.io.names import listed
@@ -157,6 +159,15 @@ class FrameReader:
         self._accepted += 1
         self._waiting.append((layout, row, values))
         return [] if layout.awaits_unit else self._timed()
+
+    def replay(self, recording: Recording) -> Iterator[Frame]:
+        """The frames of a file that had to be read whole, timed as its rows would have been."""
+        clock, rate = recording.clock, self._model_rate
+        if not clock.rate and clock.origin and rate and self._begin is None:
+            # With no rate, the origin is the first frame's number.
+            clock = Clock(rate, clock.origin / rate)
+        for index, values in enumerate(recording.values):
+            yield Frame(values, clock.seconds(index) if clock.rate else None)
 
     def lost(self, problem: str) -> list[Frame]:
         """The frame for a row that cannot be read, unless other rows share its moment."""
