@@ -165,3 +165,9 @@ def test_rows_of_a_recording_that_is_not_there_are_named(write, folder, caplog):
     write("bouts.csv", bouts(second="rtaA"))
     read_recordings(folder)
     assert "also labels 'rtaA'" in caplog.text
+
+
+def test_a_column_of_notes_is_not_suspected_of_naming_owners(write, caplog):
+    rows = "0,9,boil,water\n1,2,cut,onion\n2,3,cut,onion\n4,5,stir,pot\n"
+    io.read_labels(write("a.csv", "start,end,label,note\n" + rows))
+    assert not caplog.text

@@ -182,11 +182,12 @@ class FolderIndex:
 
     def signal_named(self, folder: Path, name: str) -> Path | None:
         """The signal file of a recording, however its name is spelled, if there is just one."""
-        files = self._named(folder, name)
+        files = self._named(folder, name) if name.casefold() in self._listing(folder) else []
         if not files:
             if folder not in self._by_key:
                 self._by_key[folder] = {recording_key(one): one for one in self._listing(folder)}
-            files = self._named(folder, self._by_key[folder].get(recording_key(name), name))
+            if spelled := self._by_key[folder].get(recording_key(name)):
+                files = self._named(folder, spelled)
         signals = [file for file in files if self.role(file) == "signal"]
         return signals[0] if len(signals) == 1 else None
 

@@ -90,8 +90,10 @@ class Builder:
                 f"{self._source} looks like a list of steps with no lengths: each of its "
                 f"{self._points} labels ends where it starts. Give each a start and a later end."
             )
+        name = self._owner.keys.get("observation")
+        where = f"{self._source}, {name!r}" if name else self._source
         remarks = [
-            f"{self._source}: {what}: {count}."
+            f"{where}: {what}: {count}."
             for count, what in (
                 (self._points, "point events, which have no length and are left out"),
                 (self._unnamed, f"segments with no label, which count as unknown ({UNKNOWN})"),

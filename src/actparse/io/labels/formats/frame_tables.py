@@ -76,12 +76,14 @@ def read_rows(table: Table, options: ReadOptions, recordings: Container[str]) ->
         time_unit=options.time_unit,
         tier=options.tier,
     )
+    kept = [index for index, name in enumerate(names) if name not in others]
     found = []
     for owner in owners:
-        rows = np.arange(len(table)) if len(owners) == 1 else np.array(owner.rows)
-        part = table.part(rows, [i for i, name in enumerate(names) if name not in others])
+        rows = slice(None) if len(owners) == 1 else np.array(owner.rows)
+        part = table.part(np.arange(len(table))[rows], kept) if others else table
         if labelled:
-            _refuse_onsets(table.part(rows, labelled), None if moments is None else moments[rows])
+            labels = part.columns[kept.index(labelled[0])]
+            _refuse_onsets(table.source, labels, None if moments is None else moments[rows])
         read = _read_label_column if labelled else _read_flags
         labelling = _to_labelling(table.source, *read(part, reading), owner)
         if labelling.unit == "frames" and moments is not None and moments[rows].min() == 1:
@@ -183,15 +185,14 @@ def _to_labelling(
     return replace(labelling, intervals=intervals, length=length, first_frame=first or None)
 
 
-def _refuse_onsets(labels: Table, moments: Floats | None) -> None:
+def _refuse_onsets(source: str, column: Column, moments: Floats | None) -> None:
     """Rows at uneven times, each with a new label, are steps: their ends are not given."""
     if moments is None or len(moments) < 3:
         return
-    column = labels.columns[0]
     codes = column.codes if isinstance(column, Words) else column
     if np.mean(codes[1:] != codes[:-1]) > 0.6 and np.ptp(gaps := np.diff(moments)) > gaps.min() / 5:
         raise DataError(
-            f"{labels.source} looks like a list of steps with one time each. Give each a start "
+            f"{source} looks like a list of steps with one time each. Give each a start "
             "and an end, in the columns start, end and label."
         )
 

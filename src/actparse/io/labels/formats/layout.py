@@ -108,10 +108,10 @@ def _without_label_name(header: Row, keys: Sequence[str], below: Sequence[Row]) 
 
 def _is_audacity(sheet: Sheet) -> bool:
     """Whether the rows are start, end and label, with no header."""
-    rows = [row.cells for row in sheet.head if filled(row.cells) > 1 and row.cells[0] != "\\"]
-    if not rows or not any(map(cells.is_value, rows[0][:2])):
+    rows = (row.cells for row in sheet.head if filled(row.cells) > 1 and row.cells[0] != "\\")
+    if not any(map(cells.is_value, (first := next(rows, []))[:2])):
         return False
-    timed = [row for row in rows if all(map(cells.is_value, row[:2]))]
+    timed = [row for row in (first, *rows) if all(map(cells.is_value, row[:2]))]
     if not timed or (sheet.separator != " " and any(filled(row) > 3 for row in timed)):
         return False
     if any(cells.is_word(word) for row in timed for word in row[2:]):

@@ -99,22 +99,33 @@ def group_rows(
         return [Owner()]
     headers = {key: " and ".join(names) for key, names in chosen.items()}
     naming_headers = [h for h in columns if h in values and h not in chosen.get(_TIER, ())]
-    remarks = [
-        f"{source}: the times repeat for each value in its column {header!r}. If that says whose "
-        "row it is, rename it recording, subject or tier."
-        for header, column in columns.items()
-        if header not in values and _times_repeat(groups, column, extent, in_blocks=True)
-    ]
+    unknown = {header: column for header, column in columns.items() if header not in values}
     return [
         Owner(
             rows,
             {key: column[rows[0]] for key, column in keys.items()},
             headers,
             _aliases([values[header][rows[0]] for header in naming_headers]),
-            remarks[:1],
+            _doubts(source, rows, unknown, extent),
         )
         for rows in groups
     ]
+
+
+def _doubts(
+    source: str,
+    rows: Sequence[int],
+    columns: Mapping[str, Sequence[str]],
+    extent: Callable[[Sequence[int]], Extent],
+) -> list[str]:
+    """A remark on the first column of unknown meaning that seems to tell owners apart."""
+    for header, column in columns.items():
+        if _times_repeat([rows], column, extent, in_blocks=True):
+            return [
+                f"{source}: the times repeat for each value in its column {header!r}. If that says "
+                "whose row it is, rename it recording, subject or tier."
+            ]
+    return []
 
 
 def _naming_column(
@@ -203,8 +214,11 @@ def _times_repeat(
             parts[column[row]].append(row)
         if not 1 < len(parts) < len(rows):
             continue
-        # Values that take turns, as left and right do, also cover the same time.
-        if in_blocks and any(part[-1] - part[0] >= len(part) for part in parts.values()):
+        # Values that take turns, as left and right do, also cover the same time. Notes differ.
+        if in_blocks and (
+            2 * len(parts) > len(rows)
+            or any(part[-1] - part[0] >= len(part) for part in parts.values())
+        ):
             continue
         for (start, end), (later, last) in pairwise(sorted(map(extent, parts.values()))):
             if min(end, last) - later > min(end - start, last - later) / 2:
