@@ -8,6 +8,7 @@ from functools import partial
 
 from actparse.grammar.grammar import Grammar
 from actparse.grammar.induction.canonical import canonical_order
+from actparse.grammar.induction.cycles import cut_into_cycles, repeated
 from actparse.grammar.induction.draft import GrammarDraft, camel_case
 from actparse.grammar.induction.landmarks import common_ends, trimmed
 from actparse.grammar.induction.mining import InductiveMiner, MiningOptions
@@ -17,7 +18,7 @@ from actparse.grammar.induction.traces import Trace, Traces, alphabet, checked
 from actparse.grammar.induction.transitions import weighted
 from actparse.grammar.induction.variants import find_variants
 from actparse.grammar.settings import DEFAULT_INDUCTION, InductionSettings
-from actparse.grammar.tree import Action, Expression, series
+from actparse.grammar.tree import Action, Expression, Repeat, is_helper, series
 
 _TRANSITIONS = MiningOptions(depth=0)
 
@@ -54,6 +55,16 @@ def induce(
     Task -> a (b & c) d?
     """
     traces = _prepared(sequences)
+    grammar = _best_grammar(traces, settings)
+    # Transitions can predict a run of cycles as well as a loop does, but know of no cycle.
+    is_loop = isinstance(next(iter(grammar.tree.values())), Repeat)
+    if is_loop or not (cycles := cut_into_cycles(traces)):
+        return grammar
+    cycle = _best_grammar(_prepared(cycles), settings)
+    return grammar if any(map(is_helper, cycle.tree)) else repeated(cycle)
+
+
+def _best_grammar(traces: list[Trace], settings: InductionSettings) -> Grammar:
     least_gain = max(
         settings.least_context_gain, sum(map(len, traces)) / settings.labels_per_context_nat
     )
