@@ -3,6 +3,7 @@ from . import evaluation as evaluation
 from . import plots as plots
 from . import simulate as simulate
 from .data.clock import Clock as Clock
+from .data.cycle import Cycle as Cycle
 from .data.durations import Duration as Duration
 from .data.evidence import Evidence as Evidence
 from .data.known import Known as Known

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from actparse import display
+from actparse.caching import cached_property
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.recording import Recording
 from actparse.io.conform import conform
+from actparse.model.cycles.finder import CycleFinder
 from actparse.model.files import write_model_file
 from actparse.model.live.tracker import ModelTracker
 from actparse.model.schema import Schema
@@ -111,6 +114,8 @@ class Model(ABC):
         conformed = conform(given, self.channels, self.rate)
         result = self._parse(conformed, given.clock, len(given))
         result.set_measured(np.logical_not(np.isnan(conformed.values).all(axis=1)))
+        stretch = len(given) / len(conformed)
+        result.find_cycles = partial(self._cycle_finder.find, checks=self.checks, stretch=stretch)
         return result
 
     @abstractmethod
@@ -146,6 +151,10 @@ class Model(ABC):
 
     def _repr_html_(self) -> str:
         return display.html("model", self)
+
+    @cached_property
+    def _cycle_finder(self) -> CycleFinder:
+        return CycleFinder(self.grammar, self.durations)
 
     @abstractmethod
     def _parse(self, recording: Recording, clock: Clock, length: int) -> Segmentation:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Self
 
+from actparse.caching import cached_property
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.recording import Recording
@@ -12,6 +13,7 @@ from actparse.detectors.base import DetectorShape
 from actparse.detectors.protocol import CausalDetector, Detector
 from actparse.detectors.registry import restore_detectors, store_detector
 from actparse.grammar import Grammar
+from actparse.model.cycles.finder import CycleFinder
 from actparse.model.forecasting import ForecastingModel
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.model.live.task import expanded_live_task
@@ -95,6 +97,10 @@ class DefaultModel(ForecastingModel):
         """
         task = expanded_live_task(self.task, lag=lag, pace=pace)
         return ForecastingTracker(self.schema, task, self.live_detector)
+
+    @cached_property
+    def _cycle_finder(self) -> CycleFinder:
+        return CycleFinder.of_task(self.task)
 
     def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
         return parse_scores(self.task, self.detector.scores(recording.values), clock, length)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -12,8 +12,10 @@ from actparse import display
 from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
+from actparse.data.cycle import Cycle
 from actparse.data.records import Deviation
 from actparse.data.segments import Segment, TimedSegment, to_frame_labels
+from actparse.model.cycles.finder import CycleFinder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,6 +87,7 @@ class Segmentation:
         self.clock = clock
         self.length = decoding.length if length is None else length
         self.notices: list[str] = []
+        self.find_cycles: Callable[..., list[Cycle]] = CycleFinder().find
         self._decoding = decoding
         self._measured = np.ones(self.length, bool)
 
@@ -127,6 +130,11 @@ class Segmentation:
         posterior shares.
         """
         return [self._own_deviation(deviation) for deviation in self._decoding.deviations]
+
+    @cached_property
+    def cycles(self) -> list[Cycle]:
+        """Each run through the task, in order of time, with its verdict."""
+        return self.find_cycles(self.segments, self.deviations)
 
     def chances(self, label: str, start: int, end: int) -> Floats:
         """The probability of one label over a stretch of frames.
@@ -172,13 +180,14 @@ class Segmentation:
         Returns
         -------
         dict
-            `frames`, `rate`, `segments`, `deviations` and `notices`, as JSON values.
+            `frames`, `rate`, `segments`, `deviations`, `cycles` and `notices`, as JSON values.
         """
         return {
             "frames": self.length,
             "rate": self.clock.rate,
             "segments": [segment.to_json() for segment in self.segments],
             "deviations": [deviation.to_json() for deviation in self.deviations],
+            "cycles": [cycle.to_json() for cycle in self.cycles],
             "notices": self.notices,
         }
 

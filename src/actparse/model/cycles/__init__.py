@@ -1,0 +1,1 @@
+"""Dividing steps into the cycles of a task, and judging each."""

@@ -1,0 +1,194 @@
+"""From steps and deviations to cycles with verdicts, for whole recordings and for streams."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from actparse.caching import cached_property
+from actparse.data.cycle import Cycle
+from actparse.data.durations import Duration
+from actparse.data.records import Deviation
+from actparse.data.segments import BACKGROUND, UNKNOWN, TimedSegment
+from actparse.grammar import Grammar
+from actparse.grammar.graph import Graph
+from actparse.grammar.names import fresh_names
+from actparse.grammar.tree import Action, Choice, Repeat
+from actparse.model.cycles.dividing import Attempt, divide
+from actparse.model.cycles.pattern import CyclePattern
+from actparse.model.cycles.verdicts import CycleEvidence
+from actparse.model.settings import DEFAULT_PARSING, ParseSettings
+from actparse.model.task.task import Task
+
+# A step at a recording's edge that is shorter than this quantile of its lengths was cut.
+_SHORTEST_WHOLE = 0.1
+# Idle time of up to this many usual steps at a recording's edge may be a gap within a cycle.
+_LONGEST_GAP_STEPS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class CycleFinder:
+    """What a model knows of its cycles. With no `grammar`, all steps are one cycle.
+
+    `durations` are in the model's frames, and `graph` is the grammar's with learned weights.
+    `reports_faults` says whether the method looks for deviations at all, and `ends_idle` whether
+    recordings of whole cycles usually begin and end with background.
+    """
+
+    grammar: Grammar | None = None
+    durations: Mapping[str, Duration] = field(default_factory=dict)
+    graph: Graph | None = None
+    reports_faults: bool = False
+    ends_idle: bool = False
+    settings: ParseSettings = DEFAULT_PARSING
+
+    @classmethod
+    def of_task(cls, task: Task) -> CycleFinder:
+        """The finder of a default model."""
+        ends_idle = task.timing.idle_rate > 0.5
+        return cls(task.grammar, task.durations, task.graph, True, ends_idle, task.settings)
+
+    def find(
+        self,
+        segments: Sequence[TimedSegment],
+        deviations: Sequence[Deviation] = (),
+        checks: Mapping[str, float] | None = None,
+        *,
+        stretch: float = 1.0,
+        whole: bool = False,
+    ) -> list[Cycle]:
+        """The cycles, in order, of consecutive `segments` that include their background.
+
+        `stretch` is the number of the segments' frames in one of the model's. `whole` says that
+        no cycle is cut off at either end. A stream's finished steps can be given as they are:
+        the cycle under way is then the last one, and incomplete.
+        """
+        steps = [step for step in segments if step.label not in (BACKGROUND, UNKNOWN)]
+        if not steps:
+            return []
+        pattern = self._pattern or CyclePattern(_any_order(steps))
+        lengths = self._medians or {x.label: (x.end - x.start) / stretch for x in steps}
+        usual = stretch * statistics.median(lengths.values())
+        shortest_cycle = stretch * sum(lengths.get(x, 0) for x in pattern.align(()).left_out)
+        blind = [segment for segment in segments if _is_blind(segment)]
+        # So long an outage could hide the end of one cycle and the start of the next.
+        least = max(shortest_cycle / 2, 2 * usual) if self.grammar else math.inf
+        outages = [segment for segment in blind if segment.end - segment.start >= least]
+        skips = {found.start for found in deviations if found.kind == "skipped"}
+        parts = list(self._parts(pattern, segments, set(outages), skips, usual))
+        unseen_until, unseen_from = {x.end for x in outages}, {x.start for x in outages}
+        if whole:
+            parts[0] = parts[0]._replace(open_start=None)
+            parts[-1] = parts[-1]._replace(open_end=None)
+        else:
+            unseen_until.update(x.start for x in segments[:1] if self._may_be_cut(x, stretch))
+            unseen_from.update(x.end for x in segments[-1:] if self._may_be_cut(x, stretch))
+        restart = self.settings.restart_cost
+        attempts = [x for part in parts for x in divide(pattern, part, restart, usual)]
+        cycles = [
+            CycleEvidence(
+                pattern,
+                attempt,
+                nearby,
+                first_cut=attempt.steps[0].start in unseen_until,
+                last_cut=attempt.steps[-1].end in unseen_from,
+            )
+            for attempt, nearby in zip(attempts, _around(attempts, blind), strict=True)
+        ]
+        _share_out(deviations, cycles)
+        return [cycle.judge(checks or {}, reports_faults=self.reports_faults) for cycle in cycles]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A model is sent to other processes, and the pattern's caches cannot be."""
+        return {name: value for name, value in vars(self).items() if name != "_pattern"}
+
+    @cached_property
+    def _pattern(self) -> CyclePattern | None:
+        return None if self.grammar is None else CyclePattern(self.grammar, self.graph)
+
+    @cached_property
+    def _medians(self) -> dict[str, float]:
+        return {
+            action: duration.quantile(0.5)
+            for action, duration in self.durations.items()
+            if action != BACKGROUND
+        }
+
+    def _parts(
+        self,
+        pattern: CyclePattern,
+        segments: Sequence[TimedSegment],
+        outages: Collection[TimedSegment],
+        skips: Collection[int],
+        usual: float,
+    ) -> Iterator[Attempt]:
+        """The steps between one outage and the next. `skips` are where steps were missed."""
+
+        def cut_cost(edge: TimedSegment) -> float | None:
+            if edge.label != BACKGROUND or not edge.observed:
+                return self.settings.plain_cut_cost
+            is_idle = edge.end - edge.start > _LONGEST_GAP_STEPS * usual
+            is_skip = edge.start in skips or edge.end in skips
+            return None if is_idle and is_skip else self.settings.doubtful_cut_cost
+
+        ignored = {UNKNOWN} if BACKGROUND in pattern.graph.actions else {UNKNOWN, BACKGROUND}
+        for is_outage, group in groupby(segments, outages.__contains__):
+            part = list(group)
+            if not is_outage and (steps := [x for x in part if x.label not in ignored]):
+                yield Attempt(steps, cut_cost(part[0]), cut_cost(part[-1]))
+
+    def _may_be_cut(self, edge: TimedSegment, stretch: float) -> bool:
+        """Whether a recording's first or last segment may be only part of a step."""
+        if edge.label in (BACKGROUND, UNKNOWN):
+            return False
+        if self.ends_idle or edge.label not in self.durations:
+            return self.ends_idle
+        shortest = self.durations[edge.label].quantile(_SHORTEST_WHOLE)
+        return edge.end - edge.start < stretch * shortest
+
+
+def _any_order(steps: Sequence[TimedSegment]) -> Grammar:
+    actions = dict.fromkeys(step.label for step in steps)
+    [name] = fresh_names(["Task"], set(actions))
+    return Grammar(
+        {name: Repeat(Choice((*map(Action, actions),), (None,) * len(actions)), 1, None)}
+    )
+
+
+def _is_blind(segment: TimedSegment) -> bool:
+    return segment.label == UNKNOWN or (segment.label == BACKGROUND and not segment.observed)
+
+
+def _around(
+    attempts: Sequence[Attempt], stretches: Sequence[TimedSegment]
+) -> Iterator[Sequence[TimedSegment]]:
+    """For each attempt, the `stretches` after the attempt before it and before the next."""
+    starts = [stretch.start for stretch in stretches]
+    firsts = [0, *(bisect_left(starts, attempt.steps[-1].end) for attempt in attempts[:-1])]
+    lasts = [*(bisect_left(starts, attempt.steps[0].start) for attempt in attempts[1:]), None]
+    return (stretches[first:last] for first, last in zip(firsts, lasts, strict=True))
+
+
+def _share_out(deviations: Sequence[Deviation], cycles: Sequence[CycleEvidence]) -> None:
+    """Give each deviation to its cycle. A skip between two belongs to the one lacking the step."""
+    starts = [cycle.first.start for cycle in cycles]
+    for found in deviations:
+        index = bisect_right(starts, found.start) - 1
+        is_inside = index >= 0 and found.start < cycles[index].last.end
+        if found.kind != "skipped" or (is_inside and found.start > starts[index]):
+            owners = [cycles[index]] if is_inside else []
+        else:
+            beside = [
+                cycle
+                for cycle in cycles[max(index - 1, 0) : index + 2]
+                if cycle.last.end >= found.start or cycle is cycles[index]
+            ][:2]
+            owners = [cycle for cycle in beside if cycle.skips(found.label)]
+            owners += [cycle for cycle in beside if cycle.skips()]
+        if owners:
+            owners[0].deviations.append(found)
