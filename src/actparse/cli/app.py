@@ -33,12 +33,21 @@ COMMANDS: list[str] = [
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+# The first collections find only libraries, and walking them takes 7% of a short run.
+_SPARED_COLLECTIONS = 2
 
 
 def main() -> NoReturn:
     """The `actparse` program."""
     # Loading Numba makes many objects and no garbage, so the collector can wait.
     gc.set_threshold(100_000)
+    last_spared = gc.get_stats()[0]["collections"] + _SPARED_COLLECTIONS
+
+    def spare_libraries(phase: str, _: object) -> None:
+        if phase == "start" and gc.get_stats()[0]["collections"] < last_spared:
+            gc.freeze()
+
+    gc.callbacks.append(spare_libraries)
     status = run(sys.argv[1:])
     if status == INTERRUPTED:
         # Threads may still be inside kernels, and an orderly shutdown would wait for them.
