@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test torch lint docs bench
 
 demo: $(VENV)/.base
 	$(BIN)/actparse demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# The tests of actparse.nn skip without these, so that `make test` stays a small download.
+torch: $(VENV)/.test
+	$(BIN)/python -m pip install --quiet torch==2.13.0 "flash-semicrf>=0.2,<0.3"
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

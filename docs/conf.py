@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pygments.lexers.special import TextLexer
 from sphinx.addnodes import pending_xref
+from sphinx.ext.autodoc.mock import mock
 
 DOCS = Path(__file__).parent
 sys.path.insert(0, str(DOCS))
@@ -29,6 +30,7 @@ myst_heading_anchors = 3
 default_role = "code"
 
 autodoc_default_options = {"members": True, "inherited-members": "BaseException, tuple, Enum"}
+autodoc_mock_imports = ["torch"]
 autodoc_member_order = "groupwise"
 # Docstrings give the types, with their shapes and units.
 autodoc_typehints = "none"
@@ -72,6 +74,7 @@ def _unlink_axes(app, doctree):
             link.replace_self(link.children)
 
 
+@mock(autodoc_mock_imports)
 def _write_reference(app):
     """One page for each public module. What two of them export is described under the first."""
     folder, homes = DOCS / "reference", {}

@@ -17,6 +17,7 @@ MODULES = (
     "actparse.methods.tsc",
     "actparse.evaluation",
     "actparse.assist",
+    "actparse.nn",
     "actparse.plots",
     "actparse.report",
     "actparse.server",

@@ -24,6 +24,8 @@ def empty_folder(tmp_path, monkeypatch):
 )
 def test_the_examples_of_a_page_run(page):
     text, namespace = page.read_text("utf-8"), {"__name__": "example"}
+    if "import torch" in text:
+        pytest.importorskip("torch")
     for block in BLOCK.finditer(text):
         lines_before = "\n" * text.count("\n", 0, block.start(1))
         exec(compile(lines_before + block[1], str(page), "exec"), namespace)
@@ -32,6 +34,8 @@ def test_the_examples_of_a_page_run(page):
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 def test_the_examples_in_docstrings_hold(source):
     name = ".".join(source.relative_to(ROOT / "src").with_suffix("").parts)
+    if name.startswith("actparse.nn"):
+        pytest.importorskip("torch")
     module = importlib.import_module(name.removesuffix(".__init__"))
     assert any(found.examples for found in doctest.DocTestFinder().find(module))
     assert not doctest.testmod(module).failed

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from importlib.util import find_spec
 from itertools import pairwise
 from typing import Protocol
 
@@ -14,6 +15,7 @@ from docs import public_api
 PUBLIC = {
     f"{module}.{name}": value
     for module in public_api.MODULES
+    if module != "actparse.nn" or find_spec("torch")
     for name, value in public_api.members(module).items()
 } | public_api.others()
 

@@ -1,5 +1,6 @@
 from . import assist as assist
 from . import evaluation as evaluation
+from . import nn as nn
 from . import plots as plots
 from . import simulate as simulate
 from .data.clock import Clock as Clock

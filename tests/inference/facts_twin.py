@@ -29,11 +29,11 @@ def agrees(steps, known, length):
     )
 
 
-def random_known(rng, mix, steps, length, names):
+def random_known(rng, mix, steps, length, names=()):
     """Facts that are true of `steps`, but for the odd label drawn from `names`."""
 
     def label(true):
-        return str(rng.choice(names)) if rng.random() < 0.1 else true
+        return str(rng.choice(names)) if rng.random() < 0.1 and names else true
 
     frames, facts = to_frame_labels(steps, length), {}
     if "spans" in mix:

@@ -86,7 +86,7 @@ def test_a_long_list_is_aligned_in_blocks(monkeypatch):
     whole = parser.parse(evidence, known=known)
     assert whole.segments == [(step, 4 * n, 4 * n + 4) for n, step in enumerate(steps)]
     assert whole.expected_count("a") == pytest.approx(steps.count("a"))
-    assert len(whole._problem.network.graph.arc_entry) == 2 * len(steps) + 1
+    assert len(whole.problem.network.graph.arc_entry) == 2 * len(steps) + 1
     expected = whole.frame_probabilities
     monkeypatch.setattr(_passes, "KEPT_BYTES", 0)
     monkeypatch.setattr(_passes, "BLOCK_BYTES", 1)

@@ -103,7 +103,7 @@ def test_long_passes_equal_the_textbook_recurrence(seed, kind):
     parse = parser.parse(evidence)
     for best, add in ((False, np.logaddexp), (True, np.maximum)):
         expected = twin.plain_forward(parser.graph, parser.durations, evidence.frames, add)
-        found = _passes.Pass(parse._problem, best=best).rows(0)
+        found = _passes.Pass(parse.problem, best=best).rows(0)
         np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-9)
     # What the steps of the best parse leave of the best weight is the grammar's share.
     assert (
@@ -126,7 +126,7 @@ def test_blocks_and_checkpoints_change_nothing(monkeypatch, kept):
     monkeypatch.setattr(_passes, "KEPT_BYTES", 1 << 30 if kept else 0)
     parts = parser.parse(evidence, open_start=steps, open_end=steps)
     assert parts.segments == expected[0]
-    assert len(parts._problem.blocks) > 1
+    assert len(parts.problem.blocks) > 1
     close(parts.frame_probabilities, expected[1])
     close(parts.start("b"), expected[2])
     close(parts.happens("d"), expected[3])
@@ -262,7 +262,7 @@ def test_many_actions_in_any_order_equal_the_textbook_recurrence(kind):
     assert len(parser.network.forward.dense_logs)
     for best, add in ((False, np.logaddexp), (True, np.maximum)):
         expected = twin.plain_forward(parser.graph, parser.durations, frames, add)
-        found = _passes.Pass(parse._problem, best=best).rows(0)
+        found = _passes.Pass(parse.problem, best=best).rows(0)
         np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-9)
     close(parse.frame_probabilities.sum(axis=1), 1)
 

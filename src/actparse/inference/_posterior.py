@@ -39,10 +39,10 @@ def _add_node_probabilities(
 
 
 class Posterior:
-    """Runs each pass when first needed, and both at once where that pays."""
+    """Runs each pass when first needed, and if `threaded` both at once where that pays."""
 
-    def __init__(self, problem: ParseProblem) -> None:
-        self.problem = problem
+    def __init__(self, problem: ParseProblem, *, threaded: bool = True) -> None:
+        self.problem, self._threaded = problem, threaded
 
     @cached_property
     def forward(self) -> Pass:
@@ -103,9 +103,12 @@ class Posterior:
                 (-1, np.setdiff1d(negative, nodes)),
             ):
                 terms.append(np.column_stack(np.broadcast_arrays(group, column, factor)))
-        table = np.concatenate(terms)
-        table = table[np.argsort(table[:, 0], kind="stable")]
-        sums = np.zeros((len(self.problem.begins), len(added)))
+        return self.term_sums(np.concatenate(terms), len(added), floor=floor)
+
+    def term_sums(self, terms: Ints, columns: int, *, floor: float) -> Floats:
+        """(T + 1, columns): sums of probabilities of nodes, by rows of (node, column, factor)."""
+        table = terms[np.argsort(terms[:, 0], kind="stable")]
+        sums = np.zeros((len(self.problem.begins), columns))
         for begin, before, after in self.blocks():
             # Neighbouring blocks share a boundary, which the later one has already written.
             last = begin + len(before)
@@ -128,7 +131,7 @@ class Posterior:
         problem = self.problem
         work = len(problem.network.graph.arc_entry) * len(problem.evidence)
         # A user's interval scorer need not be safe in threads.
-        if problem.banded or work < _WORTH_A_THREAD:
+        if problem.banded or work < _WORTH_A_THREAD or not self._threaded:
             return first(), second()
         with ThreadPoolExecutor(1) as pool:
             other = pool.submit(second)

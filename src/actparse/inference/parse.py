@@ -59,7 +59,7 @@ class Parse:
         self.actions = tuple(actions)
         self.graph = graph
         self.length = len(problem.evidence)
-        self._problem, self._labels = problem, labels
+        self.problem, self._labels = problem, labels
         # Known facts can make this differ from `graph`. It has the same actions and rules.
         self._searched = problem.network.graph
         self._posterior = Posterior(problem)
@@ -73,9 +73,9 @@ class Parse:
     @cached_property
     def best(self) -> Path:
         """The Viterbi path: the single most probable derivation, with its arcs and timings."""
-        forward = Pass(self._problem, best=True)
+        forward = Pass(self.problem, best=True)
         if not math.isfinite(forward.endings.max()):
-            raise no_parse_error(self._problem)
+            raise no_parse_error(self.problem)
         return trace_paths(forward, 1, np.random.default_rng(0))[0]
 
     @cached_property
@@ -117,7 +117,7 @@ class Parse:
         -------
         (T, len(members)) array
         """
-        if (originals := self._problem.original_arcs) is not None:
+        if (originals := self.problem.original_arcs) is not None:
             members = [copies_of(arcs, originals) for arcs in members]
         return self._activity(members)
 
@@ -194,7 +194,7 @@ class Parse:
         graph, arcs = self._searched, self._members(name)
         if name not in graph.members or not graph.repeats(name):
             return min(self.expected_count(name), 1.0)
-        without = self._problem.avoiding(np.append(graph.first_nodes(name), graph.arc_entry[arcs]))
+        without = self.problem.avoiding(np.append(graph.first_nodes(name), graph.arc_entry[arcs]))
         return max(0.0, -math.expm1(log_sum(Pass(without).endings) - self.log_evidence))
 
     def joint(self, name: str) -> Floats:

@@ -55,6 +55,8 @@ class Parser:
         The compiled grammar.
     durations : dict of str to Duration
         Each action's duration.
+    labels : ArcLabels
+        How arcs join into steps.
 
     Raises
     ------
@@ -90,7 +92,7 @@ class Parser:
             )
         self.durations = {action: _duration(action, durations[action]) for action in self.actions}
         self.network = IntervalNetwork(self.graph, list(self.durations.values()))
-        self._labels, self._lenient = labels or ArcLabels.plain(self.graph), lenient
+        self.labels, self._lenient = labels or ArcLabels.plain(self.graph), lenient
 
     def parse(
         self,
@@ -164,7 +166,7 @@ class Parser:
             problem = self._conditioner_of(network).given(problem, known)
         else:
             check_long_enough(problem)
-        return Parse(problem, evidence.actions, self.graph, self._labels)
+        return Parse(problem, evidence.actions, self.graph, self.labels)
 
     def parse_so_far(
         self, evidence: ScoreSource, horizon: int, start_weights: ArrayLike | None = None
@@ -242,17 +244,17 @@ class Parser:
     def _conditioner_of(self, network: IntervalNetwork) -> Conditioner:
         if network is self.network:
             return self._conditioner
-        return Conditioner(network, self._labels, lenient=self._lenient)
+        return Conditioner(network, self.labels, lenient=self._lenient)
 
     @cached_property
     def _conditioner(self) -> Conditioner:
-        return Conditioner(self.network, self._labels, lenient=self._lenient)
+        return Conditioner(self.network, self.labels, lenient=self._lenient)
 
     @cached_property
     def _decoding_graph(self) -> DecodingGraph:
         from actparse.inference.online.decoder import DecodingGraph
 
-        return DecodingGraph(self.network, self._labels)
+        return DecodingGraph(self.network, self.labels)
 
 
 def _duration(action: str, given: Any) -> Duration:
