@@ -88,6 +88,7 @@ class Recording:
     def __repr__(self) -> str:
         rate = f"{self.rate:g} Hz" if self.rate else "no rate"
         labels = "no labels" if self.labels is None else f"{len(self.labels)} segments"
+        labels += ", known facts" * bool(self.known)
         size = f"{len(self)} frames, {len(self.channels)} channels"
         return f"Recording({self.name!r}, {size}, {rate}, {labels})"
 
