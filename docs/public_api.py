@@ -20,6 +20,7 @@ MODULES = (
     "actparse.nn",
     "actparse.plots",
     "actparse.report",
+    "actparse.study",
     "actparse.server",
     "actparse.video",
     "actparse.simulate",

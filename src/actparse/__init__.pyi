@@ -3,6 +3,7 @@ from . import evaluation as evaluation
 from . import nn as nn
 from . import plots as plots
 from . import simulate as simulate
+from . import study as study
 from .data.clock import Clock as Clock
 from .data.cycle import Cycle as Cycle
 from .data.durations import Duration as Duration

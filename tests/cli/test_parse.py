@@ -3,6 +3,7 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import actparse as ap
@@ -126,3 +127,28 @@ def test_a_report_lists_failures_and_tells_recordings_of_one_name_apart(easy_mod
     page = (tmp_path / "r.html").read_text("utf-8")
     assert re.findall(r'"name":"([^"]*)","frames"', page) == ["mon/take0", "tue/take0"]
     assert '"failures":[["broken",' in page
+
+
+def test_a_study_compares_groups_and_json_has_the_same_cycles(easy_model, tmp_path):
+    faulty = ("background", "reach", "drop", "background")
+    io.write_recording(tmp_path / "mon/a.csv", easy_task.perform(0, easy_task.STEPS[:-1] + faulty))
+    io.write_recording(tmp_path / "tue/a.csv", easy_task.perform(1))
+    io.write_recording(tmp_path / "tue/b.csv", easy_task.perform(2))
+    groups, book = tmp_path / "who.csv", tmp_path / "study.xlsx"
+    days = [tmp_path / "mon", tmp_path / "tue"]
+    command = ["parse", easy_model, *days, "--study", book, "--groups", groups, "--json"]
+    groups.write_text("recording,operator\nmon/a.csv,Ann\ntue\\a.csv,Bo\n")
+    assert "no group for" in run(*command).err
+    groups.write_text(groups.read_text() + "tue/b.csv,Ann\n")
+    result = run(*command)
+    cycles = pd.read_excel(book, "cycles", engine="openpyxl")
+    assert cycles[["recording", "group", "verdict"]].to_numpy().tolist() == [
+        ["mon/a", "Ann", "pass"],
+        ["mon/a", "Ann", "fail"],
+        ["tue/a", "Bo", "pass"],
+        ["b", "Ann", "pass"],
+    ]
+    printed = [cycle for parsed in result.json() for cycle in parsed["cycles"]]
+    assert [x["end"] - x["start"] for x in printed] == pytest.approx(cycles.seconds.tolist())
+    assert printed[1]["reasons"] == ["skipped lift"]
+    assert "3 pass, 1 fail, 0 unsure" in result.err

@@ -17,6 +17,8 @@ COMMANDS = [
     *((f"{PARSE} --format {name}", f"out/take1{end}") for name, end in io.LABEL_FORMATS.items()),
     ("parse task.actparse takes/take0.csv -o one.eaf", "one.eaf"),
     ("parse task.actparse takes/take0.csv --report r.html", "r.html"),
+    ("parse task.actparse takes/take0.csv --study s.xlsx", "s.xlsx"),
+    ("parse task.actparse takes/take0.csv --study tables", "tables/steps.csv"),
     ("fit --grammar g.txt --duration 2 --rate 10 -o new.actparse", "new.actparse"),
     ("track task.actparse takes/take0.csv --save cell", "cell"),
     ("evaluate takes/take0.csv takes/take1.csv --method sin --report r.html", "r.html"),

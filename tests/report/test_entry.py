@@ -7,7 +7,7 @@ import pytest
 from actparse import report
 from actparse.data.clock import Clock
 from actparse.data.recording import Recording
-from actparse.data.segments import Segment, to_segments
+from actparse.data.segments import to_segments
 from actparse.errors import UsageError
 from actparse.report import overview
 from tests.showing import Given
@@ -45,22 +45,6 @@ def test_review_puts_the_most_doubt_first_and_names_the_alternative():
     assert entry.review == [("a", 50, 70, 0.8, "c"), ("a", 10, 12, 0.5, "b")]
     assert entry.accuracy is None
     assert overview.confusions([entry])["pairs"][0]["length"] == pytest.approx(0.42)
-
-
-def test_cycles_are_the_rule_that_the_task_repeats():
-    parse = Given.sure_of("aabbaabb")
-    lamps = [Segment("Lamp", 0, 4), Segment("Lamp", 4, 8)]
-    parse.levels = [[Segment("Shift", 0, 8)], lamps]
-    assert report.describe(Recording(np.zeros(8)), parse).cycles == lamps
-    assert described(["background", "a", "b", "background"]).cycles == [("task", 1, 3)]
-
-
-def test_overview_ranks_steps_by_their_range_in_seconds():
-    entries = [described("a" * 10 + "b" * length) for length in (10, 20, 30)]
-    widest, steady = overview.variation(entries)
-    assert widest == pytest.approx({"label": "b", "count": 3, "low": 1.2, "median": 2, "high": 2.8})
-    assert steady["low"] == steady["high"] == 1
-    assert overview.cycle_times(entries)["median"] == pytest.approx(3)
 
 
 def test_an_entry_can_be_sent_to_another_process():

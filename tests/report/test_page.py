@@ -49,7 +49,7 @@ def test_the_timeline_zooms_moves_and_tells_what_is_under_the_pointer(opened, la
         assert column(page, "steps", 1)[-1] == "stem"
         after(lambda: page.click("#steps tr:has-text('cable')"))
         page.hover("#timeline", position={"x": box["width"] / 2 + 38, "y": 100})
-        assert page.inner_text("#tooltip").startswith("Lamp \u203a Wiring\ncable\n")
+        assert "skipped screws\nLamp \u203a Wiring\ncable\n" in page.inner_text("#tooltip")
         page.set_viewport_size({"width": 360, "height": 700})
         page.mouse.move(0, 0)
         assert not overflows(page)
@@ -72,10 +72,11 @@ def test_many_recordings_get_an_overview_with_names_as_typed(opened):
         assert column(page, "confusions", 1) == AWKWARD[:-1]
         assert column(page, "confusions", 3) == ["7.5 s"] * 4
         page.click("#recordings [aria-label='Next page']")
-        assert column(page, "recordings", 1) == AWKWARD
+        assert column(page, "recordings", 1) == [f"{name} (3)" for name in AWKWARD]
         page.click("#recordings tbody tr:nth-child(3)")
         page.wait_for_selector("#steps table")
-        assert page.inner_text("#title") == column(page, "deviations", 2)[0] == AWKWARD[2]
+        assert page.inner_text("#title") == f"{AWKWARD[2]} (3)"
+        assert column(page, "deviations", 2) == [AWKWARD[2]]
         assert column(page, "steps", 1) == AWKWARD
         page.go_back()
         page.wait_for_selector("#overview")

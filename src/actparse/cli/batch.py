@@ -6,36 +6,32 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from actparse import __version__, io
-from actparse.errors import ActparseError, DataError, OutputError, UsageError
+from actparse.errors import ActparseError, DataError, OutputError, UsageError, listed
 from actparse.io import provenance
 from actparse.io.datasets.folders import FolderIndex
 from actparse.io.labels.writing import format_of
 from actparse.io.outputs import FileSet, check_output, write_text
+from actparse.study.observation import Observation, observe
 
 if TYPE_CHECKING:
     from actparse.data.clock import Clock
-    from actparse.data.records import Deviation
-    from actparse.data.segments import TimedSegment
     from actparse.model.base import Model
-    from actparse.report import Entry
 
 
 @dataclass(frozen=True)
 class Parsed:
     """What is left of a parse once its tables are dropped."""
 
-    name: str
     clock: Clock
-    segments: Sequence[TimedSegment]
-    deviations: Sequence[Deviation]
+    # An `Entry`, if a report is to be written.
+    observation: Observation
     json: dict[str, Any]
-    entry: Entry | None
     made_from: str | None
 
 
@@ -66,8 +62,9 @@ class Parsing:
         label_files = self._label_files(signal) if self.describe else []
         with_truth = self.describe and "result" not in map(provenance.unchanged_kind, label_files)
         reading = self.reading if with_truth else {**self.reading, "labels": False}
-        recording, entry = io.read_recording(signal, **reading), None
+        recording = io.read_recording(signal, **reading)
         parse = self.model.parse(recording)
+        observation = observe(name, parse, self.model)
         if self.describe:
             from actparse import report
 
@@ -77,9 +74,9 @@ class Parsing:
                 and io.format_labels(parse.segments).encode() == label_files[0].read_bytes()
             ):
                 recording = replace(recording, labels=None)
-            entry = replace(report.describe(recording, parse, self.model), name=name)
+            observation = replace(report.describe(recording, parse, self.model), name=name)
         data = {"name": name, **parse.to_json()}
-        return Parsed(name, parse.clock, parse.segments, parse.deviations, data, entry, made_from)
+        return Parsed(parse.clock, observation, data, made_from)
 
     def _label_files(self, signal: Path) -> list[Path]:
         """Those beside the signal, unless the user has named others."""
@@ -104,6 +101,7 @@ class Outputs:
         self._format, self._force = label_format or "native", force
         self._inputs = FileSet([*signals, *inputs])
         self._targets: dict[Path, Path] = {}
+        self._others: list[Path] = []
         if output is None:
             return
         if several or output.endswith(("/", os.sep)) or Path(output).is_dir():
@@ -118,11 +116,12 @@ class Outputs:
             check_output(target, "result", inputs=self._inputs, force=self._force)
 
     def check_other(self, path: Path, kind: str, inputs: Iterable[Path]) -> None:
-        """Refuse a further output that would destroy something, or is one of the label files."""
+        """Refuse a further output that would destroy something, or is named twice."""
         check_output(path, kind, inputs=self._inputs, force=True)
         check_output(path, kind, inputs=inputs, force=self._force)
-        if path.resolve() in {target.resolve() for target in self._targets.values()}:
+        if path.resolve() in {x.resolve() for x in (*self._targets.values(), *self._others)}:
             raise OutputError(f"{path} is named for two outputs.")
+        self._others.append(path)
 
     def progress(self, signal: Path, settings: str) -> Literal["due", "done", "corrected"]:
         """Whether this recording and these settings made the output, and if it was edited since."""
@@ -144,7 +143,7 @@ class Outputs:
     def write(self, signal: Path, parsed: Parsed) -> None:
         """Write one recording's steps, whole or not at all."""
         if (target := self._targets.get(signal)) is not None:
-            text = io.format_labels(parsed.segments, self._format)
+            text = io.format_labels(parsed.observation.steps, self._format)
             write_text(target, text, "result", force=self._force, made_from=parsed.made_from)
 
 
@@ -164,6 +163,15 @@ def distinct_names(signals: Sequence[Path]) -> dict[Path, str]:
             file: Path(*each[-depth:]).as_posix() for file, each in zip(files, parts, strict=True)
         }
     return names
+
+
+def read_groups(path: Path, names: Collection[str]) -> dict[str, str]:
+    """The group of each of the recordings `names`. That of `a` serves `mon/a` and `tue/a`."""
+    known = io.read_groups(path, names)
+    groups = {name: known.get(name) or known.get(io.recording_name(name)) for name in names}
+    if absent := [name for name, group in groups.items() if group is None]:
+        raise DataError(f"{path} has no group for {listed(absent)}. Add a row for each.")
+    return {name: group for name, group in groups.items() if group is not None}
 
 
 def source_hash(signal: Path, settings: str) -> str | None:

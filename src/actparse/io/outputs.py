@@ -27,6 +27,7 @@ KINDS = {
     "model": "a model file",
     "snapshot": "a snapshot",
     "report": "a report",
+    "study": "a study",
     "grammar": "a grammar",
     "picture": "a picture",
     "codebook": "a codebook",

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from actparse.data.clock import Clock
 from actparse.data.recording import Recording
-from actparse.data.records import Deviation
-from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, TimedSegment
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.errors import UsageError
 from actparse.evaluation.metrics import overlay
 from actparse.report import uncertainty
+from actparse.study import Observation, observe
 from actparse.web.traces import Traces
 
 if TYPE_CHECKING:
@@ -22,33 +22,25 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Entry(Observation):
     """One recording's part of a report. `describe` makes it, and `write_report` takes it.
 
-    Positions and lengths are in frames.
+    It is an `Observation` with what the page draws. Positions and lengths are in frames.
 
     Attributes
     ----------
-    name : str
-        The recording's name.
-    clock : Clock
-        Turns its frames into seconds.
-    length, channel_count : int
-        Its numbers of frames and of channels.
+    name, clock, length, steps, deviations, cycles, notices, checks
+        As in an `Observation`.
+    channel_count : int
+        The recording's number of channels.
     actions : sequence of str
         The model's actions.
-    steps : sequence of TimedSegment
-        The parsed steps.
     start_ranges : sequence of (int, int)
         For each step, the frames over which it takes over from the one before, from 10% to 90%.
     levels : sequence of sequences of Segment
         The occurrences of the grammar's rules, outermost first.
-    cycles : sequence of Segment
-        Each run through the task.
     usual : mapping
         By action, the model's 10%, 50% and 90% quantiles of its length.
-    deviations : sequence of Deviation
-        The parse's departures from the task.
     review : sequence of UncertainSpan
         The stretches with the most frames expected to be wrong, the worst first.
     truth : sequence of Segment, or None
@@ -57,28 +49,19 @@ class Entry:
         Where the parse differs from the truth, with the true label.
     confusions : mapping
         Frames by (true, parsed) action. With no truth, as the probabilities expect them.
-    notices : sequence of str
-        What the reader should know about the signal.
     doubt, signal : Traces
         Each frame's confidence and runner-up, and the channels, reduced for drawing.
     """
 
-    name: str
-    clock: Clock
-    length: int
     actions: Sequence[str]
-    steps: Sequence[TimedSegment]
     start_ranges: Sequence[tuple[int, int]]
     levels: Sequence[Sequence[Segment]]
-    cycles: Sequence[Segment]
     usual: Mapping[str, Sequence[float]]
-    deviations: Sequence[Deviation]
     review: Sequence[uncertainty.UncertainSpan]
     truth: Sequence[Segment] | None
     mistakes: Sequence[Segment]
     confusions: Mapping[tuple[str, str], float]
     channel_count: int
-    notices: Sequence[str]
     doubt: Traces
     signal: Traces
 
@@ -106,11 +89,10 @@ class Entry:
             "accuracy": self.accuracy,
             "confidence": sum(s.confidence * (s.end - s.start) for s in self.steps) / self.length,
             "steps": [
-                (*step, round(step.confidence, 3), *starts)
+                (*step, round(step.confidence, 3), *starts, int(step.observed))
                 for step, starts in zip(self.steps, self.start_ranges, strict=True)
             ],
             "levels": self.levels,
-            "cycles": self.cycles,
             "usual": list(self.usual.items()),
             "deviations": [
                 (d.label, int(d.start), int(d.end), d.kind, round(float(d.probability), 3))
@@ -134,8 +116,8 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
     parse : parse
         The result of `model.parse(recording)`.
     model : Model, optional
-        Gives each action's usual length, to compare the steps with, and its rate to a recording
-        that has no clock.
+        Gives each action's usual length, to compare the steps with, the steps that it can check,
+        and its rate to a recording that has no clock.
 
     Returns
     -------
@@ -159,27 +141,17 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
         confusions, mistakes = uncertainty.expected_confusions(parse), list[Segment]()
     else:
         confusions, mistakes = _compare(truth, parse.segments)
-    clock, notices = parse.clock, []
-    if not clock.rate and model and model.rate:
-        clock = Clock(model.rate)
-        notices.append(f"It has no clock, so its times assume the model's {model.rate:g} Hz.")
     return Entry(
-        name=recording.name,
-        clock=clock,
-        length=parse.length,
+        **vars(observe(recording.name, parse, model)),
         actions=parse.actions,
-        steps=parse.segments,
         start_ranges=uncertainty.start_ranges(parse),
         levels=levels,
-        cycles=_cycles(levels, parse.segments),
         usual=_usual_lengths(model, parse.clock) if model else {},
-        deviations=tuple(parse.deviations),
         review=uncertainty.least_certain(parse, confidence),
         truth=truth,
         mistakes=mistakes,
         confusions=confusions,
         channel_count=len(recording.channels),
-        notices=notices,
         doubt=Traces.of_parse(parse, confidence),
         signal=Traces.of_signal(recording, parse.spans, parse.actions),
     )
@@ -196,20 +168,6 @@ def _usual_lengths(model: Model, clock: Clock) -> dict[str, list[float]]:
         for action, duration in model.durations.items()
         if action != BACKGROUND
     }
-
-
-def _cycles(levels: Sequence[Sequence[Segment]], steps: Sequence[Segment]) -> Sequence[Segment]:
-    """Each run through the task: the top rule, or the one rule that it only repeats."""
-    if len(levels) > 1 and len(levels[1]) > len(levels[0]) and _is_one_rule(levels[1]):
-        return levels[1]
-    if levels:
-        return levels[0]
-    working = [step for step in steps if step.label != BACKGROUND]
-    return [Segment("task", working[0].start, working[-1].end)] if working else []
-
-
-def _is_one_rule(level: Sequence[Segment]) -> bool:
-    return len({segment.label for segment in level}) == 1
 
 
 def _compare(

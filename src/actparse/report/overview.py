@@ -6,29 +6,33 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from actparse.data.segments import BACKGROUND, UNKNOWN
+from actparse import web
 from actparse.report.entry import Entry
+from actparse.study import Study
+from actparse.study.files import csv_text
 
 _MOST_CONFUSIONS = 50
 
 
-def cycle_times(entries: Sequence[Entry]) -> dict[str, Any] | None:
-    """The 10%, 50% and 90% lengths of a run through the task."""
-    lengths = [(c.end - c.start) * entry.clock.period for entry in entries for c in entry.cycles]
-    return _spread(lengths) if lengths else None
+def cycles(study: Study) -> list[tuple[Any, ...]]:
+    """Each cycle in the study's order, as a span whose label is its verdict, and more."""
+    places = {each.name: place for place, each in enumerate(study.observations)}
+    return [
+        (
+            *(row.verdict, row.start_frame, row.end_frame),
+            *(places[row.recording], row.cycle, row.complete, row.variant, row.reason),
+        )
+        for row in study.cycle_rows
+    ]
 
 
-def variation(entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """Each action's lengths, those with the widest range from 10% to 90% first."""
-    lengths = defaultdict(list)
-    for entry in entries:
-        for label, start, end in entry.steps:
-            if label not in (BACKGROUND, UNKNOWN):
-                lengths[label].append((end - start) * entry.clock.period)
-    rows = [{"label": label, **_spread(seen)} for label, seen in lengths.items()]
-    return sorted(rows, key=lambda row: row["low"] - row["high"])
+def downloads(study: Study) -> dict[str, str]:
+    """The study's tables as CSV, packed, by their files' names."""
+    return {
+        f"{name}.csv": web.packed(csv_text(table).encode("utf-8", "backslashreplace"))
+        for name, table in study.tables().items()
+        if table.rows or name != "notes"
+    }
 
 
 def confusions(entries: Sequence[Entry]) -> dict[str, Any]:
@@ -50,8 +54,3 @@ def confusions(entries: Sequence[Entry]) -> dict[str, Any]:
         for (actual, given), length in worst
     ]
     return {"measured": bool(labelled), "pairs": pairs}
-
-
-def _spread(lengths: Sequence[float]) -> dict[str, Any]:
-    low, median, high = np.quantile(lengths, [0.1, 0.5, 0.9]).tolist()
-    return {"count": len(lengths), "low": low, "median": median, "high": high}

@@ -6,19 +6,20 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
 from actparse import web
-from actparse.errors import UsageError
+from actparse.data.folds import Groups
 from actparse.io.outputs import check_output, write_text
 from actparse.report import overview
 from actparse.report.entry import Entry
+from actparse.study import Study
 from actparse.web.traces import MAX_BYTES, Traces
 
 _WANTED_SIZE = 9_500_000
 _PACKAGE = "actparse.report"
 _COMPONENTS = ("address", "tables", "timeline")
-_SCRIPTS = ("data", "recording", "overview", "main")
+_SCRIPTS = ("data", "cycles", "recording", "groups", "overview", "main")
 
 
 def write_report(
@@ -27,6 +28,7 @@ def write_report(
     *,
     title: str | None = None,
     metrics: Mapping[str, float] | None = None,
+    groups: Groups | None = None,
     failures: Mapping[str, str] | None = None,
     force: bool = False,
 ) -> None:
@@ -42,6 +44,8 @@ def write_report(
         By default the recording's name, or the count of recordings.
     metrics : mapping of str to float, optional
         Percentages for the top of the overview.
+    groups : mapping or sequence, optional
+        Each recording's group, such as its operator: by name, or in order.
     failures : mapping of str to str, optional
         The names of recordings that could not be parsed, each with the reason.
     force : bool
@@ -54,27 +58,23 @@ def write_report(
     OutputError
         If the file may not be replaced.
     """
-    given = list(entries)
-    if not given:
-        raise UsageError("A report needs at least one parsed recording.")
-    untimed = [entry.name for entry in given if not entry.clock.rate]
-    if 0 < len(untimed) < len(given):
-        raise UsageError(
-            f"{untimed[0]} counts frames, and other recordings count seconds, so their times "
-            "cannot be added. Give it a time column or a rate."
-        )
+    study = Study(entries, groups, failures)
+    given = cast("list[Entry]", study.observations)
     data = {
-        "timed": not untimed,
-        "failures": list((failures or {}).items()),
+        "timed": study.timed,
+        "failures": list(study.failures.items()),
         "swatches": web.swatches(label for entry in given for label in _labels(entry)),
         "metrics": [
             (name, float(value)) for name, value in (metrics or {}).items() if math.isfinite(value)
         ],
-        "recordings": _recordings(given),
-        "cycles": overview.cycle_times(given),
-        "variation": overview.variation(given),
+        "groups": study.groups,
+        "cycles": overview.cycles(study),
+        "checksNote": study.checks_note,
+        "summary": [row._asdict() for row in study.summary_rows],
         "confusions": overview.confusions(given),
+        "downloads": overview.downloads(study),
     }
+    data["recordings"] = _recordings(given, _WANTED_SIZE - _size(data))
     title = title or (given[0].name if len(given) == 1 else f"{len(given):,} recordings")
     page = web.render(
         _PACKAGE, title=title, scripts=_SCRIPTS, data=data, connects=False, components=_COMPONENTS
@@ -100,17 +100,20 @@ def check_target(path: str | PathLike[str], *, force: bool = False) -> None:
     check_output(path, "report", force=force)
 
 
-def _recordings(entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """The entries as JSON. Their traces share the room that the steps leave."""
+def _recordings(entries: Sequence[Entry], size: int) -> list[dict[str, Any]]:
+    """The entries as JSON. Their traces share what the steps leave of `size` bytes."""
     stored = [entry.to_json() for entry in entries]
-    base64_room = _WANTED_SIZE - len(json.dumps(stored, separators=(",", ":")))
-    room = min(max(base64_room * 3 / 4, MAX_BYTES / 10), MAX_BYTES)
+    room = min(max(size - _size(stored), MAX_BYTES / 10), MAX_BYTES)
     doubts = _within([entry.doubt for entry in entries], room / 2)
     signals = _within([entry.signal for entry in entries], room - sum(x.size for x in doubts))
     return [
         {**rest, "doubt": doubt.to_json(), "signal": signal.to_json()}
         for rest, doubt, signal in zip(stored, doubts, signals, strict=True)
     ]
+
+
+def _size(data: Any) -> int:
+    return len(json.dumps(data, separators=(",", ":")))
 
 
 def _within(traces: Sequence[Traces], room: float) -> list[Traces]:

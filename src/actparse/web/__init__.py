@@ -6,6 +6,7 @@ import base64
 import hashlib
 import html
 import json
+import zlib
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from string import Template
@@ -52,6 +53,11 @@ def render(
         data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
         script=script,
     )
+
+
+def packed(content: bytes) -> str:
+    """Bytes as text for a page's data, which `unpacked` in its script reads."""
+    return base64.b64encode(zlib.compress(content, 1)).decode()
 
 
 def swatches(actions: Iterable[str]) -> list[tuple[str, str, str]]:

@@ -55,6 +55,15 @@ function rangeBar(label, low, high, mark, markClasses = "") {
   return element("div.range", styled(element("i"), bar), marker);
 }
 
+/** The bytes that `web.packed` made this text of. */
+async function unpacked(base64) {
+  const text = atob(base64);
+  const packed = new Uint8Array(text.length);
+  for (let k = 0; k < text.length; k++) packed[k] = text.charCodeAt(k);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
 // Time. Without a frame rate, times and lengths are counted in frames.
 
 const EPOCH_SECONDS = 1e8;

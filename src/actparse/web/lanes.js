@@ -104,19 +104,21 @@ function mistakeLane(mistakes) {
 }
 
 /** A mark for each deviation, with its name where that is clear of the others. */
-function deviationLane(deviations, framesPerStep) {
+function deviationLane(deviations) {
   const ROW = 14;
   const draw = (context, view, top, height) => {
     const reached = Array(Math.floor(height / ROW)).fill(view.left);
     const bottom = top + height;
-    for (const { label, start, end, kind } of deviations) {
-      if (end < view.from || start > view.to) continue;
+    const visible = deviations.filter(({ start, end }) => end >= view.from && start <= view.to);
+    // Among a crowd, a few names would seem to stand for all.
+    const crowded = visible.length > (view.right - view.left) / 16;
+    for (const { label, start, end, kind } of visible) {
       const [left, right] = [Math.max(view.x(start), view.left), view.x(end)];
       const color = TIMING_DEVIATIONS.includes(kind) ? THEME.warn : THEME.bad;
       context.fillStyle = color;
       context.fillRect(left - 1, bottom - 5, 2, 5);
       context.fillRect(left, bottom - 2, right - left, 2);
-      if (framesPerStep < 6 * view.framesPerPixel) continue;
+      if (crowded) continue;
       const text = kind === "skipped" ? `${kind} ${label}` : kind;
       const width = context.measureText(text).width;
       const x = left + 4 + width < view.right ? left + 4 : left - 4 - width;

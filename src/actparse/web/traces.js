@@ -44,11 +44,7 @@ class Trace {
 
 /** The `Trace` of each curve in the JSON of a `Traces`. */
 async function unpackTraces({ curves, stride, count, samples }) {
-  const text = atob(samples);
-  const packed = new Uint8Array(text.length);
-  for (let k = 0; k < text.length; k++) packed[k] = text.charCodeAt(k);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const bytes = await unpacked(samples);
   const row = (index) => bytes.subarray(index * count, (index + 1) * count);
   const highs = stride > 1 ? curves.length : 0;
   return curves.map((curve, index) => new Trace(curve, row(index), row(highs + index), stride));

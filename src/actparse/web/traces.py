@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import base64
 import math
-import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from actparse import web
 from actparse.arrays import Floats
 from actparse.caching import cached_property
 from actparse.data.recording import Recording
@@ -21,8 +20,7 @@ if TYPE_CHECKING:
     from actparse.model.segmentation import Segmentation
 
 MAX_CHANNELS = 8
-# Even if nothing compresses, this many take 6 MB of a page.
-MAX_BYTES = 4_500_000
+MAX_BYTES = 6_000_000
 
 _MISSING = 255
 _SAMPLED_FRAMES = 20_000
@@ -90,7 +88,7 @@ class Traces:
 
     @property
     def size(self) -> int:
-        """Bytes after compression."""
+        """The bytes that they take in a page."""
         return len(self._packed)
 
     def within(self, size: float) -> Traces:
@@ -111,18 +109,18 @@ class Traces:
         return replace(self, low=low, high=high, stride=self.stride * factor)
 
     def to_json(self) -> dict[str, Any]:
-        """`samples` is `low`, and then `high` if it differs, deflated and in Base64."""
+        """`samples` is `low`, and then `high` if it differs, packed."""
         return {
             "curves": [curve._asdict() for curve in self.curves],
             "stride": self.stride,
             "count": self.low.shape[1],
-            "samples": base64.b64encode(self._packed).decode(),
+            "samples": self._packed,
         }
 
     @cached_property
-    def _packed(self) -> bytes:
+    def _packed(self) -> str:
         samples = self.low.tobytes() + (self.high.tobytes() if self.stride > 1 else b"")
-        return zlib.compress(samples, 1)
+        return web.packed(samples)
 
 
 def _discriminative_channels(values: Floats, steps: Sequence[Segment]) -> list[int]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from actparse.errors import DataError
 from actparse.io import cells, limits
@@ -13,16 +14,19 @@ from actparse.io.names import listed, look_alikes, name_key
 from actparse.io.text import Sheet, filled
 
 _RECORDING = ("recording", "recordings", "name", "file", "filename", "video")
-_GROUP = ("group", "groups", "fold", "split", "subject", "person", "participant")
+_GROUP = ("group", "groups", "fold", "split", "subject", "person", "participant", "operator")
 
 
-def read_groups(path: str | PathLike[str]) -> dict[str, str]:
+def read_groups(path: str | PathLike[str], names: Collection[str] = ()) -> dict[str, str]:
     """Read which recordings are held out together.
 
     Parameters
     ----------
     path : path
         A table with the columns `recording` and `group`, or an MS-TCN data set with splits.
+    names : collection of str, optional
+        Recordings that are told apart by their folders, such as `mon/a`. Of all others, the
+        table's folders are dropped.
 
     Returns
     -------
@@ -48,7 +52,8 @@ def read_groups(path: str | PathLike[str]) -> dict[str, str]:
         name, group = (cells.label(row[index]) if index < len(row) else "" for index in columns)
         if not (name and group):
             raise DataError(f"{file}, line {line} needs both a recording and its group.")
-        if groups.setdefault(recording_name(mentioned_recording(name)), group) != group:
+        key = recording_name(mentioned_recording(name))
+        if groups.setdefault(_with_folders(name, key, names), group) != group:
             raise DataError(f"{file}, line {line} puts {name!r} in a second group. Keep one.")
     if not groups:
         raise DataError(f"{file} lists no recordings.")
@@ -82,6 +87,12 @@ def find_groups(folder: str | PathLike[str]) -> dict[str, str] | None:
             if groups.setdefault(name, group := split.removeprefix("test.")) != group:
                 raise DataError(f"{root}: {name!r} is in two test splits. Give --groups a CSV.")
     return groups or None
+
+
+def _with_folders(cell: str, key: str, names: Collection[str]) -> str:
+    folders = PureWindowsPath(cell).parent.parts
+    longer = ("/".join([*folders[at:], key]) for at in range(len(folders)))
+    return next((name for name in longer if name in names), key)
 
 
 def _header(sheet: Sheet) -> tuple[int, tuple[int, int]]:

@@ -129,12 +129,14 @@ class CycleEvidence:
     def _doubts(self) -> Iterator[str]:
         yield from self._gaps
         hidden = {edit for edits in self._hidden.values() for edit in edits}
-        for edit in self.edits:
-            kind = "unknown" if edit.kind == "extra" else edit.kind
-            yield f"{edit.label} was not seen" if edit in hidden else f"perhaps {kind} {edit.label}"
+        yield from (f"{edit.label} was not seen" for edit in self.edits if edit in hidden)
+        reported: Sequence[Deviation | Edit] = [
+            found for found in self._faults if found.label != UNKNOWN
+        ]
+        for fault in reported or [edit for edit in self.edits if edit not in hidden]:
+            yield f"perhaps {'unknown' if fault.kind == 'extra' else fault.kind} {fault.label}"
         if any(stretch.label == UNKNOWN and self._is_inside(stretch) for stretch in self.blind):
             yield "part of the signal is unfamiliar"
-        yield from (f"perhaps {x.kind} {x.label}" for x in self._faults if x.label != UNKNOWN)
         for step in self._needed(lambda step: not step.observed or step.confidence < LIKELY):
             yield f"{step.label} {'is in doubt' if step.observed else 'was not seen'}"
 

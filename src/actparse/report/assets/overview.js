@@ -1,16 +1,13 @@
 // The page over all recordings.
 
-const CYCLES = RECORDINGS.flatMap((recording) =>
-  recording.cycles.map((span) => ({ recording, span, length: recording.lengthOf(span) })),
-);
 const METRIC_NAMES = { edit: "Edit score", missing: "Missing steps" };
 
 const recordingTable = makeTable("recordings", 10);
-const variationTable = makeTable("variation", 10, "No steps were found.");
+const allCyclesTable = makeTable("all-cycles", 10, "No cycle was found.");
+const variationTable = makeTable("variation", 10, "No cycle is complete.");
 const confusionTable = makeTable("confusions", 10);
 
 const total = (value) => RECORDINGS.reduce((sum, recording) => sum + value(recording), 0);
-const largest = (rows, value) => rows.reduce((most, row) => Math.max(most, value(row)), 0);
 
 function showOverview() {
   const metricName = (key) => METRIC_NAMES[key] ?? key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
@@ -18,6 +15,8 @@ function showOverview() {
     ["Recordings", formatCount(RECORDINGS.length)],
     ["Not parsed", DATA.failures.length || null],
     ["Length", formatLength(total((recording) => recording.frames * recording.period))],
+    ...cycleTiles(CYCLES),
+    ["Median cycle", ALL_CYCLES.count ? formatLength(ALL_CYCLES.median) : null],
     ["Deviations", formatCount(total((recording) => recording.deviations.length))],
     ...DATA.metrics.map(([key, value]) => [metricName(key), `${value.toFixed(1)}%`]),
   ]);
@@ -26,6 +25,8 @@ function showOverview() {
   showList("all-notices", sharedNotices().map(([text, names]) => about(someOf(names), text)));
   showRecordings();
   drawCycleTimes();
+  showCycles(allCyclesTable, CYCLES, (cycle) => openRecording(cycle.recording, cycle));
+  showGroups();
   showVariation();
   showConfusions();
 }
@@ -54,6 +55,7 @@ function showRecordings() {
   );
   const columns = [
     textColumn("Name", ({ name }) => name),
+    ...(GROUPS.length ? [textColumn("Group", ({ group }) => group, ".wide-only")] : []),
     { title: "Steps", cell: ribbon, classes: ".ribbon" },
     numberColumn("Length", ({ frames, period }) => frames * period, formatLength, ".wide-only"),
     numberColumn("Deviations", ({ deviations }) => deviations.length, formatCount),
@@ -75,68 +77,18 @@ function drawRibbons() {
 
 addEventListener("resize", drawRibbons);
 
-/** A dot for each cycle in the order recorded, over the band that holds the middle 80%. */
-function drawCycleTimes() {
-  const canvas = byId("cycle-times");
-  canvas.parentElement.hidden = !DATA.cycles;
-  if (!canvas.clientWidth) return;
-  const { count, low, median, high } = DATA.cycles;
-  byId("cycle-times-note").textContent =
-    `From first step to last, in the order recorded. The median of ${formatCount(count)} is ` +
-    `${formatLength(median)}, and the band holds the middle 80%: ${formatRange(low, high)}.`;
-  const [left, top, height, most] = [56, 8, 150, 1.1 * largest(CYCLES, (cycle) => cycle.length)];
-  const { context, width } = blankCanvas(canvas, top + height + 10);
-  const x = (index) => left + ((index + 0.5) * (width - left)) / count;
-  const y = (length) => top + height * (1 - length / most);
-  context.fillStyle = THEME["accent-wash"];
-  context.fillRect(left, y(high), width - left, y(low) - y(high));
-  const { times, digits } = roundTimes(0, most, 5);
-  for (const time of times) {
-    context.fillStyle = THEME.line;
-    context.fillRect(left, Math.round(y(time)), width - left, 1);
-    drawText(context, formatTime(time, digits), left - 8, y(time), { align: "right" });
-  }
-  context.fillStyle = THEME.accent;
-  context.fillRect(left, Math.round(y(median)), width - left, 1);
-  CYCLES.forEach(({ length }, index) => {
-    context.beginPath();
-    context.arc(x(index), y(length), clamp((width - left) / count / 2, 1.5, 4.5), 0, 2 * Math.PI);
-    context.fill();
-  });
-
-  function nearest({ offsetX, offsetY }) {
-    const distances = CYCLES.map(({ length }, index) => Math.hypot(x(index) - offsetX, y(length) - offsetY));
-    return CYCLES[distances.reduce((best, distance, index) => (distance < distances[best] ? index : best), 0)];
-  }
-
-  canvas.onpointermove = (event) => {
-    const { recording, span, length } = nearest(event);
-    const when = `${formatLength(length)}, from ${formatTime(recording.time(span.start))}`;
-    showTooltip(event, [element("b", recording.name), when]);
-  };
-  canvas.onpointerleave = (event) => showTooltip(event);
-  canvas.onclick = (event) => openRecording(nearest(event).recording, nearest(event).span);
-}
-
-addEventListener("resize", drawCycleTimes);
-onRepaint(drawCycleTimes);
-
 function showVariation() {
-  const most = largest(DATA.variation, (row) => row.high);
-  const bar = ({ label, low, median, high }) => rangeBar(label, low / most, high / most, median / most);
-  const columns = [
+  const width = ({ q10, q90 }) => q90 - q10;
+  const rows = summaryOf(null, "step").sort((a, b) => width(b) - width(a));
+  const most = largest(rows, (row) => row.q90);
+  const bar = ({ label, q10, median, q90 }) => rangeBar(label, q10 / most, q90 / most, median / most);
+  variationTable.show(rows, [
     actionColumn("Step", (row) => row.label),
-    numberColumn("Count", (row) => row.count, String, ".wide-only"),
+    numberColumn("Count", (row) => row.count, formatCount, ".wide-only"),
     numberColumn("Median", (row) => row.median, formatLength),
     { title: "", cell: bar, classes: ".chart" },
-    {
-      title: "Range",
-      cell: ({ low, high }) => formatRange(low, high),
-      sortBy: ({ low, high }) => high - low,
-      classes: ".number",
-    },
-  ];
-  variationTable.show(DATA.variation, columns);
+    { title: "Range", cell: ({ q10, q90 }) => formatRange(q10, q90), sortBy: width, classes: ".number" },
+  ]);
 }
 
 function showConfusions() {

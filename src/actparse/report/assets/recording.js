@@ -1,5 +1,6 @@
 // The page of one recording.
 
+const cycleTable = makeTable("cycles", 10, "No cycle was found.");
 const reviewTable = makeTable("review", 5, "Every frame is at least 90% sure.");
 const deviationTable = makeTable("deviations", 5, "None reported.");
 const stepTable = makeTable("steps", 30, "The whole recording is background.");
@@ -17,7 +18,7 @@ function showRecording(recording, doubt, signal) {
   const { frames, period, accuracy, cycles } = recording;
   showTiles(byId("recording-tiles"), [
     ["Length", formatLength(frames * period)],
-    ["Cycles", cycles.length > 1 ? formatCount(cycles.length) : null],
+    ...(cycles.length === 1 ? [["Verdict", cycles[0].label]] : cycleTiles(cycles)),
     ["Steps", formatCount(workSteps(recording).length)],
     ["Deviations", formatCount(recording.deviations.length)],
     ["Confidence", percent(recording.confidence, 1)],
@@ -31,6 +32,7 @@ function showRecording(recording, doubt, signal) {
   const lengthIfRoom = { ...length, classes: ".number.wide-only" };
   const sure = numberColumn("Sure", (span) => span.confidence ?? span.probability, percent);
   const jumps = { onChoose: (span) => timeline.reveal(span) };
+  showCycles(cycleTable, cycles, jumps.onChoose);
   const parsedAs = actionColumn("Parsed as", (stretch) => stretch.label);
   const mayBe = actionColumn("May be", (stretch) => stretch.alternative);
   reviewTable.show(recording.review, [parsedAs, mayBe, at, lengthIfRoom, sure], jumps);
@@ -46,11 +48,11 @@ function stepName({ label, observed = true }) {
 }
 
 function showTimeline(recording, doubt, signal) {
-  const { steps, levels, truth, mistakes, deviations, channelCount } = recording;
+  const { steps, cycles, levels, truth, mistakes, deviations, channelCount } = recording;
   const shown = signal.filter((trace) => !trace.classes).length;
   byId("timeline-note").textContent = [
     "Whiskers show where a boundary may lie.",
-    steps.some((step) => step.observed === false) && "A hatched step was not seen: order and lengths put it there.",
+    steps.some((step) => !step.observed) && "A hatched stretch was not seen: order and lengths put it there.",
     steps.some((step) => step.label === UNKNOWN) && "Under ? the signal is like no step that the model knows.",
     shown > 0 && shown < channelCount && `Of ${channelCount} channels, these ${shown} differ most between steps.`,
   ]
@@ -61,11 +63,12 @@ function showTimeline(recording, doubt, signal) {
     return [label !== spanAt(steps, frame).label && ["Truth: ", actionName(label)]];
   };
   const lanes = [
-    ...levels.map((spans, depth) => plainLane(["Task", "Parts"][depth] ?? "", spans)),
+    ...(cycles.length ? [cycleLane(cycles)] : []),
+    ...levels.slice(1).map((spans, depth) => plainLane(depth ? "" : "Parts", spans)),
     stepLane("Steps", steps, { tell: (frame) => tellStep(recording, frame) }),
     boundaryLane(steps),
     ...(truth ? [stepLane("Truth", truth, { height: 22, tell: tellTruth }), mistakeLane(mistakes)] : []),
-    ...(deviations.length ? [deviationLane(deviations, recording.frames / steps.length)] : []),
+    ...(deviations.length ? [deviationLane(deviations)] : []),
     confidenceLane(doubt),
     ...signalLanes(signal, steps),
   ];
@@ -92,13 +95,14 @@ function tellStep(recording, frame) {
 
 /** Columns that set a step against its action's usual lengths: the model's, or else this report's. */
 function usualColumns(recording) {
-  const seen = new Map(DATA.variation.filter((row) => row.count > 2).map((row) => [row.label, row]));
+  const seen = new Map(summaryOf(null, "step").filter((row) => row.count > 2).map((row) => [row.label, row]));
   const usual = ({ label }) => {
     if (recording.usual.has(label)) {
       const [low, median, high] = recording.usual.get(label).map((frames) => frames * recording.period);
       return { low, median, high };
     }
-    return seen.get(label);
+    const { q10: low, median, q90: high } = seen.get(label) ?? {};
+    return median && { low, median, high };
   };
   const ratio = (step) => (usual(step) ? recording.lengthOf(step) / usual(step).median : 1);
   const mark = (step) => {
@@ -110,7 +114,7 @@ function usualColumns(recording) {
     const place = (length) => 0.5 + Math.log(length / median) / Math.log(16);
     return rangeBar(step.label, place(low), place(high), place(recording.lengthOf(step)), mark(step));
   };
-  const ifUsual = (cell) => (step) => (usual(step) ? cell(step) : "");
+  const ifUsual = (cell) => (step) => (usual(step) && step.observed ? cell(step) : "");
   return [
     {
       title: "Usual",
