@@ -177,3 +177,9 @@ def test_any_steps_are_divided_whole_and_pass_only_if_the_grammar_accepts_them(c
         found = [word.strip("()").split(":") for word in told(chain, text).split()]
         assert "".join(x for x, _ in found).replace("?", "") == "".join(filter(str.isalpha, text))
         assert all(x in ("abcdf", "abcdef") for x, verdict in found if verdict == "p"), text
+
+
+def test_needed_steps_are_told_in_a_cycle_of_any_length():
+    task = task_of("T -> a (b c? d)+ f", "- a b c d f -")
+    [cycle] = cycles_of(task, "- a " + "b c d " * 60 + "f -", checks=dict.fromkeys("abcdf", 0.0))
+    assert cycle.unchecked == ("a", "b", "d", "f")

@@ -33,6 +33,8 @@ from actparse.grammar.tree import (
 # last step is at least this part as likely to end one as the likeliest.
 _USUAL_START, _USUAL_END = 0.3, 0.5
 _REMEMBERED_ORDERS = 1024
+# Whether a step is needed is told from this many on either side, or a long cycle would be slow.
+_NEIGHBOURS = 32
 
 
 class CyclePattern:
@@ -62,8 +64,10 @@ class CyclePattern:
 
     def needs(self, labels: tuple[str, ...], position: int) -> bool:
         """Whether these steps are further from a right cycle without the one at `position`."""
-        without = labels[:position] + labels[position + 1 :]
-        return len(self.align(without).edits) > len(self.align(labels).edits)
+        first, last = max(position - _NEIGHBOURS, 0), position + 1 + _NEIGHBOURS
+        ends = 0.0 if first else None, 0.0 if last < len(labels) else None
+        without = self.align(labels[first:position] + labels[position + 1 : last], *ends)
+        return len(without.edits) > len(self.align(labels[first:last], *ends).edits)
 
     def variant(self, arcs: Sequence[int]) -> str | None:
         """The alternatives that a path takes. Where the cycle is itself a choice, only that one."""
