@@ -34,7 +34,7 @@ def test_the_overview_has_the_studys_cycles_groups_and_tables(opened, tmp_path):
         assert shown == ["1", "1", "2", "5.0 s"]
         assert column(page, "all-cycles", 5) == ["5.0 s", "4.0 s", "(1.3 s)", "6.5 s"]
         assert column(page, "all-cycles", 6)[1::2] == ["fail skipped c", "unsure b was not seen"]
-        assert "cannot check d" in page.inner_text("#overview")
+        assert "cannot check: d." in page.inner_text("#overview")
         assert page.inner_text("#all-notices") == f"tue: {AWKWARD[1]}"
 
         assert column(page, "groups", 1) == [*AWKWARD[:2], "All"]

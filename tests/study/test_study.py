@@ -90,7 +90,7 @@ def test_names_are_distinct_and_each_needs_a_group():
 def test_notes_say_what_the_figures_do_not_cover():
     seen = observation("day", f"- {GOOD} -", checks={"a": 1.0, "c": 0.1}, notices=["Rescaled."])
     study = Study([seen], failures={"night": "it is empty."})
-    assert "cannot check c:" in study.notes.note[0]
+    assert "cannot check: c." in study.notes.note[0]
     assert study.notes.note[1:].tolist() == ["Not parsed: it is empty.", "Rescaled."]
     assert study.cycles.unchecked[0] == "c"
 

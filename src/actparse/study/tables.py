@@ -145,7 +145,9 @@ class Study:
         """A sentence on the steps whose omission would not be noticed, if there are any."""
         checks = [each.checks for each in self.observations if each.checks is not None]
         if weak := dict.fromkeys(action for each in checks for action in unchecked_steps(each)):
-            return f"The model cannot check {', '.join(weak)}: a pass does not show they were done."
+            return (
+                f"A pass does not cover the steps that the model cannot check: {', '.join(weak)}."
+            )
         if not all(checks):
             return "Which steps the model can check is not known. Fitting it anew measures that."
         return None
