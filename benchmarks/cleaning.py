@@ -1,6 +1,6 @@
 """Other models' outputs before and after `fit` and `parse`, holding out one split at a time.
 
-python -m benchmarks.cleaning [NAME...]
+python -m benchmarks.cleaning [NAME...] [--stages STAGE...]
 """
 
 import argparse
@@ -13,6 +13,7 @@ from actparse.evaluation.metrics import compare, pool
 from benchmarks import datasets, fitted
 
 NAMES = (*datasets.PREDICTED, "tcn_scores/50salads/svm")
+STAGES = ("input", "from_grammar", "from_labels", "fit")
 
 
 def top_labels(recording):
@@ -31,24 +32,38 @@ def without_labels(train):
     return ap.from_grammar(grammar, rough, rate=train[0].rate, channels=train[0].channels)
 
 
+def from_labels(train):
+    labels = [recording.labels for recording in train]
+    return ap.from_labels(labels, rate=train[0].rate, channels=train[0].channels)
+
+
+def models(name, stage):
+    """Each split's model, or None for the input, and its test recordings."""
+    if stage == "fit":
+        return ((model, test) for model, _, test in fitted.folds(name))
+    make = {"from_grammar": without_labels, "from_labels": from_labels}.get(stage)
+    return ((make and make(train), test) for train, test in datasets.load(name).folds())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=NAMES)
-    print(f"{'':40} accuracy   edit  F1@10  F1@50")
-    for name in parser.parse_args().names:
-        counts = {"input": [], "no labels": [], "fitted": []}
-        for model, train, test in fitted.folds(name):
-            unaided = without_labels(train)
-            for recording in test:
-                found = top_labels(recording), unaided.parse(recording).spans
-                for rows, steps in zip(
-                    counts.values(), (*found, model.parse(recording).spans), strict=True
-                ):
-                    rows.append(compare(recording.labels, steps))
-        for stage, rows in counts.items():
+    parser.add_argument("--stages", nargs="+", default=STAGES, choices=STAGES)
+    arguments = parser.parse_args()
+    print(f"{'':41} accuracy   edit  F1@10  F1@50")
+    for name in arguments.names:
+        for stage in arguments.stages:
+            rows = [
+                compare(
+                    recording.labels,
+                    model.parse(recording).spans if model else top_labels(recording),
+                )
+                for model, test in models(name, stage)
+                for recording in test
+            ]
             total = pool(rows)
             figures = total.accuracy, total.edit, total.f1(10), total.f1(50)
-            print(f"{name:30} {stage:11}", *(f"{figure:6.1f}" for figure in figures), flush=True)
+            print(f"{name:30} {stage:12}", *(f"{figure:6.1f}" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":

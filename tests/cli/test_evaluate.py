@@ -17,13 +17,15 @@ def test_json_has_the_metrics_at_the_top(takes, tmp_path):
     assert found["timetable"].keys() == METRICS | {"earliness"} <= found.keys()
     assert found["accuracy"] > found["timetable"]["accuracy"]
     assert found["protocol"].startswith("2 groups")
+    assert [split["name"] for split in found["splits"]] == ["ann", "bo"]
+    assert found["uncleaned"] is found["uncleaned_mean_of_splits"] is None
 
 
 def test_tables_and_report_with_the_groups_beside_the_folder(takes, tmp_path):
     (tmp_path / "takes.groups.csv").write_text("recording,group\ntake0,0\ntake1,0\ntake2,1\n")
     result = run("evaluate", takes, "--report", tmp_path / "r.html")
     assert "takes.groups.csv" in result.err
-    for words in "lift", "worst", "take2", "fixed timetable", "2 groups", "Calibration":
+    for words in "lift", "worst", "take2", "fixed timetable", "2 groups", "mean", "Calibration":
         assert words in result.out
     assert "take2" in (tmp_path / "r.html").read_text()
 

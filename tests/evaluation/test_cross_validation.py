@@ -88,3 +88,33 @@ def test_unpaired_or_unlabelled_recordings_are_named():
         ap.evaluate("demos/")
     with pytest.raises(ap.DataError, match="take1"):
         ap.evaluate([easy_task.perform(0), replace(easy_task.perform(1), labels=None)])
+
+
+def test_each_split_is_reported_alone(lessons):
+    recordings = [easy_task.perform(seed) for seed in range(3)]
+    result = ap.evaluate(recordings, ["x", "y", "x"])
+    names = {key: [each.name for each in split.outcomes] for key, split in result.splits.items()}
+    assert names == {"x": ["take0", "take2"], "y": ["take1"]}
+    accuracies = [split.metrics["accuracy"] for split in result.splits.values()]
+    assert accuracies[1] == result.outcomes[1].counts.accuracy
+    assert result.mean_of_splits["accuracy"] == pytest.approx(np.mean(accuracies))
+    assert list(ap.evaluate(recordings).splits) == ["fold 1", "fold 2", "fold 3"]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_the_uncleaned_input_is_its_top_class(named):
+    rng, recordings, tops = np.random.default_rng(0), [], []
+    for seed in range(2):
+        true = easy_task.perform(seed)
+        classes = sorted(set(true.frame_labels()), reverse=True)
+        logits = 2 * np.equal.outer(true.frame_labels(), classes)
+        logits = logits + rng.normal(size=logits.shape)
+        logits[5] = np.nan
+        tops.append(np.array(classes, object)[logits.argmax(axis=1)])
+        tops[-1][5] = "?"
+        channels = [f"p_{name}" for name in classes] if named else ()
+        recordings.append(replace(true, values=logits, channels=channels))
+    result = ap.evaluate(recordings, ["x", "y"], detector="scores")
+    for split, recording, top in zip(result.splits.values(), recordings, tops, strict=True):
+        assert split.uncleaned == ap.score(recording.frame_labels(), top.tolist()).metrics
+    assert result.uncleaned_mean_of_splits["edit"] < result.mean_of_splits["edit"] - 20

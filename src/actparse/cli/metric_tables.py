@@ -11,25 +11,33 @@ if TYPE_CHECKING:
 
 
 def show_evaluation(evaluation: Evaluation, name: str, *, as_json: bool) -> None:
-    """The actions, the worst recordings, and last the pooled metrics of `name`."""
+    """The actions, the worst recordings, the splits, and last the pooled metrics of `name`."""
     if as_json:
         console.show_json(evaluation.to_json())
         return
-    _show_rows("action", evaluation.by_action())
+    _show_rows("action", list(evaluation.by_action().items()))
     if len(evaluation.outcomes) > 1:
         worst = {x.name: x.counts.metrics(online=evaluation.online) for x in evaluation.worst()}
-        _show_rows("worst\nrecordings", worst)
+        _show_rows("worst\nrecordings", list(worst.items()))
+    if mean := evaluation.mean_of_splits:
+        splits = evaluation.splits.items()
+        _show_rows("split", [*((key, split.metrics) for key, split in splits), ("mean", mean)])
+        if mean := evaluation.uncleaned_mean_of_splits:
+            rows = [(key, split.uncleaned or {}) for key, split in splits]
+            _show_rows("uncleaned\ninput", [*rows, ("mean", mean)])
     pooled = {name: evaluation.metrics}
+    if (uncleaned := evaluation.uncleaned) is not None:
+        pooled["uncleaned input"] = uncleaned
     if (timetable := evaluation.timetable) is not None:
         pooled["timetable"] = timetable
-    _show_rows("overall", pooled)
+    _show_rows("overall", list(pooled.items()))
     for note in _notes(evaluation):
         console.show(note)
 
 
-def _show_rows(title: str, rows: dict[str, dict]) -> None:
-    headers = [name.replace("segment_", "segment\n") for name in next(iter(rows.values()))]
-    cells = [[name, *map(_figure, row.values())] for name, row in rows.items()]
+def _show_rows(title: str, rows: list[tuple[str, dict]]) -> None:
+    headers = [name.replace("segment_", "segment\n") for name in rows[0][1]]
+    cells = [[name, *map(_figure, row.values())] for name, row in rows]
     console.show_table([title, *headers], cells)
     console.show()
 
@@ -43,6 +51,10 @@ def _figure(value: float | None) -> str:
 def _notes(evaluation: Evaluation) -> list[str]:
     counts = evaluation.counts
     notes = [f"Percentages over {counts.frames:,} frames and {counts.true_runs.total():,} steps."]
+    if evaluation.splits:
+        notes.append("Overall figures pool the recordings. Papers mostly give the mean of splits.")
+    if evaluation.uncleaned is not None:
+        notes.append("The uncleaned input is each frame's top class.")
     if evaluation.timetable is not None:
         notes.append("The fixed timetable uses no signal: each step starts at its usual time.")
     if evaluation.protocol:

@@ -11,7 +11,7 @@ import numpy as np
 
 from actparse import parallel
 from actparse.arrays import Bools, Floats
-from actparse.data.folds import Fold, Groups
+from actparse.data.folds import Fold, Groups, groups_in_order
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError, UsageError, listed
@@ -20,6 +20,7 @@ from actparse.evaluation.metrics import compare, ignored_labels
 from actparse.evaluation.online import live_labels
 from actparse.evaluation.results import Evaluation, Outcome
 from actparse.evaluation.timetable import FixedTimetable
+from actparse.evaluation.uncleaned import uncleaned_steps
 from actparse.model.segmentation import Segmentation
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def evaluate(
     Returns
     -------
     Evaluation
-        The pooled metrics, and one outcome per recording in the order given.
+        The metrics, pooled and by split, and one outcome per recording in the order given.
 
     Raises
     ------
@@ -89,8 +90,10 @@ def evaluate(
     work = [[[labelled[place] for place in side] for side in fold] for fold in chosen]
     results = parallel.apply(trial, work, stage="Cross-validating")
     placed: dict[int, Outcome] = {}
-    for fold, outcomes in zip(chosen, results, strict=True):
-        placed.update(zip(fold.test, outcomes, strict=True))
+    for fold, split, outcomes in zip(
+        chosen, _names(chosen, labelled, groups), results, strict=True
+    ):
+        placed.update(zip(fold.test, (replace(x, split=split) for x in outcomes), strict=True))
     return Evaluation([placed[place] for place in sorted(placed)], ignored, online, protocol)
 
 
@@ -112,6 +115,14 @@ def _plan(
         return parts, folds.by_turns(len(parts)), protocol
     chosen = folds.by_turns(len(recordings))
     return recordings, chosen, f"{len(chosen)} folds dealt in turn, with no groups"
+
+
+def _names(chosen: Sequence[Fold], recordings: list[Recording], groups: Groups | None) -> list[str]:
+    """Each fold's group, or its number."""
+    if groups is None:
+        return [f"fold {number}" for number in range(1, len(chosen) + 1)]
+    in_order = groups_in_order([recording.name for recording in recordings], groups)
+    return [str(in_order[fold.test[0]]) for fold in chosen]
 
 
 def _warn_of_unseen_actions(recordings: Sequence[Recording], chosen: Sequence[Fold]) -> None:
@@ -149,6 +160,7 @@ class _FoldRunner:
         truth = recording.labels or ()
         unlabelled = replace(recording, labels=None)
         parse = live_labels(model, unlabelled) if self.online else model.parse(unlabelled)
+        given = uncleaned_steps(model, unlabelled)
         return Outcome(
             recording.name,
             list(parse.spans),
@@ -156,6 +168,7 @@ class _FoldRunner:
             compare(truth, timetable.label(len(recording), recording.clock), ignore=self.ignored),
             *_confidences(recording, parse),
             kept=self.keep(recording, parse, model) if self.keep else None,
+            uncleaned=None if given is None else compare(truth, given, ignore=self.ignored),
         )
 
 

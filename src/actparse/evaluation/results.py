@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,10 @@ class Outcome:
         Whether each of those labels is the true one.
     kept : object
         What the `keep` function of `evaluate` returned.
+    split : str or None
+        The group or fold that it was held out with. None for `score`.
+    uncleaned : Counts or None
+        The counts of each frame's top class, if the signal is another model's output.
     """
 
     name: str
@@ -43,6 +47,8 @@ class Outcome:
     confidences: Floats | None = None
     right: Bools | None = None
     kept: Any = None
+    split: str | None = None
+    uncleaned: Counts | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +90,33 @@ class Evaluation:
         """The `metrics` of the fixed-timetable baseline. None for a single scored recording."""
         parts = [outcome.timetable for outcome in self.outcomes if outcome.timetable]
         return pool(parts).metrics(online=self.online) if parts else None
+
+    @property
+    def uncleaned(self) -> dict[str, float] | None:
+        """The `metrics` of the input's own top classes. None if the signal is not classes."""
+        parts = [outcome.uncleaned for outcome in self.outcomes if outcome.uncleaned]
+        complete = parts and len(parts) == len(self.outcomes)
+        return pool(parts).metrics(online=self.online) if complete else None
+
+    @cached_property
+    def splits(self) -> dict[str, Evaluation]:
+        """The results of each held-out group or fold alone, by its name. Empty for `score`."""
+        return {
+            name: replace(self, outcomes=[each for each in self.outcomes if each.split == name])
+            for name in dict.fromkeys(outcome.split for outcome in self.outcomes)
+            if name is not None
+        }
+
+    @property
+    def mean_of_splits(self) -> dict[str, float] | None:
+        """The `metrics` averaged over the splits, as most papers give them. None for `score`."""
+        return _mean([split.metrics for split in self.splits.values()])
+
+    @property
+    def uncleaned_mean_of_splits(self) -> dict[str, float] | None:
+        """The same average of `uncleaned`."""
+        rows = [split.uncleaned or {} for split in self.splits.values()]
+        return _mean(rows) if self.uncleaned else None
 
     @property
     def calibration_error(self) -> float | None:
@@ -141,12 +174,19 @@ class Evaluation:
         Returns
         -------
         dict
-            The `metrics` at the top level, with the detail by action and by recording beside them.
+            The `metrics` at the top level, with the detail by split, action and recording.
         """
         return {
             **self.metrics,
             "calibration_error": self.calibration_error,
             "timetable": self.timetable,
+            "uncleaned": self.uncleaned,
+            "splits": [
+                {"name": name, **split.metrics, "uncleaned": split.uncleaned}
+                for name, split in self.splits.items()
+            ],
+            "mean_of_splits": self.mean_of_splits,
+            "uncleaned_mean_of_splits": self.uncleaned_mean_of_splits,
             "online": self.online,
             "protocol": self.protocol,
             "frames": self.counts.frames,
@@ -162,3 +202,7 @@ class Evaluation:
     def __repr__(self) -> str:
         figures = ", ".join(f"{name} {value:.1f}" for name, value in self.metrics.items())
         return f"<Evaluation of {len(self.outcomes)} recordings: {figures}>"
+
+
+def _mean(rows: Sequence[dict[str, float]]) -> dict[str, float] | None:
+    return {key: float(np.mean([row[key] for row in rows])) for key in rows[0]} if rows else None
