@@ -118,3 +118,10 @@ def test_the_uncleaned_input_is_its_top_class(named):
     for split, recording, top in zip(result.splits.values(), recordings, tops, strict=True):
         assert split.uncleaned == ap.score(recording.frame_labels(), top.tolist()).metrics
     assert result.uncleaned_mean_of_splits["edit"] < result.mean_of_splits["edit"] - 20
+
+
+def test_a_test_recording_gives_away_no_facts(model, lessons, monkeypatch):
+    true, parse, seen = easy_task.perform(0), model.parse, []
+    monkeypatch.setattr(model, "parse", lambda given: seen.append(given) or parse(given))
+    ap.evaluate(replace(true, known=ap.Known(true.labels)))
+    assert seen and all(given.known is given.labels is None for given in seen)

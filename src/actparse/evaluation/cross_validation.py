@@ -158,7 +158,7 @@ class _FoldRunner:
 
     def _test(self, model: Model, timetable: FixedTimetable, recording: Recording) -> Outcome:
         truth = recording.labels or ()
-        unlabelled = replace(recording, labels=None)
+        unlabelled = replace(recording, labels=None, known=None)
         parse = live_labels(model, unlabelled) if self.online else model.parse(unlabelled)
         given = uncleaned_steps(model, unlabelled)
         return Outcome(

@@ -8,7 +8,6 @@ from itertools import pairwise
 
 from actparse.data.folds import Fold, Groups, groups_in_order, hold_out, in_turns
 from actparse.data.recording import Recording
-from actparse.data.segments import Segment
 from actparse.errors import DataError
 
 DEFAULT_FOLDS = 5
@@ -36,16 +35,6 @@ def stretches(recording: Recording) -> list[Recording]:
     wanted = [len(recording) * k / DEFAULT_FOLDS for k in range(1, DEFAULT_FOLDS)]
     cuts = {min(boundaries, key=lambda boundary: abs(boundary - frame)) for frame in wanted}
     return [
-        replace(
-            recording,
-            values=recording.values[start:end],
-            labels=[
-                Segment(step.label, step.start - start, step.end - start)
-                for step in labels
-                if start <= step.start < end
-            ],
-            name=f"{recording.name}, part {number}",
-            origin=recording.clock.seconds(start),
-        )
+        replace(recording.part(start, end), name=f"{recording.name}, part {number}")
         for number, (start, end) in enumerate(pairwise([0, *sorted(cuts), len(recording)]), 1)
     ]
