@@ -120,6 +120,7 @@ def test_the_uncleaned_input_is_its_top_class(named):
     assert result.uncleaned_mean_of_splits["edit"] < result.mean_of_splits["edit"] - 20
 
 
+@pytest.mark.filterwarnings("ignore:Holding out a fold")
 def test_a_test_recording_gives_away_no_facts(model, lessons, monkeypatch):
     true, parse, seen = easy_task.perform(0), model.parse, []
     monkeypatch.setattr(model, "parse", lambda given: seen.append(given) or parse(given))
