@@ -20,6 +20,7 @@ from actparse.detectors.classifiers.forest import vote
 from actparse.detectors.classifiers.network import as_inputs, predict
 from actparse.training.classifiers.forest import grow_forest
 from actparse.training.classifiers.network import train_network
+from actparse.training.folds import assign_folds
 from actparse.training.settings import ForestSettings, Settings
 from actparse.training.training_set import TrainingSet
 from actparse.training.windows import around
@@ -83,11 +84,13 @@ def main(names):
     for name in names:
         recordings = next(datasets.load(name).folds())[0]
         labels = {step.label for each in recordings for step in each.labels}
-        data = TrainingSet.of(recordings, [*sorted(labels - {BACKGROUND}), BACKGROUND], SETTINGS)
-        known = data.row_targets[0] >= 0
-        codes = data.features(around(data.unit))[1][known]
+        folds = assign_folds([each.labels for each in recordings], SETTINGS.sampling.folds)
+        actions = (*sorted(labels - {BACKGROUND}), BACKGROUND)
+        data = TrainingSet(recordings, folds, actions, SETTINGS)
+        known = data.rows.targets[0] >= 0
+        codes = data.features(data.pipeline(around(data.unit)))[known]
         few = np.random.default_rng(0).permutation(codes.shape[1])[: NETWORK.inputs]
-        problem = data.row_targets[0][known], data.row_folds[known] == 0, data.heads[0].stop
+        problem = data.rows.targets[0][known], data.rows.folds[known] == 0, data.heads[0].stop
         for kind, inputs, pair in (
             ("trees", codes, (our_trees, their_trees)),
             ("network", codes.take(few, axis=1), (our_network, their_network)),

@@ -19,6 +19,7 @@ DATA = SHARED / "data"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "actparse-benchmarks"
 
 NATIVE = ("toy_assembly", "utkinect", "utkinect_fosapt", "arm_gestures")
+COOKING = tuple(f"cooking/recipe{number}" for number in (1, 10, 13, 17))
 PREDICTED = ("50salads", "gtea")
 SCORED = tuple(f"tcn_scores/{data}/{model}" for data in PREDICTED for model in ("svm", "ed_tcn"))
 NAMES = (*NATIVE, *PREDICTED, *SCORED)
@@ -32,10 +33,12 @@ class Dataset:
     recordings: list[Recording]
     groups: dict[str, str]
     grammar: str | None = None
+    tested: str | None = None
 
     def folds(self) -> Iterator[tuple[list[Recording], list[Recording]]]:
-        """The training and test recordings with each group held out."""
-        for group in dict.fromkeys(self.groups[one.name] for one in self.recordings):
+        """The training and test recordings with each group held out, or only `tested`."""
+        groups = dict.fromkeys(self.groups[one.name] for one in self.recordings)
+        for group in [self.tested] if self.tested else groups:
             yield (
                 [one for one in self.recordings if self.groups[one.name] != group],
                 [one for one in self.recordings if self.groups[one.name] == group],
@@ -43,7 +46,15 @@ class Dataset:
 
 
 def load(name: str) -> Dataset:
-    """One of `NAMES`. The signal of `50salads` and `gtea` is MS-TCN's labels, one-hot."""
+    """One of `NAMES`. The signal of `50salads` and `gtea` is MS-TCN's labels, one-hot.
+
+    Also `salads_accel`, those of `COOKING`, and `s2`: the toy assembly, tested on its `s2_*`.
+    """
+    if name == "s2":
+        toy = load("toy_assembly")
+        return Dataset(
+            toy.recordings, {one.name: one.name[:2] for one in toy.recordings}, tested="s2"
+        )
     if name in PREDICTED:
         return _predicted(name)
     if name in SCORED:

@@ -47,8 +47,8 @@ from .model.live.tracker import ModelTracker as ModelTracker
 from .model.parse import ModelParse as ModelParse
 from .model.segmentation import Segmentation as Segmentation
 from .model.settings import ParseSettings as ParseSettings
-from .training.task.cleaning import from_grammar as from_grammar
-from .training.task.cleaning import from_labels as from_labels
+from .training.cleaning import from_grammar as from_grammar
+from .training.cleaning import from_labels as from_labels
 from .training.task.settings import TaskSettings as TaskSettings
 
 __version__: str

@@ -7,14 +7,17 @@ from actparse.detectors.predictions.names import classes_by_name
 from actparse.detectors.registry import restore_detectors, store_detector
 from actparse.features import predictions
 from actparse.features.predictions import SCALES, RunningMeans, as_logits, log_shares
+from actparse.training.folds import assign_folds
 from actparse.training.prediction_classes import are_predictions
 from actparse.training.prediction_detectors import train_prediction_detectors
 from actparse.training.settings import Settings
+from actparse.training.training_set import TrainingSet
 from tests.model.performances import ACTIONS, network_outputs
 
 
 def learn_scores(recordings, actions):
-    return [each.options[0] for each in train_prediction_detectors(recordings, actions, Settings())]
+    folds = assign_folds([each.labels for each in recordings], 3)
+    return train_prediction_detectors(TrainingSet(recordings, folds, actions, Settings()))
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +55,7 @@ def test_shuffled_unnamed_classes_are_paired_by_the_labels():
     order = [3, 0, 6, 5, 1, 2, 4]
     outputs = network_outputs(4, seed=0)
     shuffled = [ap.Recording(each.values[:, order], labels=each.labels) for each in outputs]
-    assert (
-        learn_scores(shuffled, ACTIONS)[0].detector.classes.tolist() == np.argsort(order).tolist()
-    )
+    assert learn_scores(shuffled, ACTIONS)[0].whole.classes.tolist() == np.argsort(order).tolist()
 
 
 def test_running_means_equal_weighted_averages_across_blocks(monkeypatch):
@@ -75,7 +76,7 @@ def test_running_means_equal_weighted_averages_across_blocks(monkeypatch):
 
 
 def test_a_stream_gives_the_rows_of_the_causal_scores_and_resumes(learned):
-    detector, values = learned[1].detector, network_outputs(1, seed=1)[0].values.copy()
+    detector, values = learned[1].whole, network_outputs(1, seed=1)[0].values.copy()
     values[30:34] = np.nan
     stream, rows = detector.stream(), []
     for frame in values:
@@ -89,7 +90,7 @@ def test_a_stream_gives_the_rows_of_the_causal_scores_and_resumes(learned):
 def test_infinite_and_partly_missing_values_give_finite_scores(learned):
     values = network_outputs(1, seed=1, form="logits")[0].values.copy()
     values[3, 0], values[4, 1], values[5, 2], values[6] = -np.inf, np.inf, np.nan, -np.inf
-    scores = learned[0].detector.scores(values)
+    scores = learned[0].whole.scores(values)
     assert np.isfinite(scores.frames).all() and np.isfinite(scores.starts).all()
 
 
@@ -97,7 +98,8 @@ def test_held_out_scores_do_not_know_their_labels():
     rng, noise = np.random.default_rng(0), []
     for each in network_outputs(6, seed=0):
         noise.append(ap.Recording(rng.normal(size=each.values.shape), ACTIONS, labels=each.labels))
-    held_out = learn_scores(noise, ACTIONS)[1].held_out
+    by_fold = learn_scores(noise, ACTIONS)[1].by_fold
+    held_out = [by_fold[number // 2].scores(each.values) for number, each in enumerate(noise)]
     tops = np.concatenate(
         [np.array(ACTIONS)[each.frames[:, :, 0].argmax(axis=1)] for each in held_out]
     )
@@ -114,7 +116,7 @@ def test_held_out_scores_do_not_know_their_labels():
     ],
 )
 def test_a_damaged_detector_is_refused(learned, part, damage):
-    stored, shape = store_detector(learned[0].detector), DetectorShape(7, 7, 1)
+    stored, shape = store_detector(learned[0].whole), DetectorShape(7, 7, 1)
     restore_detectors([stored], shape, None)
     stored.get(part, stored).update(damage)
     with pytest.raises(ValueError, match=part or "classes"):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from actparse.model.parse import parse_scores
+from actparse.model.checked import parse_scores
 from actparse.model.task.deviations import DeviationSpan, find_deviations, shares_with
 from tests.model.performances import learned, performance, scores_of
 
@@ -90,4 +90,4 @@ def test_only_findings_of_the_same_kind_label_and_time_agree():
         [skip._replace(label="a")],
         [skip._replace(kind="short")],
     ]
-    assert shares_with([skip], others, slack=10) == [0.25]
+    assert shares_with([skip], others, 10, either_swapped=False) == [0.25]

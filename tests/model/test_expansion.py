@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from actparse import Grammar, StepScores
+from actparse.model.checked import parse_scores
 from actparse.model.expansion.graph import expand
 from actparse.model.expansion.roles import ArcKind
-from actparse.model.parse import parse_scores
 from actparse.training.task.learning import task_from_durations
 
 GRAMMARS = [
@@ -60,10 +60,10 @@ def test_the_nominal_graph_says_what_the_grammar_says(text):
 
     expected = sentences(grammar, lambda arc: (grammar.actions[grammar.arc_action[arc]],), 4)
     expected.pop((), None)
-    assert sentences(expanded.nominal_graph, first_phase, 4) == pytest.approx(expected)
-    assert expanded.nominal_graph.arc_rules == expanded.parser.graph.arc_rules
-    assert expanded.nominal_graph.actions == expanded.parser.graph.actions
-    assert np.array_equal(expanded.nominal_graph.arc_action, expanded.parser.graph.arc_action)
+    assert sentences(expanded.nominal.graph, first_phase, 4) == pytest.approx(expected)
+    assert expanded.nominal.graph.arc_rules == expanded.parser.graph.arc_rules
+    assert expanded.nominal.graph.actions == expanded.parser.graph.actions
+    assert np.array_equal(expanded.nominal.graph.arc_action, expanded.parser.graph.arc_action)
 
 
 @pytest.mark.parametrize("text", GRAMMARS)

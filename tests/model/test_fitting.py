@@ -114,7 +114,7 @@ def test_recordings_may_differ_in_rate_and_channel_order():
 def test_one_recording_is_enough():
     cycles = ap.fit(salad(0, ("cut", "mix", "pour", "background") * 5))
     assert accuracy(cycles) > 0.95
-    assert cycles.held_out.offline > 90
+    assert cycles.held_out.offline is None
     once = ap.fit(SALADS[0])
     assert accuracy(once) > 0.85
     assert "not measured" in once.summary()

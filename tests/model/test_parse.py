@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import actparse as ap
-from actparse.model.parse import parse_scores
+from actparse.model.checked import parse_scores
 from tests.model.performances import learned, performance, scores_of
 
 TEXT = "- a b -:10 c d f - a c d f -"

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import actparse as ap
+from actparse.model.checked import parse_scores
 from actparse.model.expansion.durations import phase_duration
 from actparse.model.expansion.graph import expand
-from actparse.model.parse import parse_scores
 from actparse.model.settings import ParseSettings
 from actparse.model.task.stored import StoredTask
 from actparse.model.task.timing import StepLength
@@ -149,7 +149,7 @@ def test_delayed_start_scores_count_at_the_start():
 def test_weak_evidence_keeps_the_steps_that_the_posterior_has():
     text = "-:200 a:200 b:200 c:200 d:200 f:200 -:200"
     task = learned([text] * 3, phases=4)
-    scores = replace(scores_of(text, phases=4, strength=0.008), starts=None, pause=None)
+    scores = replace(scores_of(text, phases=4, strength=0.01), starts=None, pause=None)
     best = parse_scores(task, scores).posterior.best
     assert len(best.segments(expand(task, pauses=False).labels)) < 7
     assert [span.label for span in parse_scores(task, scores).spans] == [

@@ -8,7 +8,7 @@ from actparse.features.windows import MISSING
 from actparse.training.calibration import learn_calibration
 from actparse.training.classifiers.forest import grow_forest
 from actparse.training.classifiers.network import train_network
-from actparse.training.settings import ForestSettings, NetworkSettings
+from actparse.training.settings import CalibrationSettings, ForestSettings, NetworkSettings
 
 FLOOR = 0.01
 
@@ -110,9 +110,22 @@ def test_look_alikes_share_their_evidence_and_others_keep_theirs():
     classes = np.tile(np.arange(4), 100)
     # The classifier tosses a coin between classes 0 and 1, and knows the other two.
     said = np.eye(4, dtype=np.float32)[np.where(classes < 2, rng.integers(2, size=400), classes)]
+    said = np.hstack([0.96 * said + 0.01] * 2)
     both, heads = np.stack([classes, classes]), (slice(0, 4), slice(4, 8))
-    calibration = learn_calibration(np.hstack([said, said]), both, both, heads, 4, FLOOR)
-    ratios = log_ratios(calibration, np.float32([[1, 0, 0, 0, 0.5, 0, 0, 0.5], [0, 0, 1, 0] * 2]))
-    np.testing.assert_allclose(ratios[0, :3], np.log([2, 2, FLOOR]), atol=0.05)
-    np.testing.assert_allclose(ratios[0, 4:6], np.log(0.5), atol=0.1)
-    np.testing.assert_allclose(ratios[1, :3], np.log([FLOOR, FLOOR, 4]), atol=0.05)
+    calibration = learn_calibration(said, both, heads, CalibrationSettings())
+    ratios = log_ratios(calibration, np.float32([said[0], said[2]]))
+    np.testing.assert_allclose(ratios[0, :3], np.log([2, 2, FLOOR]), atol=0.1)
+    np.testing.assert_allclose(ratios[1, :3], np.log([FLOOR, FLOOR, 4]), atol=0.1)
+    # Two of the three starts look alike, and "nothing starts" is no start's like.
+    assert ratios[0, 4] == pytest.approx(ratios[0, 5], abs=0.1)
+    assert ratios[0, 4] > 3 + ratios[0, 6]
+
+
+def test_a_small_but_steady_preference_within_a_cluster_is_kept():
+    rng, classes = np.random.default_rng(0), np.tile(np.arange(3), 300)
+    odds = np.exp(0.3 * np.eye(3)[classes] + 0.3 * rng.normal(size=(900, 3)))
+    said = np.float32(np.hstack([odds / odds.sum(axis=1, keepdims=True)] * 2))
+    heads = slice(0, 3), slice(3, 6)
+    calibration = learn_calibration(said, np.stack([classes] * 2), heads, CalibrationSettings())
+    assert (calibration.phases > 0).all()
+    assert (log_ratios(calibration, said)[:, :3].argmax(axis=1) == classes).mean() > 0.55

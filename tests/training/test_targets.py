@@ -21,17 +21,6 @@ def test_rare_classes_are_chosen_more_densely():
     assert counts[1] > 30
 
 
-def test_shuffling_cuts_before_boundaries_and_inside_gaps():
-    labels = [Segment("a", 0, 10), Segment("b", 10, 20), Segment("background", 20, 30)]
-    labels += [Segment("a", 30, 40), Segment("background", 40, 50)]
-    firsts = set()
-    for seed in range(20):
-        order = targets.shuffle_some(labels, 2, np.random.default_rng(seed))
-        assert len(set(order)) == len(order) < 50
-        firsts.update(order[np.diff(order, prepend=-9) != 1])
-    assert firsts == {0, 8, 25, 38}
-
-
 def test_folds_hold_out_neighbours_together_unless_that_hides_an_action():
     mixed = [to_segments("aabb")] * 10
     assert [fold[0] for fold in assign_folds(mixed, 5)] == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from actparse import __version__, io
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import ActparseError, DataError, OutputError, UsageError, listed
 from actparse.io import provenance
 from actparse.io.datasets.folders import FolderIndex
@@ -33,6 +34,13 @@ class Parsed:
     observation: Observation
     json: dict[str, Any]
     made_from: str | None
+
+    @property
+    def is_recognised(self) -> bool:
+        """Whether the signal shows any step, or background for more than a moment."""
+        seen = [step for step in self.observation.steps if step.observed and step.label != UNKNOWN]
+        frames = sum(step.end - step.start for step in seen)
+        return any(step.label != BACKGROUND for step in seen) or 10 * frames > self.json["frames"]
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,14 @@ def fit(
     grammar: options.GrammarFile = None,
     method: options.Method = "default",
     settings: options.MethodOptions = None,
+    groups_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--groups",
+            metavar="CSV",
+            help="Rows of recording,group, such as who performed each. Each is held out whole.",
+        ),
+    ] = None,
     durations: Annotated[
         list[str] | None,
         typer.Option(
@@ -52,16 +60,24 @@ def fit(
     from actparse.methods import fitting
 
     data = data or []
-    inputs = [*input_files(data, reading), *filter(None, [grammar]), *(durations or ())]
+    inputs = [
+        *input_files(data, reading),
+        *filter(None, [grammar, groups_file]),
+        *(durations or ()),
+    ]
     io.outputs.check_output(output, "model", inputs=inputs, force=force)
     task, chosen = options.read_grammar(grammar), options.method_options(settings)
     if durations:
-        if task is None or chosen or method != "default":
-            raise UsageError("--duration needs --grammar, and takes no --method or --option.")
+        if task is None or chosen or groups_file or method != "default":
+            raise UsageError(
+                "--duration needs --grammar, and takes no --method, --option or --groups."
+            )
         model = _without_labels(data, task, durations, in_frames, reading)
     elif data:
         with progress_bars():
             recordings = io.read_recordings(data, **reading)
+            if groups_file:
+                chosen["groups"] = io.read_groups(groups_file, [each.name for each in recordings])
             with parallel.using(jobs=jobs, scheduler=scheduler):
                 model = fitting.fit(recordings, task, method=method, **chosen)
     else:
@@ -81,8 +97,8 @@ def _without_labels(
     """A model for another model's output. An example of that gives the channels and the rate."""
     from actparse import io
     from actparse.cli.durations import read_durations
+    from actparse.training.cleaning import from_grammar
     from actparse.training.prediction_classes import example_classes
-    from actparse.training.task.cleaning import from_grammar
 
     channels, rate = None, reading.get("rate")
     if examples:

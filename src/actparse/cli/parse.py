@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import typer
 from actparse.cli import console, options
 from actparse.cli.bars import progress_bars
 from actparse.cli.reading import input_files, with_reading_options
-from actparse.errors import ActparseError, DataError, UsageError
+from actparse.errors import ActparseError, DataError, UsageError, listed
 
 if TYPE_CHECKING:
     from actparse.study import Observation
@@ -101,6 +102,8 @@ def parse(
     if skipped["corrected"]:
         console.say(f"Keeping {skipped['corrected']} of them as changed since actparse wrote them.")
 
+    # Notices are told with each result.
+    logging.getLogger("actparse.signal").setLevel(logging.NOTSET if as_json else logging.ERROR)
     results = []
     # Workers of a cluster have a current folder of their own.
     named = [(names[signal], signal.absolute() if scheduler else signal) for signal in wanted]
@@ -126,6 +129,11 @@ def parse(
         console.say(f"Wrote {len(results)} in {output}." if several else f"Wrote {output}.")
     if failures:
         raise DataError(f"{len(failures)} of {len(signals)} recordings failed.")
+    if unread := [parsed.observation.name for parsed in results if not parsed.is_recognised]:
+        raise DataError(
+            f"No part of {listed(unread)} is recognised: "
+            "the signal is missing, or unlike all training."
+        )
 
 
 def _write_summaries(

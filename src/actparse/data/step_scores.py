@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.data.records import SignalStatus
 
 # Takes boundaries `starts` and `ends`, and returns their (len(starts), len(ends)) log scores.
 # Cells whose end is not after their start are ignored.
 IntervalScorer = Callable[[Ints, Ints], Floats]
+
+# The codes of `StepScores.signal`, and their names in a `State`.
+# A detector may have learned what missing values mean, but not a sensor's own mark for none.
+READABLE, MISSING, UNFAMILIAR, DROPOUT = range(4)
+SIGNAL_NAMES: tuple[SignalStatus, ...] = ("ok", "missing", "unfamiliar", "missing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,8 @@ class StepScores:
     intervals_by_length : (T, A, lengths) array, optional
         The form in which a stream gives those: `[t, a, d]` is the score of action `a` on the `d`
         frames that end with frame `t`.
+    signal : (T,) int array, optional
+        Set by the model, not by a detector: where it is not 0, the signal cannot be read.
     """
 
     frames: Floats
@@ -46,6 +56,17 @@ class StepScores:
     start_delay: int = 0
     intervals: Sequence[IntervalScorer] | None = None
     intervals_by_length: Floats | None = None
+    signal: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.frames)
+
+    def on_time(self) -> StepScores:
+        """The same scores without a delay. The last boundaries then score 0, which says nothing."""
+        if not (delay := self.start_delay):
+            return self
+        starts, ends = (
+            None if late is None else np.pad(late, ((0, delay), (0, 0)))[delay:]
+            for late in (self.starts, self.ends)
+        )
+        return replace(self, starts=starts, ends=ends, start_delay=0)

@@ -6,6 +6,8 @@ results when the defaults change.
 
 from __future__ import annotations
 
+import numpy as np
+
 from actparse.storage import Stored
 
 _PHASES = 3
@@ -56,15 +58,25 @@ def _ensemble(stored: Stored) -> Stored:
 
 
 def _windows(stored: Stored) -> Stored:
+    calibration = stored["calibration"]
+    classes = len(calibration["phases"]) + len(calibration["starts"])
     constants = {
         "baseline_factor": 3.0,
         "baseline_span": 500 * stored["unit"],
         "reward": 1.0,
         "start_while_still": -12.0,
+        "start_in_gap": 0.0,
+        "idle_margin": 0.0,
+        "idle_gain": 0.0,
     }
     return {
         "pipeline": {name: stored[name] for name in ("signals", "windows", "unit", "channels")},
-        "calibration": stored["calibration"] | {"floor": 0.01},
+        "calibration": calibration
+        | {
+            "floor": 0.01,
+            "shares": np.ones(classes, np.float32),
+            "powers": np.zeros((0, 2), np.float32),
+        },
         "anomalies": stored["oddities"] | constants,
         "background": stored["background"],
     }

@@ -12,7 +12,6 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.data.recording import Recording, numbered_channels
-from actparse.data.segments import Segment
 from actparse.errors import DataError, LimitError
 from actparse.io import limits, roles
 from actparse.io.names import listed, match_channels, name_key
@@ -131,9 +130,4 @@ def _resample(recording: Recording, ratio: float, rate: float) -> Recording:
     if math.isclose(frames, len(recording), abs_tol=0.5):
         return replace(recording, rate=rate)
     sources = np.minimum((np.arange(length) / ratio + 1e-6).astype(np.intp), len(recording) - 1)
-    labels = None
-    if recording.labels is not None:
-        ends = np.searchsorted(sources, [segment.end for segment in recording.labels]).tolist()
-        spans = zip(recording.labels, [0, *ends], ends, strict=False)
-        labels = [Segment(old.label, start, end) for old, start, end in spans if end > start]
-    return replace(recording, values=recording.values[sources], rate=rate, labels=labels)
+    return recording.resampled(sources, rate)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
+from actparse.data.folds import Groups
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError, ModelFileError, UsageError
@@ -32,6 +33,7 @@ def fit(
     *,
     method: Literal["default"] = "default",
     detector: Any = None,
+    groups: Groups | None = None,
     **options: Any,
 ) -> DefaultModel: ...
 @overload
@@ -41,6 +43,7 @@ def fit(
     *,
     method: Literal["sin"],
     detector: Any = None,
+    groups: Groups | None = None,
     **options: Any,
 ) -> SinModel: ...
 @overload
@@ -50,6 +53,7 @@ def fit(
     *,
     method: str,
     detector: Any = None,
+    groups: Groups | None = None,
     **options: Any,
 ) -> Model: ...
 def fit(
@@ -58,6 +62,7 @@ def fit(
     *,
     method: str = "default",
     detector: Any = None,
+    groups: Groups | None = None,
     **options: Any,
 ) -> Model:
     """Learn a task from labelled recordings. The same input always gives the same model.
@@ -73,6 +78,9 @@ def fit(
     detector : optional
         A scikit-learn classifier, an object with `scores(values)`, or one of "windows" and "scores"
         to overrule the choice between the default detector and that for another model's output.
+    groups : sequence or mapping, optional
+        Who performed each recording, in their order or by name. The default method then holds out
+        whole groups, so that its weights, confidences and accuracy are those for someone new.
     **options
         The method's own options.
 
@@ -101,6 +109,8 @@ def fit(
     train = find_method(method).train
     if detector is not None:
         options["detector"] = detector
+    if groups is not None:
+        options["groups"] = groups
     _check_options(method, train, options)
     if not (grammar is None or isinstance(grammar, Grammar)):
         raise UsageError(

@@ -14,7 +14,9 @@ from actparse import display
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
+from actparse.data.known import Known
 from actparse.data.recording import Recording
+from actparse.errors import NoParseError, UsageError
 from actparse.io.conform import conform
 from actparse.model.cycles.finder import CycleFinder
 from actparse.model.files import write_model_file
@@ -72,10 +74,7 @@ class Model(ABC):
 
     @property
     def checks(self) -> Mapping[str, float]:
-        """By action, the share of held-out trials in which leaving it out was reported.
-
-        An action that could not be tried is absent.
-        """
+        """By action, the share of held-out trials in which leaving it out was reported."""
         return {}
 
     def summary(self) -> str:
@@ -88,7 +87,7 @@ class Model(ABC):
         """
         return f"Method {self.method}: {len(self.actions)} actions, {len(self.channels)} channels."
 
-    def parse(self, recording: Any) -> Segmentation:
+    def parse(self, recording: Any, *, known: Known | None = None) -> Segmentation:
         """Find the steps of a whole recording.
 
         Parameters
@@ -96,6 +95,9 @@ class Model(ABC):
         recording : Recording, (frames, channels) array, data frame or path
             Named channels are matched to the model's, and another rate is resampled. An array is
             taken to have the model's channels and rate. NaN is missing. Labels are not used.
+        known : Known, optional
+            Hard facts, in the recording's own frames. The result obeys them even against the
+            grammar, and reports the deviation. Only the default method takes any.
 
         Returns
         -------
@@ -106,13 +108,24 @@ class Model(ABC):
         ------
         DataError
             If the recording cannot be read, or does not have the model's channels.
+        NoParseError
+            If the facts contradict each other, or lie outside the recording.
+        UsageError
+            If a fact names no action.
         """
         # Tracking needs none of the file readers, which are slow to import.
         from actparse.io.datasets.recordings import as_recording
 
         given = as_recording(recording)
         conformed = conform(given, self.channels, self.rate)
-        result = self._parse(conformed, given.clock, len(given))
+        if not isinstance(known, Known | None):
+            raise UsageError(f"known must be an actparse.Known, not {type(known).__name__}.")
+        if known and (contradiction := known.contradiction(len(given))):
+            raise NoParseError(contradiction)
+        if known:
+            result = self._parse_knowing(conformed, given.clock, len(given), known)
+        else:
+            result = self._parse(conformed, given.clock, len(given))
         result.set_measured(np.logical_not(np.isnan(conformed.values).all(axis=1)))
         stretch = len(given) / len(conformed)
         result.find_cycles = partial(self._cycle_finder.find, checks=self.checks, stretch=stretch)
@@ -159,6 +172,11 @@ class Model(ABC):
     @abstractmethod
     def _parse(self, recording: Recording, clock: Clock, length: int) -> Segmentation:
         """Parse `recording`, which fits the schema. Report on `length` frames of `clock`."""
+
+    def _parse_knowing(
+        self, recording: Recording, clock: Clock, length: int, known: Known
+    ) -> Segmentation:
+        raise UsageError(f"The method {self.method} takes no known facts. Use the default method.")
 
     @abstractmethod
     def to_stored(self) -> Stored:

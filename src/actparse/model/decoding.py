@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from actparse.arrays import Bools, Floats
+from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.records import Deviation
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, to_segments
@@ -17,6 +17,7 @@ from actparse.grammar.tree import Action, Call, Choice
 from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.parse import Parse
 from actparse.inference.paths import Path
+from actparse.model.cells import Cells, pooled, refined_edges
 from actparse.model.expansion.columns import ColumnSource, RewardedSource
 from actparse.model.expansion.graph import expand
 from actparse.model.expansion.roles import ArcKind
@@ -79,16 +80,30 @@ class PathDecoding:
     """The default: the valid path that best combines its probability and agreement with the rest.
 
     Agreement is measured against the posterior's occupancy: its probability, on each frame, of each
-    action, of each phase, of a pause and of an unknown step.
+    action, of each phase, of a pause and of an unknown step. Its frames are the `cells`.
     """
 
     rest = UNKNOWN
 
-    def __init__(self, task: Task, scores: StepScores) -> None:
-        self._task, self._scores = task, scores
-        self._expanded = expanded = expand(task, pauses=scores.pause is not None)
-        self.actions, self.length, self.labels = task.actions, len(scores), expanded.labels
-        self.posterior = expanded.parse(ColumnSource(expanded.columns, scores))
+    def __init__(self, task: Task, scores: StepScores, cells: Cells | None = None) -> None:
+        self.cells = cells = cells or Cells.of(len(scores), task.stride, len(scores))
+        self._frame_scores = scores.on_time()
+        self._task, self._scores = task.in_cells, pooled(self._frame_scores, cells.edges)
+        self._expanded = expanded = expand(self._task, pauses=scores.pause is not None)
+        self.actions, self.length, self.labels = task.actions, len(self._scores), expanded.labels
+        self.posterior = expanded.parse(ColumnSource(expanded.columns, self._scores), cells.known)
+
+    @cached_property
+    def boundaries(self) -> Ints:
+        """The recording's frame at each edge of a cell, with those between steps refined."""
+        cells = self.cells
+        if np.diff(cells.edges).max() == 1:
+            return cells.own
+        path, steps = self._path, np.array([0, *(step.end for step in self._steps)])
+        after = path.starts.searchsorted(steps[1:-1])
+        roles = self.posterior.graph.arc_action[path.arcs[np.column_stack([after - 1, after])]]
+        columns = self._expanded.columns
+        return cells.own_after(refined_edges(columns, self._frame_scores, cells, steps, roles))
 
     @property
     def grammar(self) -> Grammar:
@@ -98,7 +113,7 @@ class PathDecoding:
     @property
     def spans(self) -> list[Segment]:
         """The path's steps. A step includes its pauses."""
-        return self._path.segments(self.labels)
+        return self._steps
 
     @property
     def probabilities(self) -> Floats:
@@ -113,7 +128,9 @@ class PathDecoding:
         if not found:
             return []
         drawn = map(self._deviations_of, self.posterior.sample_paths(settings.deviation_draws, 0))
-        shares = shares_with(found, [found, *drawn], slack=self._task.timing.usual)
+        shares = shares_with(
+            found, [found, *drawn], self._task.timing.usual, either_swapped=settings.checks_support
+        )
         return [
             Deviation(*span, span.start, span.end, share)
             for span, share in zip(found, shares, strict=True)
@@ -139,11 +156,14 @@ class PathDecoding:
         return levels
 
     @cached_property
+    def _steps(self) -> list[Segment]:
+        return self._path.segments(self.labels)
+
+    @cached_property
     def _path(self) -> Path:
         columns, rewards = self._expanded.columns, self._rewards()
-        return self._expanded.parse(
-            RewardedSource(columns, self._scores, self._occupancy, rewards)
-        ).best
+        source = RewardedSource(columns, self._scores, self._occupancy, rewards)
+        return self._expanded.parse(source, self.cells.known).best
 
     @cached_property
     def _occupancy(self) -> Floats:

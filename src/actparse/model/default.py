@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
+from actparse.data.known import Known
 from actparse.data.recording import Recording
 from actparse.detectors.base import DetectorShape
+from actparse.detectors.monitor.monitor import SignalMonitor
+from actparse.detectors.monitor.review import SignalReview
 from actparse.detectors.protocol import CausalDetector, Detector
 from actparse.detectors.registry import restore_detectors, store_detector
 from actparse.grammar import Grammar
+from actparse.model.checked import parse_scores
 from actparse.model.cycles.finder import CycleFinder
 from actparse.model.forecasting import ForecastingModel
+from actparse.model.held_out import HeldOut
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.model.live.task import expanded_live_task
-from actparse.model.parse import ModelParse, parse_scores
+from actparse.model.parse import ModelParse
 from actparse.model.schema import Schema
-from actparse.model.summary import HeldOutAccuracy, summarise
+from actparse.model.summary import summarise
 from actparse.model.task.stored import StoredTask
 from actparse.model.task.task import Task
 from actparse.storage import Stored, restore, store
@@ -34,8 +41,10 @@ class DefaultModel(ForecastingModel):
         The order and timing of the steps, and the `ParseSettings` that it runs with.
     detector, live_detector : Detector, CausalDetector
         What scores whole recordings, and what scores frames from their past alone.
-    held_out : HeldOutAccuracy
-        The frame accuracies, in percent, that `fit` measured while it weighed the evidence.
+    held_out : HeldOut
+        What `fit` measured on held-out recordings, such as `offline` and `live` frame accuracy.
+    monitor : SignalMonitor
+        What tells gaps, glitches and unfamiliar signals.
     """
 
     method = "default"
@@ -46,13 +55,15 @@ class DefaultModel(ForecastingModel):
         task: Task,
         detector: Detector,
         live_detector: CausalDetector,
-        held_out: HeldOutAccuracy | None = None,
+        held_out: HeldOut | None = None,
+        monitor: SignalMonitor | None = None,
     ) -> None:
         super().__init__(schema)
         self.task = task
         self.detector = detector
         self.live_detector = live_detector
-        self.held_out = held_out or HeldOutAccuracy()
+        self.held_out = held_out or HeldOut()
+        self.monitor = monitor or SignalMonitor()
 
     @property
     def grammar(self) -> Grammar:
@@ -63,6 +74,15 @@ class DefaultModel(ForecastingModel):
     def durations(self) -> Mapping[str, Duration]:
         """Each action's length in the model's frames."""
         return self.task.durations
+
+    @property
+    def checks(self) -> Mapping[str, float]:
+        """By action, the share of held-out trials in which leaving it out was reported.
+
+        For an optional step, it is the share in which the parse left it out too.
+        It is empty for a model that was not fitted, or fitted by actparse 0.1.
+        """
+        return dict(self.held_out.checks)
 
     def summary(self) -> str:
         """Describe what was learned.
@@ -96,14 +116,25 @@ class DefaultModel(ForecastingModel):
             If `lag` is negative or above 100,000.
         """
         task = expanded_live_task(self.task, lag=lag, pace=pace)
-        return ForecastingTracker(self.schema, task, self.live_detector)
+        return ForecastingTracker(self.schema, task, self.live_detector, self.monitor)
 
     @cached_property
     def _cycle_finder(self) -> CycleFinder:
         return CycleFinder.of_task(self.task)
 
     def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
-        return parse_scores(self.task, self.detector.scores(recording.values), clock, length)
+        return self._parse_knowing(recording, clock, length, Known())
+
+    def _parse_knowing(
+        self, recording: Recording, clock: Clock, length: int, known: Known
+    ) -> ModelParse:
+        review = SignalReview(self.monitor, recording.values, self.channels, self.rate)
+        scores = replace(self.detector.scores(review.values), signal=review.signal)
+        for notice in review.notices([], clock, length):
+            logging.getLogger("actparse.signal").warning("%s: %s", recording.name, notice)
+        return parse_scores(
+            self.task, scores, clock, length, known=known, held_out=self.held_out, review=review
+        )
 
     def to_stored(self) -> Stored:
         """Everything learned, apart from the schema and a user's own detector."""
@@ -112,6 +143,7 @@ class DefaultModel(ForecastingModel):
             "detector": store_detector(self.detector),
             "live_detector": store_detector(self.live_detector),
             "held_out": store(self.held_out),
+            "monitor": store(self.monitor),
         }
 
     @classmethod
@@ -123,4 +155,10 @@ class DefaultModel(ForecastingModel):
         shape = DetectorShape(len(schema.channels), len(schema.actions), task.phases)
         pair = stored["detector"], stored["live_detector"]
         offline, live = restore_detectors(pair, shape, detector)
-        return cls(schema, task, offline, live, restore(HeldOutAccuracy, stored["held_out"]))
+        held_out, monitor = (
+            restore(HeldOut, stored["held_out"]),
+            restore(SignalMonitor, stored["monitor"]),
+        )
+        if monitor.signals is not None:
+            monitor.signals.check(len(schema.channels))
+        return cls(schema, task, offline, live, held_out, monitor)

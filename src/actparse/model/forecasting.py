@@ -6,6 +6,7 @@ from abc import abstractmethod
 from typing import Any, cast
 
 from actparse.data.clock import Clock
+from actparse.data.known import Known
 from actparse.data.recording import Recording
 from actparse.grammar import Grammar
 from actparse.model.base import Model
@@ -24,13 +25,15 @@ class ForecastingModel(Model):
     def grammar(self) -> Grammar:
         """The order of the steps, as it was given or learned."""
 
-    def parse(self, recording: Any) -> ModelParse:
+    def parse(self, recording: Any, *, known: Known | None = None) -> ModelParse:
         """Find the steps of a whole recording, and the posterior around them.
 
         Parameters
         ----------
         recording : Recording, (frames, channels) array, data frame or path
             As for `Model.parse`.
+        known : Known, optional
+            Hard facts, as for `Model.parse`. Every query is then the posterior given them.
 
         Returns
         -------
@@ -42,9 +45,9 @@ class ForecastingModel(Model):
         DataError
             If the recording cannot be read, or does not have the model's channels.
         NoParseError
-            With SIN, if the grammar cannot explain the recording.
+            If the facts contradict each other, or SIN's grammar cannot explain the recording.
         """
-        return cast(ModelParse, super().parse(recording))
+        return cast(ModelParse, super().parse(recording, known=known))
 
     @abstractmethod
     def track(self) -> ForecastingTracker:

@@ -19,6 +19,10 @@ _VERSION_1_SETTINGS = {
     "restart_rate": 0.001,
     "outside_share": 0.5,
     "least_jump_gap_rate": 0.05,
+    "swaps_per_arc": 0.0,
+    "unfamiliar_nats": 36.0,
+    "unseen_cycle_nats": 0.0,
+    "least_spread": 0.0,
     "unknown_spread": 0.8,
     "pause_steps": 2.0,
     "shortest_phase": 2,
@@ -27,6 +31,11 @@ _VERSION_1_SETTINGS = {
     "most_phase_shift": 0.7,
     "agreement": 80.0,
     "phase_agreement": 0.5,
+    "least_support": 0.5,
+    "checks_support": False,
+    "unobserved_doubt": 0.25,
+    "doubt_steps": 9,
+    "undoubted_support": 0.6,
     "plain_cut_cost": 0.25,
     "doubtful_cut_cost": 1.5,
     "restart_cost": 0.25,
@@ -42,6 +51,8 @@ _VERSION_1_SETTINGS = {
     "live_fresh_steps": 3,
     "live_draws": 20,
     "live_deviation_share": 0.8,
+    "live_wait_steps": 0.0,
+    "live_withdrawal_share": 0.0,
     "live_repeat_steps": 4.0,
     "forecast_floor": 0.0001,
     "forecast_tolerance": 0.01,
@@ -79,10 +90,10 @@ def _version_1_to_2(content: Stored) -> Stored:
 
 def _default_model(stored: Stored) -> Stored:
     actions = len(stored["task"]["actions"])
-    offline, live = stored["held_out"]
     return stored | {
         "task": _task(stored["task"]),
-        "held_out": {"offline": offline, "live": live},
+        "held_out": dict(zip(("offline", "live"), stored["held_out"], strict=True)),
+        "monitor": {"brief_gap": 0, "usual_gap": 0, "signals": None},
         "detector": detector_1_to_2(stored["detector"], actions),
         "live_detector": detector_1_to_2(stored["live_detector"], actions),
     }
@@ -91,7 +102,10 @@ def _default_model(stored: Stored) -> Stored:
 def _task(stored: Stored) -> Stored:
     timing = stored["timetable"]
     rows = {row["name"]: row for row in timing["actions"]}
-    return {key: stored[key] for key in ("actions", "grammar", "rates", "phases", "notes")} | {
+    return {key: stored[key] for key in ("actions", "grammar", "phases", "notes")} | {
+        # With no swaps in the graph, their rate is never read.
+        "rates": stored["rates"] | {"swap": 0.01},
+        "stride": 1,
         "graph": {key.replace("step_", "arc_"): item for key, item in stored["graph"].items()},
         "timing": {
             "lengths": {action: row["length"] for action, row in rows.items()},

@@ -10,12 +10,10 @@ from actparse.arrays import Floats
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
 from actparse.data.segments import BACKGROUND, Segment
-from actparse.data.step_scores import StepScores
 from actparse.errors import UsageError
 from actparse.inference.levels import arcs_at_depth, likeliest
-from actparse.model.decoding import PathDecoding, PosteriorDecoding, top_alternatives
+from actparse.model.decoding import PosteriorDecoding, top_alternatives
 from actparse.model.segmentation import Segmentation
-from actparse.model.task.task import Task
 
 
 class ModelParse(Segmentation):
@@ -272,10 +270,3 @@ class ModelParse(Segmentation):
                 f"It has {', '.join((*self.actions, *self.rules))}."
             )
         return name
-
-
-def parse_scores(
-    task: Task, scores: StepScores, clock: Clock | None = None, length: int | None = None
-) -> ModelParse:
-    """Parse scores by the default method, and report on `length` frames of `clock`."""
-    return ModelParse(PathDecoding(task, scores), clock or Clock(), length)

@@ -74,8 +74,6 @@ class Segmentation:
         The recording's number of frames, T.
     clock : Clock
         The link between its frames and its seconds.
-    notices : list of str
-        What the user should know about the signal: that it was rescaled, or why it is unfamiliar.
 
     See Also
     --------
@@ -86,7 +84,6 @@ class Segmentation:
         self.actions = tuple(decoding.actions)
         self.clock = clock
         self.length = decoding.length if length is None else length
-        self.notices: list[str] = []
         self.find_cycles: Callable[..., list[Cycle]] = CycleFinder().find
         self._decoding = decoding
         self._measured = np.ones(self.length, bool)
@@ -105,10 +102,10 @@ class Segmentation:
     def segments(self) -> list[TimedSegment]:
         """The steps in order, with background, so that they cover the recording.
 
-        A step's confidence is its action's mean probability over its frames.
+        A step's confidence is the mean of `frame_confidence` over its frames.
         """
         return [
-            self.clock.timed(span, self.chances(*span).mean(), self._is_observed(span))
+            self.clock.timed(span, self._confidence(span).mean(), self._is_observed(span))
             for span in self.spans
         ]
 
@@ -136,6 +133,11 @@ class Segmentation:
         """Each run through the task, in order of time, with its verdict."""
         return self.find_cycles(self.segments, self.deviations)
 
+    @property
+    def notices(self) -> list[str]:
+        """What to know about the signal: that it was rescaled, or why it is unfamiliar."""
+        return []
+
     def chances(self, label: str, start: int, end: int) -> Floats:
         """The probability of one label over a stretch of frames.
 
@@ -161,9 +163,10 @@ class Segmentation:
         Returns
         -------
         (T,) array
-            The probability of the label that `segments` gives the frame.
+            The probability of the label that `segments` gives the frame. The default method lowers
+            it by as much as its held-out parses were too sure, and more with few examples.
         """
-        return np.concatenate([self.chances(*span) for span in self.spans]).clip(0, 1)
+        return np.concatenate([self._confidence(span) for span in self.spans]).clip(0, 1)
 
     def frame_labels(self) -> list[str]:
         """The steps, frame by frame.
@@ -207,6 +210,9 @@ class Segmentation:
     def _repr_html_(self) -> str:
         return display.html("parse", self)
 
+    def _confidence(self, span: Segment) -> Floats:
+        return self.chances(*span)
+
     def _is_observed(self, span: Segment) -> bool:
         return bool(self._measured[span.start : span.end].any())
 
@@ -214,6 +220,10 @@ class Segmentation:
     def _boundaries(self) -> Ints:
         """The recording's own boundary for each of the model's."""
         return np.linspace(0, self.length, self._decoding.length + 1).round().astype(np.int64)
+
+    @property
+    def _is_frame_for_frame(self) -> bool:
+        return self._decoding.length == self.length and bool(np.diff(self._boundaries).all())
 
     def _own_spans(self, spans: Iterable[Segment]) -> list[Segment]:
         own = self._boundaries
@@ -225,13 +235,13 @@ class Segmentation:
         start_time, end_time = self.clock.seconds(start), self.clock.seconds(end)
         return replace(deviation, start=start, end=end, start_time=start_time, end_time=end_time)
 
-    def _own_frames(self, rows: Floats) -> Floats:
-        if self._decoding.length == self.length:
+    def _own_frames(self, rows: np.ndarray) -> np.ndarray:
+        if self._is_frame_for_frame:
             return rows
         return np.repeat(rows, np.diff(self._boundaries), axis=0)
 
     def _own_boundaries(self, rows: Floats) -> Floats:
-        if self._decoding.length == self.length:
+        if self._is_frame_for_frame:
             return rows
         moved = np.zeros((self.length + 1, *rows.shape[1:]))
         np.add.at(moved, self._boundaries, rows)

@@ -46,6 +46,23 @@ class ParseSettings:
     """The least chance of background within a jump: people hesitate when they leave the order,
     even in a task that has no gaps."""
 
+    swaps_per_arc: _Amount = 1.25
+    """How many pairs of neighbouring steps can be exchanged in one move, for each arc of the
+    grammar. Each takes two spare steps, and so bounds how much slower a parse gets."""
+
+    unfamiliar_nats: _Amount = 36.0
+    """What any label but `?` loses in a usual step of unfamiliar signal. It is enough to outweigh
+    the order and the lengths, so that no step is put there."""
+
+    unseen_cycle_nats: _Amount = 4.0
+    """While the signal is missing, idle time costs nothing, and earns this much in the time of a
+    cycle. Otherwise a long gap would fill with cycles that nobody saw."""
+
+    least_spread: Annotated[float, Meta(ge=0, le=20)] = 0.35
+    """The least deviation of a step's log length while the signal is read. A few demonstrations are
+    more regular than other people will be, and lengths must not overrule what is seen. Forecasts
+    and the limits of `short` and `long` use the lengths as they were learned."""
+
     unknown_spread: _Spread = 0.8
     """The deviation of an unknown step's log length. It is wide, as such a step can be anything."""
 
@@ -71,6 +88,22 @@ class ParseSettings:
     phase_agreement: _Amount = 0.5
     """What agreeing about the phase earns, against agreeing about the action. It is what tells a
     step done twice from one long step."""
+
+    # What the signal shows.
+
+    least_support: _Amount = 0.5
+    """The nats that a step needs from its own scores to count as observed. Chance gives less."""
+
+    checks_support: bool = True
+    """Whether events and deviations need the signal to show them. It is off in version 1 files."""
+
+    unobserved_doubt: Annotated[float, Meta(ge=0, le=0.5)] = 0.25
+    """The doubt of a step that the signal should have shown, and did not."""
+
+    doubt_steps: _Number = 9
+    undoubted_support: Chance = 0.6
+    """Steps are doubted where this many in a row have, on average, less than this share of the
+    support of held-out steps. New people keep more, and a mirrored sensor has less."""
 
     # Deviations.
 
@@ -115,9 +148,13 @@ class ParseSettings:
     """A deviation older than both the lag and this many steps was judged when it was fresh."""
 
     live_draws: _Number = 20
-    live_deviation_share: _Share = 0.8
-    """The draws that weigh a live deviation, and the share that must show it. That is stricter
-    than offline, because a deviation that was sent stays sent."""
+    live_deviation_share: _Share = 0.9
+    live_wait_steps: _Amount = 0.5
+    """The draws that weigh a live deviation, the share that must show it, and for how many usual
+    steps it must last. The first frames of a step often look like another's."""
+
+    live_withdrawal_share: _Share = 0.3
+    """A deviation that was sent is taken back when fewer draws than this share still show it."""
 
     live_repeat_steps: _Amount = 4.0
     """A deviation within this many usual steps of a like one already sent is that one, moved by

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from actparse.model.held_out import CHECKED_SHARE, HeldOut
 from actparse.model.schema import Schema
 from actparse.model.task.task import Task
 
 _ENOUGH_EXAMPLES = 3
+_PLAIN_RELIABILITY = 0.9
+_FIT_AGAIN = (
+    "This model was fitted by actparse 0.1. Fitting it again adds the checks for unfamiliar "
+    "signals and for mistakes, `model.checks`, and an accuracy with everything held out."
+)
 
 
-class HeldOutAccuracy(NamedTuple):
-    """Frame accuracy in percent on held-out training frames, or None if too few could be tested."""
-
-    offline: float | None = None
-    live: float | None = None
-
-
-def summarise(schema: Schema, task: Task, held_out: HeldOutAccuracy) -> str:
+def summarise(schema: Schema, task: Task, held_out: HeldOut) -> str:
     """The grammar, each step's length, held-out accuracy, and what needs more examples."""
     rate = f" at {schema.rate:g} Hz" if schema.rate else ""
     parts = [
@@ -26,7 +23,7 @@ def summarise(schema: Schema, task: Task, held_out: HeldOutAccuracy) -> str:
         _lengths(task, schema.rate),
     ]
     if any(task.examples.values()):
-        parts.append(_accuracy(held_out))
+        parts += _trust(held_out) if task.settings.checks_support else [_FIT_AGAIN]
         if few := [f"{name} ({n})" for name, n in task.examples.items() if n < _ENOUGH_EXAMPLES]:
             parts.append(f"Too few examples, so label more of: {', '.join(few)}.")
     return "\n\n".join([*parts, *task.notes])
@@ -46,11 +43,21 @@ def _lengths(task: Task, rate: float | None) -> str:
     return "\n".join(lines)
 
 
-def _accuracy(held_out: HeldOutAccuracy) -> str:
+def _trust(held_out: HeldOut) -> list[str]:
     if held_out.offline is None or held_out.live is None:
-        return "Held-out frame accuracy: not measured, since most steps have a single example."
-    return (
-        f"Held-out frame accuracy: {held_out.offline:.1f}% offline, {held_out.live:.1f}% live.\n"
-        "The order, lengths and weights were learned from the same recordings, "
-        "so `actparse evaluate` is the stricter test."
-    )
+        parts = [
+            "Held-out frame accuracy: not measured. That takes three recordings, or two groups, "
+            "and most steps in more than one of them."
+        ]
+    else:
+        advice = "Give groups, such as who performed each, to measure it on new people."
+        parts = [
+            f"Held-out frame accuracy: {held_out.offline:.1f}% offline, "
+            f"{held_out.live:.1f}% live.\n"
+            + (f"Each of the {held_out.groups} groups was held out." if held_out.groups else advice)
+        ]
+    if held_out.reliability < _PLAIN_RELIABILITY:
+        parts.append(f"With these examples, no confidence is above {held_out.reliability:.0%}.")
+    if blind := [action for action, share in held_out.checks.items() if share < CHECKED_SHARE]:
+        parts.append(f"The signal may not show it if these are left out: {', '.join(blind)}.")
+    return parts

@@ -180,7 +180,7 @@ class TrackedStream:
             records.extend(reply[key])
         if not self.viewers:
             return
-        if reply["events"] or reply["deviations"]:
+        if reply["events"] or reply["deviations"] or reply["withdrawn"]:
             self._publish()
         elif not self._next_publishing:
             delay = self._published_at + STATE_INTERVAL - time.monotonic()
@@ -228,5 +228,11 @@ def _state_after(tracker: Any, frames: Sequence[Frame]) -> State:
     if len(states) == 1:
         return states[0]
     events = tuple(event for state in states for event in state.events)
-    deviations = tuple(deviation for state in states for deviation in state.deviations)
-    return replace(states[-1], events=events, deviations=deviations)
+    sent = [deviation for state in states for deviation in state.deviations]
+    gone = [deviation for state in states for deviation in state.withdrawn]
+    return replace(
+        states[-1],
+        events=events,
+        deviations=[each for each in sent if each not in gone],
+        withdrawn=[each for each in gone if each not in sent],
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
+from actparse.data.runs import true_runs
 from actparse.detectors.windows.anomalies import AnomalyThresholds, excess, spread
 from actparse.features.pipeline import FeaturePipeline
 from actparse.features.windows import WindowBuffer, push
@@ -33,12 +34,30 @@ def learn_thresholds(
         stillness if stillness > _ROUNDING else 0.0,
         2 * repeats + max(2 * unit, settings.least_repeats),
         min(max(2 * gap, pipeline.signals.patience), settings.most_gap_units * unit),
-        *_novelty(codes, data.row_folds, settings),
+        *_novelty(codes, data.rows.folds, settings),
         settings.baseline_factor,
         settings.baseline_units * unit,
         settings.reward,
         settings.start_while_still,
+        _start_in_gap(data, pipeline.signals.patience),
+        settings.idle_margin,
+        settings.idle_gain,
     )
+
+
+def _start_in_gap(data: TrainingSet, patience: int) -> float:
+    """The log of how much rarer starts are in gaps, as when a tracker loses only resting hands."""
+    gaps = [np.asarray(np.isnan(values).all(axis=1)) for values in data.values]
+    starts = [[start for _, start, _ in labels[1:]] for labels in data.labels]
+    seen = lost = 0
+    for gap, frames in zip(gaps, starts, strict=True):
+        for begin, end in true_runs(gap).tolist():
+            # Around a gap's edges, the classifiers still see something.
+            begin, end = begin + patience, end - patience
+            lost += max(end - begin, 0)
+            seen += sum(begin <= frame < end for frame in frames)
+    expected = lost * sum(map(len, starts)) / sum(map(len, gaps))
+    return min(float(np.log((seen + 1) / (expected + 1))), 0.0)
 
 
 def _novelty(codes: Ints, folds: Ints, settings: AnomalySettings) -> tuple[Ints, float]:
@@ -53,7 +72,7 @@ def _novelty(codes: Ints, folds: Ints, settings: AnomalySettings) -> tuple[Ints,
 
 
 def _longest_run(marks: Bools) -> int:
-    return int(np.diff(np.flatnonzero(~marks), prepend=-1, append=len(marks)).max()) - 1
+    return int(np.diff(true_runs(marks)).max(initial=0))
 
 
 def _repeated(values: Floats) -> Bools:

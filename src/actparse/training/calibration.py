@@ -2,7 +2,8 @@
 
 Two steps that begin with a reach into the same bin cannot be told apart by that reach, but a
 classifier still prefers one of them, by chance. So classes whose held-out probabilities look the
-same share their evidence, and the order of the steps decides between them.
+same form a cluster, and held-out rows say how far to believe the classifier between clusters and
+within them. The order of the steps decides the rest.
 """
 
 from __future__ import annotations
@@ -10,39 +11,79 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.spatial.distance import squareform
+from scipy.special import log_softmax
 
-from actparse.arrays import Bools, Floats, Ints
+from actparse.arrays import Floats, Ints
 from actparse.detectors.windows.calibration import Calibration
+from actparse.training.settings import CalibrationSettings
+
+_LEAST_PROBABILITY = 1e-6
 
 
 def learn_calibration(
-    held_out: Floats,
-    classes: Ints,
-    trained_on: Ints,
-    heads: Sequence[slice],
-    power: int,
-    floor: float,
+    held_out: Floats, targets: Ints, heads: Sequence[slice], settings: CalibrationSettings
 ) -> Calibration:
-    """`held_out` are probabilities for rows whose true `classes` are (heads, rows)."""
-    matrices = []
-    for head, known, trained in zip(heads, classes, trained_on, strict=True):
+    """`held_out` are probabilities for the rows of training, whose `targets` are (heads, rows)."""
+    matrices, shares, powers = [], [], []
+    for head, known in zip(heads, targets, strict=True):
         count = head.stop - head.start
-        shares = np.bincount(trained[trained >= 0], minlength=count) / max((trained >= 0).sum(), 1)
-        profiles = np.zeros((count, count))
-        np.add.at(profiles, known[known >= 0], held_out[known >= 0, head])
-        likeness = np.eye(count)
+        share = np.bincount(known[known >= 0], minlength=count) / max((known >= 0).sum(), 1)
         # "Nothing starts" is the last class of the second head, and resembles no start.
-        pooled = slice(0, count - (head is heads[1]))
-        likeness[pooled, pooled] = _likeness(profiles[pooled, pooled], shares[pooled] > 0) ** power
-        likeness[likeness < 1e-4] = 0.0
-        matrices.append((likeness / np.maximum(shares @ likeness, 1e-9)).astype(np.float32))
-    return Calibration(matrices[0], matrices[1], floor)
+        pooled = count - (head is heads[1])
+        rows = np.flatnonzero((known >= 0) & (known < pooled))
+        given = held_out[rows, head.start : head.start + pooled]
+        clusters = np.append(_clusters(given, known[rows], settings), [-1] * (count - pooled))
+        together = np.equal.outer(clusters, clusters)
+        matrices.append((together / np.maximum(share @ together, 1e-9)).astype(np.float32))
+        shares.append(share)
+        some = slice(None, None, 1 + len(rows) // settings.most_rows)
+        pooling = matrices[-1][:pooled, :pooled]
+        powers.append(_powers(given[some], known[rows][some], pooling, share[:pooled], settings))
+    return Calibration(
+        matrices[0],
+        matrices[1],
+        settings.floor,
+        np.concatenate(shares, dtype=np.float32),
+        np.array(powers, np.float32),
+    )
 
 
-def _likeness(profiles: Floats, trained: Bools) -> Floats:
-    """From 0 to 1: the overlap of two classes' mean probabilities. One never seen is like all."""
+def _clusters(given: Floats, classes: Ints, settings: CalibrationSettings) -> Ints:
+    """Each class's cluster, by the overlap of the classes' mean probabilities."""
+    count = given.shape[1]
+    if count < 2:
+        return np.zeros(count, int)
+    members = csr_array(
+        (np.ones(len(classes)), (classes, np.arange(len(classes)))), (count, len(classes))
+    )
+    profiles = members @ given
     roots = np.sqrt(profiles / np.maximum(profiles.sum(axis=1, keepdims=True), 1e-12))
-    likeness = roots @ roots.T
-    np.fill_diagonal(likeness, 1.0)
-    likeness[:, ~trained] = 1.0
-    return likeness
+    tree = linkage(squareform((1 - roots @ roots.T).clip(0), checks=False), "average")
+    return fcluster(tree, 1 - settings.least_overlap, "distance")
+
+
+def _powers(
+    given: Floats, classes: Ints, pooling: Floats, shares: Floats, settings: CalibrationSettings
+) -> Floats:
+    """The powers between and within clusters under which the true `classes` are most probable."""
+    seen = shares > 0
+    if not len(classes):
+        return np.ones(2)
+    given = given / np.maximum(given.sum(axis=1, keepdims=True), 1e-12) + _LEAST_PROBABILITY
+    prior, between = np.log(shares[seen]), np.log((given @ pooling)[:, seen])
+    features = np.stack([between, np.log(given[:, seen]) - prior - between])
+    truth = np.arange(len(classes)), (np.cumsum(seen) - 1)[classes]
+
+    def loss(powers: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(prior + np.tensordot(powers, features, 1), axis=1)
+        errors = np.exp(logs)
+        errors[truth] -= 1
+        return -logs[truth].mean(), np.tensordot(features, errors, 2) / len(classes)
+
+    bounds = (settings.least_power, settings.most_power), (0, settings.most_power)
+    found = minimize(loss, [1, 0.5], jac=True, bounds=bounds, options={"ftol": 1e-6}).x
+    return np.round(found, 2)

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
+from actparse.data.folds import Groups, groups_in_order
 from actparse.data.recording import Recording
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
 from actparse.model.schema import Schema
-from actparse.model.summary import HeldOutAccuracy
 from actparse.training.detectors import choose_detector, train_detectors
+from actparse.training.fold_tasks import learn_tasks
+from actparse.training.folds import assign_folds, canonical_order
+from actparse.training.monitor import learn_monitor
 from actparse.training.settings import Settings
-from actparse.training.task.learning import learn_task
-from actparse.training.tuning import Tuner
+from actparse.training.training_set import TrainingSet
+from actparse.training.trials import Trials
+from actparse.training.tuning import tune_live, tune_offline
+from actparse.training.validation import Validator
 
 
 def train_default(
@@ -24,23 +31,55 @@ def train_default(
     grammar: Grammar | None,
     *,
     detector: Any = None,
+    groups: Groups | None = None,
     settings: Settings | None = None,
 ) -> DefaultModel:
     """Learn the task from the labels, then the detectors, then how far to believe them."""
-    settings = settings or Settings()
+    given = None if groups is None else groups_in_order([each.name for each in recordings], groups)
+    # A threaded BLAS sums in an order that depends on the number of cores.
+    with threadpool_limits(1, "blas"):
+        order = canonical_order(recordings)
+        return _train(
+            [recordings[place] for place in order],
+            schema,
+            grammar,
+            detector,
+            [given[place] for place in order] if given and len(set(given)) > 1 else None,
+            settings or Settings(),
+        )
+
+
+def _train(
+    recordings: Sequence[Recording],
+    schema: Schema,
+    grammar: Grammar | None,
+    detector: Any,
+    groups: Sequence[Hashable] | None,
+    settings: Settings,
+) -> DefaultModel:
     chosen = choose_detector(detector, recordings, schema.actions)
-    labels = [recording.labels or () for recording in recordings]
-    names = [recording.name for recording in recordings]
-    task = learn_task(labels, schema.actions, grammar, names=names)
+    of_signals = chosen != "scores"
+    count = settings.sampling.folds if of_signals else settings.predictions.folds
+    folds = assign_folds([recording.labels or () for recording in recordings], count, groups)
+    data = TrainingSet(recordings, folds, schema.actions, settings)
+    task, tasks = learn_tasks(data, grammar, phases=settings.sampling.phases if of_signals else 1)
     for note in task.notes:
         logging.getLogger("actparse").warning("%s", note)
-    offline, live = train_detectors(chosen, recordings, schema.actions, settings)
-    task = task.with_phases(live.options[0].held_out[0].frames.shape[2])
-    tuner = Tuner.of(task, labels, offline.stride, settings.tuning)
-    parsing = tuner.offline(offline)
-    task = replace(task, rates=parsing.rates)
-    if live.stride != offline.stride:
-        tuner = Tuner.of(task, labels, live.stride, settings.tuning)
-    tracking = tuner.live(live, task.rates)
-    held_out = HeldOutAccuracy(parsing.accuracy, tracking.accuracy)
-    return DefaultModel(schema, task, parsing.detector, tracking.detector, held_out)
+    offline, live = train_detectors(chosen, data)
+    parsing = tune_offline(offline, Trials(data, task, tasks))
+    task = replace(task, rates=parsing.whole.rates)
+    tasks = {fold: replace(tasks[fold], rates=parsing.by_fold[fold].rates) for fold in tasks}
+    trials = Trials(data, task, tasks)
+    tracking = tune_live(live, trials)
+    enough = bool(groups) or len(recordings) >= settings.validation.least_recordings
+    held_out = Validator(trials, (offline, parsing), (live, tracking)).measure(
+        has_accuracy=enough and data.holds_out_recordings, groups=len(set(groups or ()))
+    )
+    return DefaultModel(
+        schema,
+        task,
+        replace(offline.whole, weights=parsing.whole.weights),
+        replace(live.whole, weights=tracking.whole.weights),  # type: ignore[arg-type]
+        held_out,
+        learn_monitor(data, of_signals=of_signals),
+    )

@@ -9,10 +9,9 @@ from actparse.data.recording import Recording
 from actparse.detectors.adapters import unwrapped
 from actparse.detectors.protocol import CausalDetector, Detector
 from actparse.errors import UsageError
-from actparse.training.candidates import Candidates
 from actparse.training.prediction_classes import are_predictions
 from actparse.training.prediction_detectors import train_prediction_detectors
-from actparse.training.settings import Settings
+from actparse.training.trained import TrainedDetector
 from actparse.training.training_set import TrainingSet
 from actparse.training.user_detectors import fit_classifier, fit_detector
 from actparse.training.window_detectors import train_causal, train_offline
@@ -32,24 +31,17 @@ def choose_detector(given: Any, recordings: Sequence[Recording], actions: Sequen
     return given
 
 
-def train_detectors(
-    chosen: Any, recordings: Sequence[Recording], actions: Sequence[str], settings: Settings
-) -> tuple[Candidates, Candidates]:
+def train_detectors(chosen: Any, data: TrainingSet) -> tuple[TrainedDetector, TrainedDetector]:
     """The detector for whole recordings, and the causal one."""
-    from threadpoolctl import threadpool_limits
-
-    # A threaded BLAS sums in an order that depends on the number of cores.
-    with threadpool_limits(1, "blas"):
-        if chosen == "scores":
-            return train_prediction_detectors(recordings, actions, settings)
-        data = TrainingSet.of(recordings, actions, settings)
-        if chosen == "windows":
-            offline = train_offline(data)
-        elif isinstance(chosen, Detector):
-            offline = fit_detector(data, recordings, chosen)
-        else:
-            offline = fit_classifier(data, chosen)
-        return offline, offline if isinstance(chosen, CausalDetector) else train_causal(data)
+    if chosen == "scores":
+        return train_prediction_detectors(data)
+    if chosen == "windows":
+        offline = train_offline(data)
+    elif isinstance(chosen, Detector):
+        offline = fit_detector(data, chosen)
+    else:
+        offline = fit_classifier(data, chosen)
+    return offline, offline if isinstance(chosen, CausalDetector) else train_causal(data)
 
 
 def _is_classifier(given: Any) -> bool:

@@ -10,9 +10,7 @@ import numpy as np
 
 from actparse import progress
 from actparse.arrays import Floats, Ints
-from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
-from actparse.data.step_scores import StepScores
 from actparse.detectors.predictions.detector import (
     CausalPredictionDetector,
     Coefficients,
@@ -29,21 +27,19 @@ from actparse.features.predictions import (
     as_logits,
     log_shares,
 )
-from actparse.training.candidates import Candidate, Candidates
-from actparse.training.folds import assign_folds
 from actparse.training.prediction_classes import match_classes, sample_frames
 from actparse.training.prediction_regressions import PredictionRows, fit_frames, fit_starts
-from actparse.training.settings import PredictionSettings, Settings
-from actparse.training.targets import frame_actions, time_unit
+from actparse.training.settings import PredictionSettings
+from actparse.training.targets import frame_actions
+from actparse.training.trained import TrainedDetector
+from actparse.training.training_set import TrainingSet
 
 _STAGE = "Learning the other model's errors"
 
 
-def train_prediction_detectors(
-    recordings: Sequence[Recording], actions: Sequence[str], settings: Settings
-) -> tuple[Candidates, Candidates]:
+def train_prediction_detectors(data: TrainingSet) -> tuple[TrainedDetector, TrainedDetector]:
     """The detector for whole recordings, and the causal one."""
-    trainer = _PredictionTrainer(recordings, actions, settings)
+    trainer = _PredictionTrainer(data)
     return trainer.train(causal=False), trainer.train(causal=True)
 
 
@@ -64,15 +60,16 @@ def trusting_detector(
 
 
 class _PredictionTrainer:
-    def __init__(
-        self, recordings: Sequence[Recording], actions: Sequence[str], settings: Settings
-    ) -> None:
-        self.settings = settings.predictions
+    def __init__(self, data: TrainingSet) -> None:
+        recordings, actions, self.settings = (
+            data.recordings,
+            data.actions,
+            data.settings.predictions,
+        )
         self.recordings, self.background = recordings, actions.index(BACKGROUND)
-        self.labels = [recording.labels or () for recording in recordings]
+        self.labels, self.folds, self.fold_numbers = data.labels, data.folds, data.fold_numbers
+        self.limits = data.settings.tuning.prediction_limits
         self.truths = [frame_actions(each, actions) for each in self.labels]
-        self.folds = assign_folds(self.labels, self.settings.folds)
-        self.stride = time_unit(self.labels, recordings[0].rate, settings.features)
         steps = [step for each in self.labels for step in each if step.label != UNKNOWN]
         self.steps_per_frame = len(steps) / sum(step.end - step.start for step in steps)
         usual = np.median([end - start for label, start, end in steps if label != BACKGROUND])
@@ -82,22 +79,18 @@ class _PredictionTrainer:
         self.means = RunningMeans(_sharpness(logits, self.classes[truth]), float(usual))
         self.spacing = max(sum(map(len, recordings)) * len(actions) / self.settings.cells, 1.0)
 
-    def train(self, *, causal: bool) -> Candidates:
+    def train(self, *, causal: bool) -> TrainedDetector:
         rng = np.random.default_rng(0)
         spread = [np.arange(0, len(each), self.spacing).astype(int) for each in self.truths]
         frames = self._sample(spread, causal)
         starts = None if causal else self._sample(self._known_starts(), causal)
-        detectors = []
-        for fold in range(self.settings.folds + 1):
-            progress.report(_STAGE, fold, self.settings.folds + 1)
-            detectors.append(self._detector(frames, starts, fold, rng))
-        progress.report(_STAGE, self.settings.folds + 1, self.settings.folds + 1)
-        held_out = [
-            self._held_out(recording.values, folds, detectors[:-1])
-            for recording, folds in zip(self.recordings, self.folds, strict=True)
-        ]
-        # The regressions have calibrated the rest, and tuning it again only follows chance.
-        return Candidates([Candidate(detectors[-1], held_out)], self.stride, ("frames",))
+        detectors: dict[int, PredictionDetector] = {}
+        folds = [*self.fold_numbers, -1]
+        for fold in folds:
+            progress.report(_STAGE, len(detectors), len(folds))
+            detectors[fold] = self._detector(frames, starts, fold, rng)
+        progress.report(_STAGE, len(folds), len(folds))
+        return TrainedDetector(detectors.pop(-1), detectors, self.limits)
 
     def _detector(
         self,
@@ -152,19 +145,6 @@ class _PredictionTrainer:
             at = frames[slice(*frames.searchsorted([begin, begin + len(block.seen)]))]
             parts: list[Any] = [None if part is None else part[at - begin] for part in block]
             yield at, PredictionFeatures(*parts)
-
-    def _held_out(
-        self, values: Floats, folds: Ints, detectors: Sequence[PredictionDetector]
-    ) -> StepScores:
-        every, causal = np.arange(0, len(values), self.stride), detectors[0].causal
-        frames, starts = np.zeros((2, len(every), len(self.classes)), np.float32)
-        for at, features in self._features(values, every, causal):
-            for fold in np.unique(folds[at]):
-                scores, own = detectors[fold].unweighted(features), folds[at] == fold
-                frames[at[own] // self.stride] = scores.frames[own, :, 0]
-                if scores.starts is not None:
-                    starts[at[own] // self.stride] = scores.starts[own]
-        return StepScores(frames[:, :, None], None if causal else starts)
 
 
 def _sharpness(logits: Floats, classes: Ints) -> float:

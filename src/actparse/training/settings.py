@@ -7,8 +7,12 @@ that the detectors describe, in frames.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from actparse.detectors.weights import ScoreWeights
+from actparse.grammar.settings import DEFAULT_INDUCTION, InductionSettings
+from actparse.model.settings import DEFAULT_PARSING, ParseSettings
+from actparse.training.task.settings import DEFAULT_TASK, TaskSettings
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,51 @@ class SamplingSettings:
     phases: int = 3
     # Each fold's classifier sees most of the data, and their number bounds the time to fit.
     folds: int = 5
-    # Shuffled clips begin anywhere, or a lone recording's first step would be known by its edge.
-    least_clips: int = 8
     # Frames less than half a unit apart are too much alike to be worth learning twice.
     rows_per_unit: int = 2
+    # Recordings are parsed in cells of one unit, unless some action would then have fewer.
+    least_cells: int = 4
     least_rows: int = 2000
     most_rows: int = 16_000
+
+
+@dataclass(frozen=True)
+class AugmentationSettings:
+    """Changed copies of the training recordings. Offsets are in deviations of their channel."""
+
+    # The copies together are this many times as long as the recordings, and at least
+    # `least_units`, so that a few recordings still give a variety.
+    copies: float = 3.0
+    least_units: int = 8000
+    most_copies: float = 12.0
+    # Beyond this many values in all, there is variety enough and features would take long.
+    most_values: int = 40_000_000
+    # Each clip of a copy is changed in its own way.
+    clip_units: int = 400
+    # Logs of the greatest factors on the values and on time. People's sizes and paces differ by
+    # about this much; a sensor that is further off is adapted to.
+    gain: float = 0.15
+    pace: float = 0.25
+    most_gain_offset: float = 1.0
+    common_offset: float = 0.15
+    axis_offset: float = 0.15
+    # How many frames one sample lasts, as when a sensor is slower than in training.
+    holds: tuple[int, ...] = (1, 1, 1, 1, 2, 3, 4)
+    # Some steps go on for up to so many times as long, or the time since one began would pass for
+    # a sign of the next.
+    slow_share: float = 0.1
+    slowest: float = 4.0
+    dropout_share: float = 0.02
+    longest_dropout_units: int = 24
+    # Steps out of their order teach the classifiers to know a step by itself, not by its
+    # neighbours. Some come twice, and some lose the background before them.
+    shuffled_share: float = 0.33
+    shuffled_heads: tuple[float, float] = (1.0, 1.0)
+    repeat_share: float = 0.1
+    gap_share: float = 0.75
+    # A seam lies on a boundary, or up to this far before it.
+    exact_seam_share: float = 0.4
+    longest_lead_units: int = 4
 
 
 @dataclass(frozen=True)
@@ -82,7 +125,7 @@ class NetworkSettings:
 
 @dataclass(frozen=True)
 class ClassifierSettings:
-    """The ensemble of trees and networks, and how its probabilities become log ratios."""
+    """The ensemble of trees and networks."""
 
     phase_forest: ForestSettings = ForestSettings(trees=50, leaf_rows=5)
     # Starts are rare, so they need more trees and smaller leaves.
@@ -90,11 +133,21 @@ class ClassifierSettings:
     network: NetworkSettings = NetworkSettings()
     # A class that no tree voted for is rare, not impossible.
     smoothing: float = 1e-3
+
+
+@dataclass(frozen=True)
+class CalibrationSettings:
+    """How the classifiers' probabilities become log ratios."""
+
     # The least likelihood ratio, so that one wrong frame cannot rule a step out.
     floor: float = 0.01
-    # Powers of two classes' overlap, between which tuning chooses. The first hardly pools
-    # look-alike classes at all, and the last does so freely.
-    pooling_powers: tuple[int, ...] = (64, 4)
+    # Classes whose mean probabilities overlap this much are hardly told apart.
+    least_overlap: float = 0.82
+    # Held-out rows come from the same few people, so the powers that they ask for are bounded.
+    least_power: float = 0.5
+    most_power: float = 2.0
+    # Two powers need no more rows than this.
+    most_rows: int = 1500
 
 
 @dataclass(frozen=True)
@@ -124,6 +177,50 @@ class AnomalySettings:
     reward: float = 1.0
     # No step starts while nothing moves.
     start_while_still: float = -12.0
+    # Frames count for little, since steps are easily confused with each other. Plain idleness is
+    # not, and without its own say a first step that was left out would be put into it.
+    idle_margin: float = 2.5
+    idle_gain: float = 8.0
+
+
+@dataclass(frozen=True)
+class MonitorSettings:
+    """Telling glitches, and signals unlike those of training."""
+
+    # A value is wild when it lies this many ranges outside the range of all but `wild_share` of
+    # training at each end. No movement goes so far, but a sensor's mark for "no value" does.
+    wild_ranges: float = 1.0
+    wild_share: float = 0.0005
+    # Zeros are a dropout unless more than this share of training has them.
+    zero_share: float = 0.005
+    # Stretches of training signal to learn from, of which half are corrupted.
+    stretches: int = 700
+    stretch_units: int = 128
+    forest: ForestSettings = ForestSettings(trees=25, leaf_rows=5, candidates=32)
+    # One frame can look like anything, so votes are averaged over about four usual steps.
+    vote_units: int = 2
+    span_units: int = 144
+    # Mean votes for "corrupted". New people reach 0.7, and other units or noise 0.9 or more.
+    limit: float = 0.8
+    release: float = 0.6
+    # What this share of training stays under is usual: a level, a gap, a background's length.
+    usual_share: float = 0.95
+    # Easy signals would otherwise leave no room for a new person.
+    least_typical: float = 0.2
+    least_usual: float = 0.35
+    least_background_units: int = 72
+    # A correction must lower the level this much, or the second to leave it above the usual.
+    least_gain: float = 0.1
+    clear_gain: float = 0.3
+    # A gap can hide a step when it is longer than usual, within these bounds.
+    least_gap_units: int = 4
+    most_gap_units: int = 36
+    # A robot should know of any gap by then.
+    brief_gap_seconds: float = 0.5
+    # A sensor is adapted to only beyond what augmentation covers well: the log of a gain, and an
+    # offset in deviations.
+    covered_gain: float = 0.12
+    covered_offset: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -154,6 +251,15 @@ class PredictionSettings:
     trusted_slope: float = 0.3
 
 
+class MoveLimits(NamedTuple):
+    """The fewest and most moves of each weight, from where the search begins."""
+
+    frames: tuple[int, int] = (0, 0)
+    starts: tuple[int, int] = (0, 0)
+    background: tuple[int, int] = (0, 0)
+    strictness: tuple[int, int] = (0, 0)
+
+
 @dataclass(frozen=True)
 class TuningSettings:
     """The search for the weights under which held-out scores give the truth most probability."""
@@ -161,16 +267,23 @@ class TuningSettings:
     # Where it begins, for one frame in every unit. Windows overlap, so each counts for little.
     offline: ScoreWeights = field(default=ScoreWeights(frames=0.04, starts=1.0, background=0.25))
     live: ScoreWeights = field(default=ScoreWeights(frames=0.12, starts=1 / 1.5, background=0.25))
-    # One move of each weight: factors on the first two, and terms on the others. Finer moves only
+    # One move of each weight: factors on the first two, and a term on the third. Finer moves only
     # follow chance.
-    moves: ScoreWeights = field(default=ScoreWeights(2.0, 1.5, 0.5, 1.5))
+    moves: ScoreWeights = field(default=ScoreWeights(2.0, 1.5, 0.5))
     # What one move of strictness does to jumps, for when a detector's errors pass for them.
     strictness: float = 0.05
-    most_trials: int = 14
-    # Budgets count frames x arcs, never seconds, so that fitting is reproducible.
-    work_per_frame: int = 30
-    least_work: int = 1_200_000
-    most_work: int = 3_000_000
+    # Trials have too few mistakes to show what fainter frames would miss, so those stop early.
+    offline_limits: MoveLimits = field(default=MoveLimits((-1, 3), (-2, 2), (-2, 2), (0, 1)))
+    # Seen from the past alone, a start may not show at all.
+    live_limits: MoveLimits = field(default=MoveLimits((-3, 1), (-4, 2), (-2, 2)))
+    # The regressions of predictions have calibrated the rest, and tuning it again follows chance.
+    prediction_limits: MoveLimits = field(default=MoveLimits((-6, 6)))
+    # A user's scores can have any scale.
+    user_limits: MoveLimits = field(default=MoveLimits((-10, 10), (-6, 6), (-3, 3), (0, 1)))
+    most_trials: int = 12
+    # Budgets count cells x arcs, never seconds, so that fitting is reproducible.
+    work: int = 6_000_000
+    # In cells.
     shortest_clip: int = 500
     longest_clip: int = 4000
     # With less than this share of the frames testable, nothing is tuned.
@@ -178,11 +291,32 @@ class TuningSettings:
     # No frame counts as less likely than this, so that a few sure mistakes do not decide all.
     least_chance: float = 0.05
     # A loss this small is as good as none.
-    slight_loss: float = 0.01
+    slight_loss: float = 0.1
+    # Cells this near a true boundary do not count. Weights that place it best would miss mistakes.
+    boundary_cells: int = 2
     # Each move must lower the loss by this share, and strictness by twice it.
-    least_gain: float = 0.015
-    # Demonstrations are orderly, so one clip in this many is tried again with two steps swapped.
-    swapped_every: int = 4
+    least_gain: float = 0.025
+    # A trial with mistakes has one in so many steps.
+    mistake_every: int = 6
+    # Such trials count this much beside intact ones, since people make far fewer.
+    mistake_weight: float = 0.5
+    # One kind is a step that takes so many times as long.
+    slow_factor: float = 3.0
+
+
+@dataclass(frozen=True)
+class ValidationSettings:
+    """Measuring the finished model. Budgets are as in `TuningSettings`."""
+
+    work: int = 16_000_000
+    # With fewer, each fold learns from so little that its accuracy says nothing of the whole.
+    least_recordings: int = 3
+    # What confidences lose with one performance to learn from. It falls with their number squared.
+    first_doubt: float = 0.5
+    # Each action is left out this often, and never within so many steps of another.
+    omissions: int = 4
+    omission_spacing: int = 4
+    omission_work: int = 16_000_000
 
 
 @dataclass(frozen=True)
@@ -191,17 +325,30 @@ class Settings:
 
     Parameters
     ----------
-    features, sampling, classifiers, anomalies
+    features, sampling, augmentation, classifiers, calibration, anomalies
         The detectors of ordinary signals.
+    monitor
+        Telling glitches and unfamiliar signals.
     predictions
         The detectors of another model's output.
-    tuning
-        How far detectors are believed.
+    tuning, validation
+        How far detectors are believed, and how the finished model is measured.
+    task, induction
+        Learning lengths, rates of deviation and the grammar.
+    parsing
+        How the model turns scores into results. Its file keeps these.
     """
 
     features: FeatureSettings = FeatureSettings()
     sampling: SamplingSettings = SamplingSettings()
+    augmentation: AugmentationSettings = AugmentationSettings()
     classifiers: ClassifierSettings = ClassifierSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
     anomalies: AnomalySettings = AnomalySettings()
+    monitor: MonitorSettings = MonitorSettings()
     predictions: PredictionSettings = PredictionSettings()
     tuning: TuningSettings = TuningSettings()
+    validation: ValidationSettings = ValidationSettings()
+    task: TaskSettings = DEFAULT_TASK
+    induction: InductionSettings = DEFAULT_INDUCTION
+    parsing: ParseSettings = DEFAULT_PARSING

@@ -30,22 +30,6 @@ def frame_actions(labels: Labels, actions: Sequence[str]) -> Ints:
     return np.repeat([places[segment.label] for segment in labels], lengths)
 
 
-def shuffle_some(labels: Labels, lead: int, rng: np.random.Generator) -> Ints:
-    """The frames of half of the steps, with those steps in a random order.
-
-    The cuts lie `lead` frames before a boundary, or halfway through a gap between steps, so that
-    each boundary still looks as it did.
-    """
-    gaps = {step.start: step.end for step in labels[1:-1] if step.label == BACKGROUND}
-    cuts = {0, labels[-1].end, *((start + end) // 2 for start, end in gaps.items())}
-    cuts.update(
-        max(end - lead, start) for _, start, end in labels[:-1] if not {start, end} & gaps.keys()
-    )
-    pieces = list(pairwise(sorted(cuts)))
-    chosen = rng.permutation(len(pieces))[: (len(pieces) + 1) // 2]
-    return np.concatenate([np.arange(*pieces[place]) for place in chosen])
-
-
 def classes_of(labels: Labels, actions: Sequence[str], phases: int, reach: int) -> Ints:
     """(2, frames): `phase_classes` and `start_classes`."""
     return np.stack([phase_classes(labels, actions, phases), start_classes(labels, actions, reach)])

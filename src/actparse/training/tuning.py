@@ -7,40 +7,38 @@ believed. So every trial here uses scores that were made without the labels of t
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from actparse import parallel, progress
-from actparse.arrays import Floats, Ints
-from actparse.data.segments import BACKGROUND, Segment
+from actparse.arrays import Bools, Floats, Ints
+from actparse.data.runs import equal_runs
+from actparse.data.segments import BACKGROUND
 from actparse.data.step_scores import StepScores
 from actparse.detectors.weights import ScoreWeights
-from actparse.model.expansion.graph import expand
+from actparse.model.cells import Cells, pooled
+from actparse.model.decoding import PathDecoding
 from actparse.model.live.estimator import filter_probabilities
-from actparse.model.parse import parse_scores
 from actparse.model.task.order import DeviationRates
 from actparse.model.task.task import Task
-from actparse.training.candidates import Candidates
 from actparse.training.settings import TuningSettings
-from actparse.training.targets import frame_actions
-from actparse.training.task.learning import learn_task
+from actparse.training.trained import TrainedDetector
+from actparse.training.trials import Trial, Trials
 
 # Gives (T, actions) probabilities.
 Inference = Callable[[Task, StepScores], Floats]
 
 
 class Moves(NamedTuple):
-    """A point of the search: which candidate, and how many moves each weight is from its start."""
+    """A point of the search: how many moves each weight is from its start."""
 
-    candidate: int = 0
     frames: int = 0
     starts: int = 0
     background: int = 0
-    insertion: int = 0
     strictness: int = 0
 
     def weights(self, first: ScoreWeights, settings: TuningSettings) -> ScoreWeights:
@@ -50,7 +48,7 @@ class Moves(NamedTuple):
             first.frames * move.frames**self.frames,
             first.starts * move.starts**self.starts,
             first.background + move.background * self.background,
-            first.insertion + move.insertion * self.insertion,
+            first.insertion,
         )
 
     def rates(self, first: DeviationRates, settings: TuningSettings) -> DeviationRates:
@@ -63,181 +61,129 @@ class Moves(NamedTuple):
         return sum(map(abs, self)) + self.strictness
 
 
+class Tuning(NamedTuple):
+    """Weights for a detector, and how rare deviations should be with them."""
+
+    weights: ScoreWeights
+    rates: DeviationRates
+
+
 class Tuned(NamedTuple):
-    """`accuracy` is that of held-out frames in percent, if there were enough to measure it."""
+    """The best tuning, and `by_fold` the best that the other folds' trials give."""
 
-    detector: Any
-    rates: DeviationRates
-    accuracy: float | None
-
-
-class _Clip(NamedTuple):
-    recording: int
-    rows: Ints
-    truth: Ints
+    whole: Tuning
+    by_fold: Mapping[int, Tuning]
 
 
-@dataclass(frozen=True, eq=False)
-class Tuner:
-    """The task and the labels at the rate of the held-out scores, which keeps trials cheap.
-
-    Demonstrations are orderly, so the grammar alone may get them right. Some clips are therefore
-    tried again with two steps `swapped`, which only weights that heed the signal can follow.
-    """
-
-    task: Task
-    rates: DeviationRates
-    clips: Sequence[_Clip]
-    swapped: Sequence[_Clip]
-    settings: TuningSettings
-
-    @classmethod
-    def of(
-        cls, task: Task, labels: Sequence[Sequence[Segment]], stride: int, settings: TuningSettings
-    ) -> Tuner:
-        """For held-out scores of every `stride`th frame."""
-        coarse, strided = task, [_strided(each, stride) for each in labels]
-        if stride > 1:
-            coarse = learn_task(strided, task.actions, task.grammar, phases=task.phases)
-        work = settings.work_per_frame * sum(each[-1].end for each in labels)
-        clips = _clips(
-            coarse, strided, min(max(work, settings.least_work), settings.most_work), settings
-        )
-        rng = np.random.default_rng(0)
-        background = task.actions.index(BACKGROUND)
-        swapped = [_swapped(clip, background, rng) for clip in clips[:: settings.swapped_every]]
-        return cls(coarse, task.rates, clips, swapped, settings)
-
-    def offline(self, candidates: Candidates) -> Tuned:
-        """The best weights for parsing, and how rare deviations should then be."""
-        tunable = ("candidate", "frames", "starts", "background", "strictness", "insertion")
-        return self._search(candidates, self.rates, _posterior, tunable, "Weighing the evidence")
-
-    def live(self, candidates: Candidates, rates: DeviationRates) -> Tuned:
-        """The best weights for tracking."""
-        tunable = ("candidate", "frames", "starts", "background", "insertion")
-        return self._search(
-            candidates, rates, filter_probabilities, tunable, "Weighing live evidence"
-        )
-
-    def _search(
-        self,
-        candidates: Candidates,
-        rates: DeviationRates,
-        infer: Inference,
-        tunable: Sequence[str],
-        stage: str,
-    ) -> Tuned:
-        options, settings = candidates.options, self.settings
-        first = options[0].detector.weights
-        scored = sum(int((clip.truth >= 0).sum()) for clip in self.clips)
-        if scored <= settings.least_scored * sum(len(clip.truth) for clip in self.clips):
-            # An order seen once is no surer than the signal, which then gets more of a say.
-            weights = Moves(frames=2, starts=1).weights(first, settings)
-            return Tuned(replace(options[0].detector, weights=weights), rates, None)
-        task_with = cache(lambda rates: replace(self.task, rates=rates))
-        tried: dict[Moves, Floats] = {}
-
-        def measure(moves: Moves) -> Floats:
-            weights = moves.weights(first, settings)
-            weights = weights._replace(frames=weights.frames * candidates.stride)
-            trial = partial(
-                _trial,
-                infer,
-                task_with(moves.rates(rates, settings)),
-                weights,
-                settings.least_chance,
-            )
-            held_out = options[moves.candidate].held_out
-            jobs = [_cut(held_out, clip) for clip in (*self.clips, *self.swapped)]
-            return np.array(parallel.apply(trial, jobs)) / scored
-
-        def accuracy(moves: Moves) -> float:
-            return 100 * float(tried[moves][: len(self.clips), 1].sum())
-
-        def loss(moves: Moves) -> float:
-            if moves not in tried:
-                allowed = 0 <= moves.candidate < len(options) and 0 <= moves.strictness <= 1
-                if not allowed or len(tried) == settings.most_trials:
-                    return math.inf
-                progress.report(stage, len(tried), settings.most_trials)
-                tried[moves] = measure(moves)
-            return float(tried[moves][:, 0].sum() + settings.slight_loss) * (
-                1 + settings.least_gain * moves.distance
-            )
-
-        tunable = candidates.tunable or tunable
-        has_starts = options[0].held_out[0].starts is not None
-        best = _descend(loss, [name for name in tunable if has_starts or name != "starts"])
-        progress.report(stage, settings.most_trials, settings.most_trials)
-        detector = replace(options[best.candidate].detector, weights=best.weights(first, settings))
-        return Tuned(detector, best.rates(rates, settings), accuracy(best))
+def tune_offline(trained: TrainedDetector, trials: Trials) -> Tuned:
+    """The best weights for parsing."""
+    return _search(trained, trials, _posterior, "Weighing the evidence")
 
 
-def _clips(
-    task: Task, labels: Sequence[Sequence[Segment]], work: int, settings: TuningSettings
-) -> list[_Clip]:
-    """Evenly spread recordings, or parts of long ones, that take about `work` to parse."""
-    # An action with one example was never both candidates and held out.
+def tune_live(trained: TrainedDetector, trials: Trials) -> Tuned:
+    """The best weights for tracking, which keeps the rates of deviation."""
+    trained = trained._replace(limits=trained.limits._replace(strictness=(0, 0)))
+    return _search(trained, trials, filter_probabilities, "Weighing live evidence")
+
+
+def scored(trained: TrainedDetector, task: Task, trial: Trial) -> tuple[StepScores, Ints]:
+    """The unweighted scores of a trial's cells, and each cell's true action."""
+    detector = replace(trained.by_fold[trial.fold], weights=ScoreWeights())
+    cells = Cells.of(len(trial.values), task.stride, len(trial.values))
+    scores = pooled(detector.scores(trial.values).on_time(), cells.edges)
+    starts, ends = (None if each is None else each[:] for each in (scores.starts, scores.ends))
+    return StepScores(scores.frames[:], starts, ends), cells.sampled(trial.truth(task.actions))
+
+
+def weighted(scores: StepScores, weights: ScoreWeights, task: Task) -> StepScores:
+    """What the detector would give in cells, with `weights`."""
+    in_cells = weights._replace(background=weights.background * task.stride)
+    return in_cells.apply(scores, task.actions.index(BACKGROUND))
+
+
+def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: str) -> Tuned:
+    settings, task, first = trials.data.settings.tuning, trials.task, trained.whole.weights
+    chosen = trials.for_tuning()
+    progress.report(stage, 0, settings.most_trials)
+    cases = parallel.apply(partial(scored, trained, task), chosen)
+    # An action with one example was never both learned and held out.
     testable = np.array([task.examples.get(action, 2) > 1 for action in task.actions])
-    clips, background = [], task.actions.index(BACKGROUND)
-    allowed = work / len(expand(task, pauses=False).roles)
-    longest = min(max(allowed / 4, settings.shortest_clip), settings.longest_clip)
-    for recording, segments in enumerate(labels):
-        truth = frame_actions(segments, task.actions)
-        truth[~testable[truth]] = -1
-        edges = np.linspace(0, len(truth), 1 + math.ceil(len(truth) / longest)).astype(int)
-        for rows in map(slice, edges, edges[1:]):
-            if ((truth[rows] >= 0) & (truth[rows] != background)).any():
-                clips.append(_Clip(recording, np.arange(len(truth))[rows], truth[rows]))
-    share = allowed / max(sum(len(clip.truth) for clip in clips), allowed)
-    kept = np.linspace(0, len(clips), math.ceil(share * len(clips)), endpoint=False)
-    return [clips[place] for place in kept.astype(int)]
+    scored_share = np.concatenate(
+        [np.empty(0), *(testable[truth] & (truth >= 0) for _, truth in cases)]
+    ).mean()
+    cases = [
+        (scores, np.where(testable[truth] & _is_inner(truth, settings.boundary_cells), truth, -1))
+        for scores, truth in cases
+    ]
+    counts, folds = (
+        np.array([(truth >= 0).sum() for _, truth in cases]),
+        np.array([t.fold for t in chosen]),
+    )
+
+    def tuning(moves: Moves) -> Tuning:
+        return Tuning(moves.weights(first, settings), moves.rates(task.rates, settings))
+
+    if scored_share <= settings.least_scored:
+        # An order seen once is no surer than the signal, which then gets more of a say.
+        guess = tuning(Moves(frames=2, starts=1))
+        return Tuned(guess, dict.fromkeys(trials.tasks, guess))
+    task_of = cache(lambda fold, rates: replace(trials.tasks[fold], rates=rates))
+    importance = np.array([settings.mistake_weight if trial.mistakes else 1 for trial in chosen])
+    tried: dict[Moves, Floats] = {}
+
+    def loss(moves: Moves, left_out: int = -1) -> float:
+        if moves not in tried:
+            allowed = all(
+                low <= at <= high for at, (low, high) in zip(moves, trained.limits, strict=True)
+            )
+            if not allowed or len(tried) == settings.most_trials:
+                return math.inf
+            progress.report(stage, len(tried), settings.most_trials)
+            weights, rates = tuning(moves)
+            jobs = [(task_of(fold, rates), *case) for fold, case in zip(folds, cases, strict=True)]
+            tried[moves] = np.array(
+                parallel.apply(partial(_loss, infer, weights, settings.least_chance), jobs)
+            )
+        kept = importance * (folds != left_out)
+        mean = tried[moves] @ kept / max(counts @ kept, 1)
+        return float(mean + settings.slight_loss) * (1 + settings.least_gain * moves.distance)
+
+    best = _descend(loss)
+    progress.report(stage, settings.most_trials, settings.most_trials)
+    by_fold = {fold: tuning(min(tried, key=partial(loss, left_out=fold))) for fold in trials.tasks}
+    return Tuned(tuning(best), by_fold)
 
 
-def _swapped(clip: _Clip, background: int, rng: np.random.Generator) -> _Clip:
-    """`clip` with two neighbouring steps exchanged, each with the background after it."""
-    truth = clip.truth
-    starts = np.flatnonzero((truth[1:] != truth[:-1]) & (truth[1:] != background)) + 1
-    if len(starts) < 3:
-        return clip
-    # The evidence of a start begins a little before it, and must move with it.
-    first, second, end = np.maximum(starts[rng.integers(len(starts) - 2) :][:3] - 2, 0)
-    order = np.r_[:first, second:end, first:second, end : len(truth)]
-    return _Clip(clip.recording, clip.rows[order], truth[order])
-
-
-def _cut(held_out: Sequence[StepScores], clip: _Clip) -> tuple[StepScores, Ints]:
-    scores = held_out[clip.recording]
-    starts, ends = (None if s is None else s[clip.rows] for s in (scores.starts, scores.ends))
-    return StepScores(scores.frames[clip.rows], starts, ends), clip.truth
+def _is_inner(truth: Ints, margin: int) -> Bools:
+    """Which cells lie further than `margin`, or a quarter of their step, from its ends."""
+    inner = np.zeros(len(truth), bool)
+    for start, end in equal_runs(truth).tolist():
+        near = min(margin, (end - start) // 4)
+        inner[start + near : end - near] = True
+    return inner
 
 
 def _posterior(task: Task, scores: StepScores) -> Floats:
-    return parse_scores(task, scores).frame_probabilities
+    return PathDecoding(task, scores).probabilities
 
 
-def _trial(
-    infer: Inference, task: Task, weights: ScoreWeights, least: float, job: tuple[StepScores, Ints]
-) -> tuple[float, float]:
-    """The summed log loss of a clip's known frames, and how many have the right top label."""
-    scores, truth = job
-    scores = weights.apply(scores, task.actions.index(BACKGROUND))
-    if scores.starts is not None:
-        scores.starts[0] = 0  # Where a clip begins is no event in it.
+def _loss(
+    infer: Inference, weights: ScoreWeights, least: float, job: tuple[Task, StepScores, Ints]
+) -> float:
+    """The summed log loss of a trial's known cells."""
+    task, scores, truth = job
     with progress.listening(None):
-        chances = infer(task, scores)[truth >= 0]
-    truth = truth[truth >= 0]
-    given = (chances[np.arange(len(truth)), truth] + least) / (1 + least)
-    return -float(np.log(given).sum()), float((chances.argmax(axis=1) == truth).sum())
+        chances = infer(task.in_cells, weighted(scores, weights, task))[truth >= 0]
+    given = chances[np.arange(len(chances)), truth[truth >= 0]]
+    return -float(np.log((given + least) / (1 + least)).sum())
 
 
-def _descend(loss: Callable[[Moves], float], tunable: Sequence[str]) -> Moves:
+def _descend(loss: Callable[[Moves], float]) -> Moves:
     """Move one weight at a time, for as long as that helps."""
     best, before = Moves(), None
     while best != before:
         before = best
-        for name in tunable:
+        for name in Moves._fields:
             for direction in (1, -1):
                 while True:
                     moved = best._replace(**{name: getattr(best, name) + direction})
@@ -245,9 +191,3 @@ def _descend(loss: Callable[[Moves], float], tunable: Sequence[str]) -> Moves:
                         break
                     best = moved
     return best
-
-
-def _strided(labels: Sequence[Segment], stride: int) -> list[Segment]:
-    """The labels of frames 0, `stride`, 2 `stride`..."""
-    spans = (Segment(label, -(-start // stride), -(-end // stride)) for label, start, end in labels)
-    return [span for span in spans if span.end > span.start]

@@ -2,96 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
 
-from actparse import parallel
-from actparse.arrays import Floats, Ints
+from actparse.arrays import Ints
 from actparse.data.segments import BACKGROUND
-from actparse.data.step_scores import StepScores
 from actparse.detectors.base import WeightedDetector
 from actparse.detectors.classifiers.ensemble import Classifier, Ensemble
 from actparse.detectors.weights import ScoreWeights
-from actparse.detectors.windows.calibration import log_ratios
 from actparse.detectors.windows.offline import WindowDetector
 from actparse.detectors.windows.online import CausalWindowDetector
 from actparse.features.pipeline import FeaturePipeline
 from actparse.training.anomalies import learn_thresholds
 from actparse.training.calibration import learn_calibration
-from actparse.training.candidates import Candidate, Candidates
 from actparse.training.classifiers.ensemble import train_ensembles
+from actparse.training.settings import MoveLimits
+from actparse.training.trained import TrainedDetector
 from actparse.training.training_set import TrainingSet
 from actparse.training.windows import around, behind
 
+DetectorKind = Callable[..., WeightedDetector]
 
-def train_offline(data: TrainingSet) -> Candidates:
+
+def train_offline(data: TrainingSet) -> TrainedDetector:
     """The detector for whole recordings."""
-    weights = data.settings.tuning.offline
-    return _train(data, around(data.unit), WindowDetector, weights, "Learning the detector")
+    tuning = data.settings.tuning
+    search = tuning.offline, tuning.offline_limits
+    return _train(data, around(data.unit), WindowDetector, *search, "Learning the detector")
 
 
-def train_causal(data: TrainingSet) -> Candidates:
+def train_causal(data: TrainingSet) -> TrainedDetector:
     """The detector that never looks ahead."""
-    weights, stage = data.settings.tuning.live, "Learning the live detector"
-    return _train(data, behind(data.unit), CausalWindowDetector, weights, stage)
+    tuning, stage = data.settings.tuning, "Learning the live detector"
+    search = tuning.live, tuning.live_limits
+    return _train(data, behind(data.unit), CausalWindowDetector, *search, stage)
 
 
 def _train(
     data: TrainingSet,
     table: Ints,
-    kind: Callable[..., WeightedDetector],
+    kind: DetectorKind,
     weights: ScoreWeights,
+    limits: MoveLimits,
     stage: str,
-) -> Candidates:
-    pipeline, codes = data.features(table)
+) -> TrainedDetector:
+    codes = data.features(pipeline := data.pipeline(table))
     ensembles = train_ensembles(data, codes, stage)
-    make = partial(kind, classifier=Ensemble.join(list(ensembles.values())))
-    return calibrate(data, pipeline, codes, ensembles, make, weights)
+    make = detector_factory(data, kind, pipeline, codes, weights)
+    whole = Ensemble.join(list(ensembles.values()))
+    return TrainedDetector(
+        *calibrate(data, data.rows.targets, codes, whole, ensembles, make), limits
+    )
+
+
+def detector_factory(
+    data: TrainingSet,
+    kind: DetectorKind,
+    pipeline: FeaturePipeline,
+    codes: Ints,
+    weights: ScoreWeights,
+) -> DetectorKind:
+    """What makes a detector from a classifier and its calibration. `weights` are for a unit."""
+    return partial(
+        kind,
+        pipeline=pipeline,
+        anomalies=learn_thresholds(data, pipeline, codes),
+        background=data.actions.index(BACKGROUND),
+        weights=weights._replace(frames=weights.frames / data.unit),
+    )
 
 
 def calibrate(
     data: TrainingSet,
-    pipeline: FeaturePipeline,
+    targets: Ints,
     codes: Ints,
-    classifiers: Mapping[int, Classifier],
-    make: Callable[..., WeightedDetector],
-    weights: ScoreWeights,
-) -> Candidates:
-    """Learn what follows the classifier from each fold's `classifiers`, and `make` detectors."""
-    unit, heads, settings = data.unit, data.heads, data.settings.classifiers
-    jobs = zip(data.values, data.folds, strict=True)
-    held_out = parallel.apply(partial(_held_out, pipeline, classifiers), jobs, stage="Calibrating")
-    make = partial(
-        make,
-        pipeline=pipeline,
-        anomalies=learn_thresholds(data, pipeline, codes),
-        background=data.actions.index(BACKGROUND),
-        weights=weights._replace(frames=weights.frames / unit),
-    )
-    evidence = np.concatenate(held_out), data.strided_classes, data.row_targets, heads
-    options = []
-    for power in settings.pooling_powers:
-        calibration = learn_calibration(*evidence, power, settings.floor)
-        scores = [
-            StepScores(
-                rows[:, heads[0]].reshape(len(rows), len(data.actions), -1), rows[:, heads[1]]
-            )
-            for rows in map(partial(log_ratios, calibration), held_out)
-        ]
-        options.append(Candidate(make(calibration=calibration), scores))
-    return Candidates(options, unit)
+    whole: Classifier,
+    by_fold: Mapping[int, Classifier],
+    make: DetectorKind,
+) -> tuple[WeightedDetector, dict[int, WeightedDetector]]:
+    """Calibrate classifiers that learned `targets`, by what each says of the rows it never saw."""
+    settings, folds = data.settings.calibration, data.rows.folds
+    held_out = np.empty((len(codes), data.heads[1].stop), np.float32)
+    for fold, classifier in by_fold.items():
+        if (own := folds == fold).any():
+            held_out[own] = classifier.probabilities(codes[own])
 
+    def detector(classifier: Classifier, fold: int = -1) -> WeightedDetector:
+        known = np.where(folds != fold, targets, -1)
+        calibration = learn_calibration(held_out, known, data.heads, settings)
+        return make(classifier=classifier, calibration=calibration)
 
-def _held_out(
-    pipeline: FeaturePipeline, classifiers: Mapping[int, Classifier], job: Sequence[np.ndarray]
-) -> Floats:
-    """What each fold's classifier says of that fold's frames in a recording, once every unit."""
-    (values, folds), parts = job, []
-    for rows, codes in pipeline.blocks(values, pipeline.unit):
-        mine = folds[:: pipeline.unit][rows]
-        changes = np.flatnonzero(np.diff(mine)) + 1
-        for fold, run in zip(mine[np.append(0, changes)], np.split(codes, changes), strict=True):
-            parts.append(classifiers[fold].probabilities(run))
-    return np.concatenate(parts)
+    partly = {fold: detector(classifier, fold) for fold, classifier in by_fold.items()}
+    return detector(whole), partly

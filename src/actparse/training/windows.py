@@ -57,6 +57,13 @@ def behind(unit: int) -> Ints:
     return table
 
 
+def overview(unit: int) -> Ints:
+    """A few long windows behind a frame, which say what kind of signal it is in."""
+    spans = {MEAN: (2, 12, 64), SPREAD: (12, 64), MOTION: (24,), CORRELATION: (64,)}
+    rows = [(kind, *(1 - span * unit, 1) * 2) for kind in spans for span in spans[kind]]
+    return np.array(rows, np.int64)
+
+
 def _mirrored(*spans: Span) -> list[Span]:
     return [side for low, high in spans for side in ((-high, -low), (low, high))]
 

@@ -41,7 +41,9 @@ class BaseWindowDetector(WeightedDetector):
         """The weights as kernels take them."""
         split = len(self.calibration.phases)
         phases = split // (len(self.calibration.starts) - 1)
-        weights = np.array([*self.weights, self.anomalies.start_while_still], np.float32)
+        rules = self.anomalies
+        others = rules.start_while_still, rules.start_in_gap, rules.idle_margin, rules.idle_gain
+        weights = np.array([*self.weights, *others], np.float32)
         return Weighting(weights, split, phases, self.background * phases)
 
     @cached_property

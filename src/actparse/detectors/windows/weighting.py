@@ -14,7 +14,7 @@ from actparse.jit import kernel
 class Weighting(NamedTuple):
     """A row has `split` frame scores, of which background's are the `phases` from `background` on.
 
-    `weights` are the `ScoreWeights`, and then the score of a start while nothing moves.
+    `weights` are the `ScoreWeights`, and then the last four of the `AnomalyThresholds`.
     """
 
     weights: Floats
@@ -30,9 +30,14 @@ def weigh(weighting: Weighting, rows: Floats, conditions: Ints) -> None:
     frames, starts, bias, insertion = weights[0], weights[1], weights[2], weights[3]
     for row in range(len(rows)):
         condition = conditions[row]
+        rival = -np.inf
+        for kind in range(split):
+            if not background <= kind < background + phases:
+                rival = max(rival, rows[row, kind])
+        rows[row, background] += weights[7] * max(rows[row, background] - rival - weights[6], 0)
         for kind in range(split):
             shift = bias if background <= kind < background + phases else np.float32(0)
             rows[row, kind] = frames * (rows[row, kind] + shift) if condition == USUAL else 0
         for kind in range(split, rows.shape[1]):
             weighted = weights[4] if condition == STILL else starts * rows[row, kind] + insertion
-            rows[row, kind] = 0 if condition == GAP else weighted
+            rows[row, kind] = weights[5] if condition == GAP else weighted

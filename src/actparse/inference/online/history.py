@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
-from actparse.data.records import Deviation, Event, EventKind, State
+from actparse.data.records import Deviation, Event, EventKind, SignalStatus, State
 from actparse.data.segments import BACKGROUND, Segment, TimedSegment
 from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
 from actparse.storage import Count, Stored, restore, store
@@ -40,15 +40,17 @@ class FrameEstimate(NamedTuple):
         segments: Sequence[TimedSegment],
         events: Sequence[Event],
         deviations: Sequence[Deviation] = (),
+        withdrawn: Sequence[Deviation] = (),
+        signal: SignalStatus = "ok",
     ) -> State:
         """The estimate as users get it."""
         now = (self.action, actions, self.probabilities, self.progress, self.rules)
-        return State(frame, time, *now, segments, events, deviations)
+        return State(frame, time, *now, segments, events, deviations, withdrawn, signal)
 
 
 @dataclass(frozen=True)
 class _HistorySnapshot:
-    segments: list[tuple[str, int, int, float]]  # with their confidences
+    segments: list[tuple[str, int, int, float, bool]]  # with `confidence` and `observed`
     told: list[Segment]
     stale: bool
     closed: Count
@@ -57,8 +59,12 @@ class _HistorySnapshot:
 class SegmentHistory:
     """The latest steps of a stream, revised by each estimate, and which of them were announced.
 
-    A step's confidence is the highest probability that its action had while it ran.
+    A step's confidence is the highest probability that its action had while it ran. It is observed
+    once `is_observed` has said so, and is announced only then, unless `announces_unobserved`.
     """
+
+    is_observed: Callable[[Segment], bool] | None = None
+    announces_unobserved = False
 
     def __init__(
         self, actions: Sequence[str], clock: Clock, settings: TrackingSettings = DEFAULT_TRACKING
@@ -84,8 +90,10 @@ class SegmentHistory:
         else:
             certainty = self._probability(running.label, estimate)
             confidence = max(running.confidence, certainty)
-            longer = self.clock.timed(Segment(running.label, running.start, frames), confidence)
-            self.segments = (*self.segments[:-1], longer)
+            longer = Segment(running.label, running.start, frames)
+            observed = running.observed or self._shows(longer)
+            self._changed |= observed != running.observed
+            self.segments = (*self.segments[:-1], self.clock.timed(longer, confidence, observed))
         over = estimate.action is None
         repeats = len(self.segments) > 1 and self.segments[-2].label == running.label
         young = repeats and frames - running.start < self.settings.repeat_frames
@@ -98,6 +106,9 @@ class SegmentHistory:
             return []
         self._changed = False
         return self._announce(min(certainty, 1.0), over)
+
+    def _shows(self, step: Segment) -> bool:
+        return self.is_observed is None or self.is_observed(step)
 
     def _probability(self, label: str, estimate: FrameEstimate) -> float:
         if label in self._columns:
@@ -125,8 +136,11 @@ class SegmentHistory:
         steps = [*before, Segment(first.label, start, first.end), *latest[1:]]
         replaced, fresh = self.segments[cut:], []
         for step in steps:
-            earlier = [old.confidence for old in replaced if _overlap(old, step) > 0]
-            fresh.append(self.clock.timed(step, max(earlier, default=0.0)))
+            earlier = [old for old in replaced if _overlap(old, step) > 0]
+            confidence = max((old.confidence for old in earlier), default=0.0)
+            # What showed a step may since have gone to its neighbour.
+            kept = any(old.observed and old.start == step.start for old in earlier)
+            fresh.append(self.clock.timed(step, confidence, kept or self._shows(step)))
         return (self.segments[:cut] + tuple(fresh))[-KEPT_STEPS:]
 
     def _announce(self, certainty: float, over: bool) -> list[Event]:
@@ -140,7 +154,9 @@ class SegmentHistory:
         steps = [
             step
             for step in latest
-            if step.label != BACKGROUND and step.start + step.end > 2 * self._closed
+            if step.label != BACKGROUND
+            and step.start + step.end > 2 * self._closed
+            and (step.observed or self.announces_unobserved)
         ]
         matches, withdrawn = self._match(steps, since=latest[0].start)
         events = [event("correction", step.label, step.start) for step in withdrawn]
@@ -180,20 +196,24 @@ class SegmentHistory:
                 unmatched.append(announced)
         return matches, unmatched
 
-    def _signature(self, steps: Sequence[Segment]) -> list[object]:
+    def _signature(self, steps: Sequence[TimedSegment]) -> list[object]:
         """What events depend on: the latest labels, and where the first of them is."""
         latest = steps[-2 * self.settings.correctable_steps :]
-        return [step.label for step in latest] + [step.start for step in latest[:1]]
+        return [(step.label, step.observed) for step in latest] + [
+            step.start for step in latest[:1]
+        ]
 
     def snapshot(self) -> Stored:
         """A copy of all that changes."""
-        segments = [(*step, step.confidence) for step in self.segments]
+        segments = [(*step, step.confidence, step.observed) for step in self.segments]
         return dict(store(_HistorySnapshot(segments, self.announced, self._changed, self._closed)))
 
     def restore(self, snapshot: Stored) -> None:
         """Continue from `snapshot`."""
         saved = restore(_HistorySnapshot, snapshot)
-        self.segments = tuple(self.clock.timed(Segment(*row[:3]), row[3]) for row in saved.segments)
+        self.segments = tuple(
+            self.clock.timed(Segment(*row[:3]), *row[3:]) for row in saved.segments
+        )
         self.announced, self._changed, self._closed = saved.told, saved.stale, saved.closed
 
 

@@ -184,7 +184,9 @@ class _Checker:
         self.findings.recordings.append(summary)
         if not recording.categorical:
             self._channels.add(recording)
-        self._heads[file] = replace(recording, values=recording.values[:1].copy(), labels=None)
+        self._heads[file] = replace(
+            recording, values=recording.values[:1].copy(), labels=None, known=None
+        )
         if recording.values.nbytes <= self._room:
             self._kept[file] = recording
             self._room -= recording.values.nbytes

@@ -26,7 +26,7 @@ LABEL_FORMATS = {
     "json": ".labels.json",
     "mstcn": ".txt",
 }
-_NATIVE_COLUMNS = ("start", "end", "start_frame", "end_frame", "label", "confidence")
+_NATIVE_COLUMNS = ("start", "end", "start_frame", "end_frame", "label", "confidence", "observed")
 _BY_SUFFIX = {".csv": "native", ".eaf": "elan", ".json": "json", ".txt": "audacity"}
 _CONTROL = "\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff"
 
@@ -147,11 +147,14 @@ def _rows(labels: Labels) -> list[dict[str, Any]]:
 def _native(rows: list[dict[str, Any]]) -> str:
     header = [key for key in _NATIVE_COLUMNS if all(key in row for row in rows)]
     header = header if rows else ["start_frame", "end_frame", "label"]
-    body = [
-        [cells.guarded(row[key]) if key == "label" else _decimal(row[key]) for key in header]
-        for row in rows
-    ]
+    body = [[_cell(key, row[key]) for key in header] for row in rows]
     return csv_text([header, *body])
+
+
+def _cell(column: str, value: Any) -> str:
+    if column == "observed":
+        return "true" if value else "false"
+    return cells.guarded(value) if column == "label" else _decimal(value)
 
 
 def _elan(rows: list[dict[str, Any]]) -> str:

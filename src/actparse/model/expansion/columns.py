@@ -10,8 +10,9 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.data.segments import BACKGROUND
-from actparse.data.step_scores import IntervalScorer, StepScores
+from actparse.data.step_scores import DROPOUT, MISSING, UNFAMILIAR, IntervalScorer, StepScores
 from actparse.model.expansion.roles import ArcKind, ArcRole
+from actparse.model.task.task import Task
 
 # Places after the last of the detector's own columns, counted from the end.
 _PAUSE_COLUMN, _UNKNOWN_COLUMN = -2, -1
@@ -19,16 +20,23 @@ _ZERO_COLUMN = -1
 
 
 class ScoreColumns:
-    """Turns a detector's scores, by `actions` and `phases`, into one column for each of `roles`."""
+    """Turns a detector's scores for `task` into one column for each of `roles`."""
 
-    def __init__(self, roles: Sequence[ArcRole], actions: Sequence[str], phases: int) -> None:
+    def __init__(self, roles: Sequence[ArcRole], task: Task) -> None:
         self.names = tuple(role.name for role in roles)
-        columns = np.array([_columns_of(role, actions, phases) for role in roles])
+        columns = np.array([_columns_of(role, task.actions, task.phases) for role in roles])
         self._frames, self._starts, self._ends = columns.T.copy()
-        self._background = actions.index(BACKGROUND) * phases
+        self._background = task.actions.index(BACKGROUND) * task.phases
+        settings, timing, kinds = task.settings, task.timing, np.array([r.kind for r in roles])
+        self._unfamiliar = (kinds != ArcKind.UNKNOWN) * -settings.unfamiliar_nats / timing.usual
+        self._is_step = kinds != ArcKind.PAUSE
+        self._missing = np.zeros(len(roles))
+        if settings.unseen_cycle_nats:
+            free = 1 / timing.idle_mean + settings.unseen_cycle_nats / timing.cycle
+            self._missing[kinds == ArcKind.IDLE] = free
 
-    def block(self, scores: StepScores, rows: slice = slice(None), delay: int = 0) -> StepScores:
-        """The engine's (rows, roles) scores, with starts and ends read `delay` rows later."""
+    def block(self, scores: StepScores, rows: slice | Ints = slice(None)) -> StepScores:
+        """The engine's (rows, roles) scores."""
         phases = scores.frames[rows]
         count = len(phases)
         table = np.empty((count, phases.shape[1] * phases.shape[2] + 2))
@@ -37,17 +45,31 @@ class ScoreColumns:
         table[:, _PAUSE_COLUMN] = pause = -np.inf if scores.pause is None else scores.pause[rows]
         # Standing still between steps is background, not a pause in a neighbouring step.
         table[:, self._background] = np.maximum(table[:, self._background], pause)
-        starts, ends = scores.starts, scores.ends
-        return StepScores(
+        block = StepScores(
             table.take(self._frames, axis=1),
-            None if starts is None else _pick(starts[delay:][rows], count, self._starts),
-            None if ends is None else _pick(ends[delay:][rows], count, self._ends),
+            None if scores.starts is None else _pick(scores.starts[rows], self._starts),
+            None if scores.ends is None else _pick(scores.ends[rows], self._ends),
         )
+        if scores.signal is not None and (signal := scores.signal[rows]).any():
+            self._overrule(block, signal)
+        return block
+
+    def _overrule(self, block: StepScores, signal: Ints) -> None:
+        """An unfamiliar signal is `?`, and a missing one is no reason to end idle time."""
+        block.frames[signal == DROPOUT] = np.where(self._is_step, 0, -np.inf)
+        block.frames[(signal == MISSING) | (signal == DROPOUT)] += self._missing
+        block.frames[signal == UNFAMILIAR] = self._unfamiliar
+        for boundaries in (block.starts, block.ends):
+            if boundaries is not None:
+                boundaries[(signal == UNFAMILIAR) | (signal == DROPOUT)] = 0
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnSource:
-    """A whole recording's scores for the engine, widened one block at a time to save memory."""
+    """A whole recording's scores for the engine, widened one block at a time to save memory.
+
+    They have no `start_delay`.
+    """
 
     columns: ScoreColumns
     scores: StepScores
@@ -63,7 +85,7 @@ class ColumnSource:
 
     def block(self, begin: int, end: int) -> StepScores:
         """The scores that are about frames `[begin, end)`."""
-        return self.columns.block(self.scores, slice(begin, end), self.scores.start_delay)
+        return self.columns.block(self.scores, slice(begin, end))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +115,8 @@ def _columns_of(role: ArcRole, actions: Sequence[str], phases: int) -> tuple[int
     )
 
 
-def _pick(scores: Floats, count: int, columns: Ints) -> Floats:
-    """`columns` of `scores`, padded to `count` rows with zeros, which say nothing."""
-    padded = np.zeros((count, scores.shape[1] + 1))
-    padded[: len(scores), :_ZERO_COLUMN] = scores
+def _pick(scores: Floats, columns: Ints) -> Floats:
+    """`columns` of `scores`, and of a last column of zeros, which say nothing."""
+    padded = np.zeros((len(scores), scores.shape[1] + 1))
+    padded[:, :_ZERO_COLUMN] = scores
     return padded.take(columns, axis=1)

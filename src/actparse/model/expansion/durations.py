@@ -11,11 +11,12 @@ from actparse.model.task.task import Task
 from actparse.model.task.timing import StepLength
 
 
-def role_duration(task: Task, role: ArcRole) -> Duration:
-    """The duration of the arcs that have `role`."""
+def role_duration(task: Task, role: ArcRole, least_spread: float = 0.0) -> Duration:
+    """The duration of the arcs that have `role`. A step's has at least `least_spread`."""
     timing, settings = task.timing, task.settings
     if role.kind is ArcKind.PHASE:
-        return phase_duration(timing.lengths[role.action], role.phases, settings)
+        median, spread = timing.lengths[role.action]
+        return phase_duration(StepLength(median, max(spread, least_spread)), role.phases, settings)
     if role.kind is ArcKind.IDLE:
         return Duration.geometric(timing.idle_mean)
     if role.kind is ArcKind.UNKNOWN:

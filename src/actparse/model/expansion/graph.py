@@ -9,8 +9,8 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.caching import cached_property
+from actparse.data.known import Known
 from actparse.data.segments import BACKGROUND
-from actparse.grammar.graph import Graph
 from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.parse import Parse
 from actparse.inference.parser import Parser
@@ -36,19 +36,21 @@ class ExpandedGraph:
         ending = CycleEnding.RESTARTS if live else CycleEnding.MAY_RESTART
         graph, self.roles = wire(task, ending, pauses=pauses)
         named = {role.name: role for role in self.roles}
-        self.durations = {name: role_duration(task, role) for name, role in named.items()}
-        self.parser = Parser(graph, self.durations)
-        in_order = [named[name] for name in self.parser.actions]
-        self.columns = ScoreColumns(in_order, task.actions, task.phases)
+        least = task.settings.least_spread
+        self.durations = {name: role_duration(task, role, least) for name, role in named.items()}
         index = {action: position for position, action in enumerate(task.actions)}
         self.arc_action = np.array([index.get(role.label, len(index)) for role in self.roles])
         self.arc_kind = np.array([role.kind for role in self.roles])
         self.arc_phase = np.array([role.phase for role in self.roles])
         self.arc_phases = np.array([role.phases for role in self.roles])
+        self.parser = Parser(graph, self.durations, labels=self.labels, lenient=True)
+        self.columns = ScoreColumns([named[name] for name in self.parser.actions], task)
 
-    def parse(self, source: ColumnSource) -> Parse:
+    def parse(self, source: ColumnSource, known: Known | None = None) -> Parse:
         """The engine's parse of a whole recording, which may start late and stop early."""
-        return self.parser.parse(source, open_start=self.open_start, open_end=self.open_end)
+        return self.parser.parse(
+            source, open_start=self.open_start, open_end=self.open_end, known=known
+        )
 
     @cached_property
     def labels(self) -> ArcLabels:
@@ -74,10 +76,11 @@ class ExpandedGraph:
         kind, settings = self.arc_kind, self.task.settings
         means = np.array([self.durations[role.name].mean for role in self.roles])
         time = means * np.isin(kind, (ArcKind.PHASE, ArcKind.GAP))
+        time[spare := np.array([role.spare for role in self.roles])] = 0
         time[kind == ArcKind.GAP] *= np.mean(list(self.task.timing.gap_rates.values()))
         weights = settings.cut_rate * time / time.sum()
         odd = np.isin(kind, (ArcKind.PAUSE, ArcKind.UNKNOWN))
-        weights[odd] = settings.odd_start_share * weights.mean()
+        weights[odd] = settings.odd_start_share * weights[~spare].mean()
         return weights
 
     @cached_property
@@ -89,10 +92,12 @@ class ExpandedGraph:
         return np.full(len(self.roles), weight)
 
     @cached_property
-    def nominal_graph(self) -> Graph:
-        """The same arcs, joined only as one faultless cycle joins them. Idle leads into it."""
+    def nominal(self) -> Parser:
+        """The same arcs, joined and timed as in one faultless cycle. Idle leads into it."""
         faultless = replace(self.task, rates=DeviationRates())
-        return wire(faultless, CycleEnding.ENDS, pauses=self._pauses)[0]
+        named = {role.name: role for role in self.roles}
+        durations = {name: role_duration(self.task, role) for name, role in named.items()}
+        return Parser(wire(faultless, CycleEnding.ENDS, pauses=self._pauses)[0], durations)
 
 
 _expansions: WeakKeyDictionary[Task, dict[tuple[bool, bool], ExpandedGraph]] = WeakKeyDictionary()

@@ -19,16 +19,17 @@ class ArcKind(IntEnum):
 
 
 class ArcRole(NamedTuple):
-    """Arcs with the same role share their scores and duration.
+    """Arcs whose roles have the same `name` share their scores and duration.
 
     A phase is number `phase` of the `phases` of `action`. A pause interrupts `action`, and a gap
-    precedes it.
+    precedes it. A `spare` arc is on no faultless path.
     """
 
     kind: ArcKind
     action: str = BACKGROUND
     phase: int = 0
     phases: int = 1
+    spare: bool = False
 
     @property
     def label(self) -> str:

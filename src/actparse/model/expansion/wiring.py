@@ -2,7 +2,7 @@
 
 Each arc of the grammar becomes phases in series, with a pause that resumes it. Background may come
 between steps, after the rules that end there have closed and before the next ones open. A step can
-be skipped or repeated, and one hub joins every step to every other.
+be skipped, repeated or swapped with the next, and one hub joins every step to every other.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
 from actparse.model.expansion.background import allow_background
 from actparse.model.expansion.roles import ArcKind, ArcRole
+from actparse.model.expansion.swaps import Swap, likely_swaps
 from actparse.model.task.task import Task
 
 # The rules that are open at some place in a graph, outermost first.
@@ -53,6 +54,8 @@ class _NodeCopy(NamedTuple):
     stage: _Stage
     # A cycle with no step yet cannot end, or the graph would have a loop that takes no time.
     fresh: bool = False
+    # The second step of this pair has been done, and the first is owed.
+    swap: Swap | None = None
 
 
 class _Expander:
@@ -74,10 +77,15 @@ class _Expander:
         self.copies: dict[_NodeCopy, int] = {}
         self.waiting: deque[tuple[_NodeCopy, Context]] = deque()
         self.entries: list[int] = []
+        self.swaps = likely_swaps(graph, self.settings.swaps_per_arc)
+        self.early_entries: dict[Swap, int] = {}
 
     def build(self) -> tuple[Graph, tuple[ArcRole, ...]]:
         for arc in range(len(self.grammar.arc_action)):
             self._grammar_arc(arc)
+        for swaps in self.swaps.values():
+            for swap in swaps:
+                self._early_step(swap)
         self._hub()
         self._cycle()
         while self.waiting:
@@ -87,8 +95,8 @@ class _Expander:
     def _grammar_arc(self, arc: int) -> None:
         """The arc's step, and the ways to go on from it, to repeat it and to jump."""
         link, rates = self.builder.link, self.rates
-        context = self.grammar.arc_rules[arc]
-        first, last = self._step(self.grammar.actions[self.grammar.arc_action[arc]], context)
+        context, action = self.grammar.arc_rules[arc], self._action(arc)
+        first, last = self._step(action, context)
         self.entries.append(first)
         onward = _NodeCopy(int(self.grammar.arc_exit[arc]), _Stage.BEFORE_GAP)
         link(last, self._copy(onward, context), 1 - rates.repeat - rates.jump)
@@ -96,19 +104,38 @@ class _Expander:
         link(last, self._way_out(context), rates.jump)
         link(self._way_in(context), first, 1 / len(self.grammar.arc_action))
 
-    def _step(self, action: str, context: Context) -> tuple[int, int]:
+    def _early_step(self, swap: Swap) -> None:
+        """The second step of a pair, done in the place of the first."""
+        context = self.grammar.arc_rules[swap.first]
+        first, last = self._step(self._action(swap.second), context, spare=True)
+        self.early_entries[swap] = first
+        onward = _NodeCopy(int(self.grammar.arc_exit[swap.first]), _Stage.BEFORE_GAP, swap=swap)
+        self.builder.link(last, self._copy(onward, context))
+
+    def _late_step(self, here: int, swap: Swap) -> None:
+        """The first step of a pair, done in the place of the second."""
+        context = self.grammar.arc_rules[swap.second]
+        first, last = self._step(self._action(swap.first), context, spare=True)
+        self.builder.link(here, first)
+        onward = _NodeCopy(int(self.grammar.arc_exit[swap.second]), _Stage.BEFORE_GAP)
+        self.builder.link(last, self._copy(onward, context))
+
+    def _action(self, arc: int) -> str:
+        return self.grammar.actions[self.grammar.arc_action[arc]]
+
+    def _step(self, action: str, context: Context, *, spare: bool = False) -> tuple[int, int]:
         """One step of `action`, as a rule of that name. Returns its first and last nodes."""
         link, count = self.builder.link, self.phases.get(action, 1)
         inside = (*context, action)
         first, last = self.builder.opening(action), self.builder.closing(action)
-        roles = [ArcRole(ArcKind.PHASE, action, phase, count) for phase in range(count)]
+        roles = [ArcRole(ArcKind.PHASE, action, phase, count, spare) for phase in range(count)]
         if action == BACKGROUND:
             roles = [ArcRole(ArcKind.GAP)]
         phases = [self._arc(role, inside) for role in roles]
         link(first, phases[0][0])
         link(phases[-1][1], last)
         pausing = 0.0
-        if self.pauses and count > 1:
+        if self.pauses and count > 1 and not spare:
             pausing = self.rates.pause
             stop, resume = self._arc(ArcRole(ArcKind.PAUSE, action), inside)
             for (_, done), (following, _) in pairwise(phases):
@@ -130,11 +157,13 @@ class _Expander:
         self.builder.link(exit_, last)
         return first, last
 
-    def _gap(self, node: int, action: str, rate: float, context: Context) -> int:
+    def _gap(
+        self, node: int, action: str, rate: float, context: Context, *, spare: bool = False
+    ) -> int:
         """The node reached from `node` after the background that may precede `action`."""
         if not rate:
             return node
-        background = self._lone_arc(ArcRole(ArcKind.GAP, action), context)
+        background = self._lone_arc(ArcRole(ArcKind.GAP, action, spare=spare), context)
         return allow_background(self.builder, node, background, rate)
 
     def _copy(self, copy: _NodeCopy, context: Context = ()) -> int:
@@ -145,26 +174,35 @@ class _Expander:
 
     def _leave(self, copy: _NodeCopy, context: Context) -> None:
         """Wire what happens at one copy of a node of the grammar, and the ways on from it."""
-        link, (node, stage, fresh) = self.builder.link, copy
+        link, (node, stage, fresh, swap) = self.builder.link, copy
         here = self._closing(self.copies[copy], self.closed[node])
         if node == self.grammar.final:
             link(here, self.finished, 0.0 if fresh else 1.0)
             return
         context = tuple(rule for rule in context if rule not in self.closed[node])
         if stage is _Stage.BEFORE_GAP and (self.opened[node] or node in self.arc_from):
-            here = self._gap(here, self.next_actions[node], self.gap_rates[node], context)
+            action, rate = self.next_actions[node], self.gap_rates[node]
+            here = self._gap(here, action, rate, context, spare=swap is not None)
             stage = _Stage.AFTER_GAP
         here = self._opening(here, self.opened[node])
-        if node in self.arc_from:
-            self._enter_or_skip(here, self.arc_from[node], stage, fresh)
+        if node in self.arc_from and swap:
+            self._late_step(here, swap)
+        elif node in self.arc_from:
+            self._enter(here, self.arc_from[node], stage, fresh)
         for index in range(self.links_from[node], self.links_from[node + 1]):
-            onward = _NodeCopy(int(self.grammar.link_target[index]), stage, fresh)
-            link(here, self._copy(onward, context), np.exp(self.grammar.link_weight[index]))
+            onward = _NodeCopy(int(self.grammar.link_target[index]), stage, fresh, swap)
+            if not swap:
+                link(here, self._copy(onward, context), np.exp(self.grammar.link_weight[index]))
+            elif onward.node in swap.between:
+                link(here, self._copy(onward, context))
 
-    def _enter_or_skip(self, here: int, arc: int, stage: _Stage, fresh: bool) -> None:
-        """Leaving out two steps in a row takes a jump."""
+    def _enter(self, here: int, arc: int, stage: _Stage, fresh: bool) -> None:
+        """Do the step, skip it or swap it. Leaving out two steps in a row takes a jump."""
         skip = 0.0 if stage is _Stage.AFTER_SKIP else self.rates.skip
-        self.builder.link(here, self.entries[arc], 1 - skip)
+        swaps = {swap: self.rates.swap * swap.chance for swap in self.swaps.get(arc, ())}
+        self.builder.link(here, self.entries[arc], 1 - skip - sum(swaps.values()))
+        for swap, chance in swaps.items():
+            self.builder.link(here, self.early_entries[swap], chance)
         if skip:
             past = _NodeCopy(int(self.grammar.arc_exit[arc]), _Stage.AFTER_SKIP, fresh)
             self.builder.link(here, self._copy(past), skip)

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.data.clock import Clock
-from actparse.data.segments import BACKGROUND
-from actparse.data.step_scores import StepScores
+from actparse.data.records import SignalStatus
+from actparse.data.segments import BACKGROUND, UNKNOWN
+from actparse.data.step_scores import SIGNAL_NAMES, UNFAMILIAR, StepScores
+from actparse.detectors.monitor.monitor import SignalMonitor
+from actparse.detectors.monitor.stream import MonitorStream
 from actparse.detectors.protocol import CausalDetector
 from actparse.inference.online.decoder import OnlineDecoder
 from actparse.inference.online.history import FrameEstimate, SegmentHistory
 from actparse.model.expansion.columns import ColumnSource
 from actparse.model.expansion.graph import expand
 from actparse.model.live.task import LiveTask, expanded_live_task
+from actparse.model.schema import Schema
+from actparse.model.support import LiveSupport
 from actparse.model.task.task import Task
 
 _BLOCK_FRAMES = 4096
 _HANDED_STEPS = 16
+_LEAST_KEPT_FRAMES = 512
 
 
 class FilterEstimator:
@@ -29,15 +36,26 @@ class FilterEstimator:
     the frame's other scores are `waiting`, so the decoder runs that many frames behind.
     """
 
-    def __init__(self, task: LiveTask, detector: CausalDetector, actions: tuple[str, ...]) -> None:
+    def __init__(
+        self, task: LiveTask, detector: CausalDetector, schema: Schema, monitor: SignalMonitor
+    ) -> None:
         self.stream, self.decoder = detector.stream(), task.decoder()
         self.waiting: deque[Floats] = deque()
         self.strict_history = SegmentHistory(task.actions, Clock())
-        self._task, self._actions = task, actions
+        self.monitor = MonitorStream(monitor, schema.channels)
+        self.support = None
+        if task.expanded is not None:
+            self.support = LiveSupport(task.expanded.task, max(task.lag, _LEAST_KEPT_FRAMES))
+        self.background_frames = 0
+        self._task, self._actions = task, schema.actions
 
     def update(self, values: Floats) -> FrameEstimate:
         """Take the model's next frame. The estimate is of the latest that is fully scored."""
+        values, code = self.monitor.update(values)
         raw = self.stream.update(values)
+        if self.support is not None:
+            raw = replace(raw, signal=np.array([code])) if code else raw
+            self.support.append(raw)
         scores = self._task.to_engine(raw)
         self.waiting.append(scores.frames)
         if len(self.waiting) <= raw.start_delay:
@@ -47,7 +65,13 @@ class FilterEstimator:
             self.waiting.popleft(), scores.starts, scores.ends, intervals
         )
         places = self._task.places
-        return estimate if places is None else self._of_strict_task(estimate, places)
+        return self._doubted(estimate) if places is None else self._of_strict_task(estimate, places)
+
+    def signal(self) -> SignalStatus:
+        """Whether the signal can be read now."""
+        status = self.monitor.status
+        doubted = not status and self.monitor.doubt_of_background(self.background_frames) > 0.5
+        return SIGNAL_NAMES[UNFAMILIAR if doubted else status]
 
     def caught_up(self) -> OnlineDecoder:
         """A decoder that has reached the latest frame, with the boundaries to come unobserved."""
@@ -57,6 +81,15 @@ class FilterEstimator:
         decoder.restore(self.decoder.snapshot())
         decoder.update(np.concatenate(self.waiting), None, None)
         return decoder
+
+    def _doubted(self, estimate: FrameEstimate) -> FrameEstimate:
+        self.background_frames = (self.background_frames + 1) * (estimate.action == BACKGROUND)
+        if self.monitor.status == UNFAMILIAR:
+            doubt = 1.0
+        elif not (doubt := self.monitor.doubt_of_background(self.background_frames)):
+            return estimate
+        action = UNKNOWN if doubt > 0.5 else estimate.action
+        return estimate._replace(action=action, probabilities=estimate.probabilities * (1 - doubt))
 
     def _of_strict_task(self, estimate: FrameEstimate, places: Ints) -> FrameEstimate:
         """A strict task can finish, and whatever follows is background.
@@ -76,7 +109,7 @@ class FilterEstimator:
 def filter_probabilities(task: Task, scores: StepScores) -> Floats:
     """(T, actions): a tracker's probabilities after each frame of causal scores, in one call."""
     decoder = expanded_live_task(task, lag=1).decoder()
-    source = ColumnSource(expand(task, live=True).columns, scores)
+    source = ColumnSource(expand(task, live=True).columns, scores.on_time())
     scored = max(len(scores) - scores.start_delay, 0)
     rows = [np.tile(_only_background(task.actions), (len(scores) - scored, 1))]
     for begin in range(0, scored, _BLOCK_FRAMES):

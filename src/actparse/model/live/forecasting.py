@@ -12,7 +12,8 @@ from typing import Self
 from actparse import snapshots
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
-from actparse.data.records import Deviation, Event
+from actparse.data.records import Deviation, Event, SignalStatus
+from actparse.detectors.monitor.monitor import SignalMonitor
 from actparse.detectors.protocol import CausalDetector, Resumable
 from actparse.errors import ModelFileError, UsageError
 from actparse.inference.forecast import Forecast
@@ -44,6 +45,9 @@ class _TrackerState:
     waiting: list[Floats]
     decoder: Stored
     monitor: MonitorState
+    signal: Stored
+    support: Stored
+    background_frames: Count
 
 
 class ForecastingTracker(ModelTracker):
@@ -66,7 +70,14 @@ class ForecastingTracker(ModelTracker):
 
     _estimator: FilterEstimator
 
-    def __init__(self, schema: Schema, task: LiveTask, detector: CausalDetector) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        task: LiveTask,
+        detector: CausalDetector,
+        monitor: SignalMonitor | None = None,
+    ) -> None:
+        self._signal_monitor = monitor or SignalMonitor()
         self._use(schema, task, detector)
         super().__init__(schema, self._new_estimator, task.tracking)
 
@@ -120,6 +131,9 @@ class ForecastingTracker(ModelTracker):
             waiting=list(estimator.waiting),
             decoder=estimator.decoder.snapshot(),
             monitor=self._monitor.state if self._monitor else MonitorState(),
+            signal=estimator.monitor.snapshot(),
+            support=estimator.support.snapshot() if estimator.support else {},
+            background_frames=estimator.background_frames,
         )
         return store(state)
 
@@ -201,17 +215,29 @@ class ForecastingTracker(ModelTracker):
 
     def _use(self, schema: Schema, task: LiveTask, detector: CausalDetector) -> None:
         self._task, self._detector = task, detector
-        self._new_estimator = partial(FilterEstimator, task, detector, schema.actions)
+        self._new_estimator = partial(FilterEstimator, task, detector, schema, self._signal_monitor)
 
     def _begin(self) -> None:
         super()._begin()
-        expanded = self._task.expanded
-        self._monitor = None if expanded is None else DeviationMonitor(expanded, self._task.lag)
+        expanded, support, self._monitor = self._task.expanded, self._estimator.support, None
+        if expanded is not None and support is not None:
+            self._monitor = DeviationMonitor(expanded, self._task.lag, support)
+            self._history.is_observed = support.is_observed
+            self._history.announces_unobserved = not expanded.task.settings.checks_support
 
-    def _new_deviations(self, events: Sequence[Event]) -> Sequence[Deviation]:
-        if self._monitor is None:
-            return ()
-        return self._monitor.update(self._history, self._estimator.decoder, bool(events))
+    def _check_deviations(
+        self, events: Sequence[Event], new: list[Deviation], withdrawn: list[Deviation]
+    ) -> None:
+        if self._monitor and self._monitor.is_due(
+            self._history, self._estimator.decoder, bool(events)
+        ):
+            sure, overturned = self._monitor.check(self._history, self._estimator.decoder)
+            # One that came and went within one update was never sent.
+            withdrawn += [each for each in overturned if each not in new]
+            new[:] = [each for each in new if each not in overturned] + sure
+
+    def _signal(self) -> SignalStatus:
+        return self._estimator.signal()
 
     def _restore(self, state: _TrackerState) -> None:
         """Replace every part, and change none, so that a failure can be undone."""
@@ -227,6 +253,10 @@ class ForecastingTracker(ModelTracker):
         self._estimator.decoder.restore(state.decoder)
         self._estimator.strict_history.restore(state.strict_history)
         self._estimator.waiting.extend(state.waiting)
+        self._estimator.monitor.restore(state.signal)
+        self._estimator.background_frames = state.background_frames
+        if self._estimator.support:
+            self._estimator.support.restore(state.support)
         if self._monitor:
             self._monitor.state = state.monitor
 

@@ -59,7 +59,7 @@ def expanded_live_task(task: Task, *, lag: int | None = None, pace: bool = False
     """Cycle after cycle of `task`, from any point of it and with any deviations."""
     expanded, settings = expand(task, live=True), task.settings
     if expanded.parser not in _graphs:
-        nominal = Parser(expanded.nominal_graph, expanded.durations).network
+        nominal = expanded.nominal.network
         _graphs[expanded.parser] = DecodingGraph(expanded.parser.network, expanded.labels, nominal)
     if lag is None:
         usual_lag = settings.lag_steps * task.timing.usual

@@ -9,7 +9,7 @@ import numpy as np
 
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
-from actparse.data.records import Deviation, Event, State
+from actparse.data.records import Deviation, Event, SignalStatus, State
 from actparse.inference.online.history import FrameEstimate, SegmentHistory
 from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
 from actparse.model.live.clock import LiveClock
@@ -90,15 +90,23 @@ class ModelTracker:
         frames = [filler] * placement.before + [frame] * placement.used
         events: list[Event] = []
         deviations: list[Deviation] = []
+        withdrawn: list[Deviation] = []
         for seen, each in enumerate(frames, self._time.frames - len(frames) + 1):
             self._estimate = self._estimator.update(each)
             events += (fresh := self._history.update(self._estimate, seen))
-            deviations += self._new_deviations(fresh)
+            self._check_deviations(fresh, deviations, withdrawn)
         self._latest = frame
         index = self._time.frames - 1
         now = clock.seconds(index) if time is None else time
         return self._estimate.state(
-            self.actions, index, now, self._history.segments, events, deviations
+            self.actions,
+            index,
+            now,
+            self._history.segments,
+            events,
+            deviations,
+            withdrawn,
+            self._signal(),
         )
 
     def _begin(self) -> None:
@@ -108,6 +116,10 @@ class ModelTracker:
         self._latest = self._converter.missing
         self._estimate = FrameEstimate(None, np.zeros(len(self.actions)), 0.0)
 
-    def _new_deviations(self, events: Sequence[Event]) -> Sequence[Deviation]:
-        """Departures from the task that became clear with the frame that gave `events`."""
-        return ()
+    def _check_deviations(
+        self, events: Sequence[Event], new: list[Deviation], withdrawn: list[Deviation]
+    ) -> None:
+        """Add the deviations that the frame which gave `events` makes sure, or overturns."""
+
+    def _signal(self) -> SignalStatus:
+        return "missing" if np.isnan(self._latest).all() else "ok"

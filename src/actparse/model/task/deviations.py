@@ -64,17 +64,31 @@ def align_steps(
 
 
 def shares_with(
-    deviations: Sequence[DeviationSpan], others: Iterable[Sequence[DeviationSpan]], slack: float
+    deviations: Sequence[DeviationSpan],
+    others: Iterable[Sequence[DeviationSpan]],
+    slack: float,
+    *,
+    either_swapped: bool,
 ) -> list[float]:
-    """For each deviation, the share of the `others` that have one like it within `slack` frames."""
+    """For each deviation, the share of the `others` that have one like it within `slack` frames.
+
+    With `either_swapped`, it is the same swap whichever of its steps is named.
+    """
+
+    def name(deviation: DeviationSpan) -> tuple[str, str]:
+        return (
+            deviation.kind,
+            "" if either_swapped and deviation.kind == "swapped" else deviation.label,
+        )
+
     votes, voters = [0] * len(deviations), 0
     for other in others:
         voters += 1
         spans: dict[tuple[str, str], list[DeviationSpan]] = defaultdict(list)
         for deviation in other:
-            spans[deviation.kind, deviation.label].append(deviation)
-        for index, (kind, label, start, end) in enumerate(deviations):
-            alike = spans[kind, label]
+            spans[name(deviation)].append(deviation)
+        for index, wanted in enumerate(deviations):
+            alike, start, end = spans[name(wanted)], wanted.start, wanted.end
             nearest = bisect_left(alike, start - slack, key=lambda deviation: deviation.end)
             votes[index] += nearest < len(alike) and alike[nearest].start <= end + slack
     return [count / voters for count in votes]

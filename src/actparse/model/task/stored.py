@@ -132,6 +132,7 @@ class StoredTask:
     examples: dict[str, Count]
     notes: tuple[str, ...]
     settings: ParseSettings
+    stride: Annotated[int, Meta(ge=1, le=1024)]
 
     @classmethod
     def of(cls, task: Task) -> Self:
@@ -146,6 +147,7 @@ class StoredTask:
             dict(task.examples),
             task.notes,
             task.settings,
+            task.stride,
         )
 
     def restored(self) -> Task:
@@ -155,7 +157,8 @@ class StoredTask:
         require(set(graph.actions) <= set(actions) and UNKNOWN not in actions, "list of actions")
         require(timing.gap_rates.keys() == timing.lengths.keys(), "rates of gaps")
         require(set(graph.rules).isdisjoint(actions), "list of rules")
-        require(self.rates.repeat + self.rates.jump < 1, "rates of deviation")
+        rates = self.rates
+        require(max(rates.repeat + rates.jump, rates.skip + rates.swap) < 1, "rates of deviation")
         return Task(
             actions,
             self.grammar,
@@ -166,4 +169,5 @@ class StoredTask:
             self.examples,
             self.notes,
             self.settings,
+            self.stride,
         )

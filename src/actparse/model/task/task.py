@@ -20,7 +20,8 @@ class Task:
 
     `graph` is the grammar's, with learned weights. `phases` is the number of equal parts of a step
     that the detector scores apart. `examples` counts each action's segments in training, and
-    `notes` says where those labels disagreed with a given grammar.
+    `notes` says where those labels disagreed with a given grammar. Whole recordings are parsed in
+    cells of `stride` frames.
     """
 
     actions: tuple[str, ...]
@@ -32,10 +33,20 @@ class Task:
     examples: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     settings: ParseSettings = DEFAULT_PARSING
+    stride: int = 1
 
     def with_phases(self, phases: int) -> Task:
         """The same task, for scores with another number of phases."""
         return replace(self, phases=phases)
+
+    @property
+    def in_cells(self) -> Task:
+        """The same task, with one frame for each cell."""
+        return self if self.stride == 1 else self._coarse
+
+    @cached_property
+    def _coarse(self) -> Task:
+        return replace(self, timing=self.timing.in_cells(self.stride), stride=1)
 
     @cached_property
     def grammar(self) -> Grammar:

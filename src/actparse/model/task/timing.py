@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -44,3 +44,19 @@ class TaskTiming:
     def usual(self) -> float:
         """The length of a usual step: the median of the actions' medians."""
         return float(np.median([length.median for length in self.lengths.values()]))
+
+    @cached_property
+    def cycle(self) -> float:
+        """Roughly how long a cycle lasts: each action once, and no longer than a recording."""
+        return min(sum(length.median for length in self.lengths.values()), self.recording_mean)
+
+    def in_cells(self, stride: int) -> TaskTiming:
+        """The same, counted in cells of `stride` frames."""
+        lengths, gaps = (
+            {action: StepLength(median / stride, spread) for action, (median, spread) in at.items()}
+            for at in (self.lengths, self.gaps)
+        )
+        idle, recording = (
+            max(mean / stride, 2.0) for mean in (self.idle_mean, self.recording_mean)
+        )
+        return replace(self, lengths=lengths, gaps=gaps, idle_mean=idle, recording_mean=recording)

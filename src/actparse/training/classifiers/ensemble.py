@@ -24,8 +24,8 @@ def train_ensembles(data: TrainingSet, codes: Ints, stage: str) -> dict[int, Ens
     train = _FoldTrainer(
         codes.take(columns, axis=1),
         columns,
-        data.row_targets,
-        data.row_folds,
+        data.rows.targets,
+        data.rows.folds,
         data.heads,
         len(folds),
         data.settings.classifiers,

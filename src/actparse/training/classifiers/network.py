@@ -24,11 +24,14 @@ def train_network(
 
     `classes` is (heads, rows), counted within each head, and -1 where a head skips the row.
     """
+    classes, places = _by_first_appearance(classes, heads)
     count, decay = settings.batch, np.float32(settings.weight_decay)
     inputs = np.ones((len(codes), len(columns) + 1), np.float32)
     inputs[:, :-1] = as_inputs(codes)
     shapes = (inputs.shape[1], settings.hidden), (settings.hidden + 1, heads[-1].stop)
     first, second = (rng.standard_normal(s, np.float32) / np.float32(s[0] ** 0.5) for s in shapes)
+    for head, wanted in zip(heads, classes, strict=True):
+        second[:, head.start + wanted.max(initial=-1) + 1 : head.stop] = 0
     moments = [np.zeros((2, weights.size), np.float32) for weights in (first, second)]
     # Sliding over one table of random numbers is much cheaper than drawing them for each batch.
     size = (4 * count, inputs.shape[1])
@@ -51,7 +54,23 @@ def train_network(
         rate = np.float32(settings.learning_rate * min((update + 1) / 20, 1 - update / updates))
         _adam(first.ravel(), (batch.T @ behind).ravel(), moments[0], rate, decay)
         _adam(second.ravel(), (hidden.T @ errors).ravel(), moments[1], rate, decay)
-    return Perceptrons(columns[None].astype(np.int64), first[None], second[None]).astype(np.float16)
+    return Perceptrons(
+        columns[None].astype(np.int64), first[None], second.take(places, axis=1)[None]
+    ).astype(np.float16)
+
+
+def _by_first_appearance(classes: Ints, heads: Sequence[slice]) -> tuple[Ints, Ints]:
+    """`classes` numbered as they first come, and each old column's new place.
+
+    What is learned then does not depend on how the classes' names sort.
+    """
+    renumbered, places = [], []
+    for head, wanted in zip(heads, classes, strict=True):
+        everything = np.append(wanted[wanted >= 0], np.arange(head.stop - head.start))
+        ranks = np.unique(everything, return_index=True)[1].argsort().argsort()
+        renumbered.append(np.append(ranks, -1)[wanted])
+        places.append(head.start + ranks)
+    return np.array(renumbered), np.concatenate(places)
 
 
 def _to_errors(logits: Floats, wanted: Ints) -> None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.errors import DataError, DurationError, GrammarError
 from actparse.grammar import Grammar
+from actparse.grammar.settings import DEFAULT_INDUCTION, InductionSettings
 from actparse.grammar.weights import learn_weights
 from actparse.model.settings import DEFAULT_PARSING, ParseSettings
 from actparse.model.task.task import Task
@@ -27,6 +28,7 @@ def learn_task(
     names: Sequence[str] = (),
     settings: TaskSettings = DEFAULT_TASK,
     parse_settings: ParseSettings = DEFAULT_PARSING,
+    induction_settings: InductionSettings = DEFAULT_INDUCTION,
 ) -> Task:
     """Learn from the segments that cover each recording. `names` are the recordings'.
 
@@ -40,8 +42,8 @@ def learn_task(
     if grammar is not None:
         _check_names(grammar, actions)
     timing, orders = learn_timing(labels, actions, settings), step_orders(labels, grammar)
-    chosen = grammar or _induced(orders)
-    graph, rates = learn_weights(chosen, orders), settings.least_rates
+    chosen = grammar or _induced(orders, induction_settings)
+    graph, rates = learn_weights(chosen, orders, settings=induction_settings), settings.least_rates
     task = Task(
         tuple(actions), str(chosen), graph, rates, timing, phases, examples, settings=parse_settings
     )
@@ -85,10 +87,10 @@ def task_from_durations(
     )
 
 
-def _induced(orders: Sequence[Sequence[str]]) -> Grammar:
+def _induced(orders: Sequence[Sequence[str]], settings: InductionSettings) -> Grammar:
     from actparse.grammar.induction import induce  # Slow to import, and often not needed.
 
-    return induce([order for order in orders if order])
+    return induce([order for order in orders if order], settings=settings)
 
 
 def _check_names(grammar: Grammar, actions: Sequence[str]) -> None:

@@ -34,6 +34,7 @@ def learn_rates(
         skip=rate(counts["skipped"] + counts["swapped"], least.skip),
         repeat=rate(counts["repeated"], least.repeat),
         jump=rate(counts["swapped"] + counts["extra"], least.jump),
+        swap=rate(counts["swapped"], least.swap),
     )
 
 

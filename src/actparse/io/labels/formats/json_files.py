@@ -21,7 +21,7 @@ from actparse.io.names import tidy
 from actparse.io.text import as_data_errors
 
 _EDGES = (("start", "end"), ("start_frame", "end_frame"))
-_SEGMENT_FIELDS = {*_EDGES[0], *_EDGES[1], "label", "confidence"}
+_SEGMENT_FIELDS = {*_EDGES[0], *_EDGES[1], "label", "confidence", "observed"}
 
 
 def read_json(path: Path, recordings: Container[str]) -> list[Labelling]:
