@@ -60,6 +60,8 @@ def chain(request):
         ("- a ?:20 d f - a b c d ? - a b c d f -", "(a?df:u) (abcd:u) abcdf:p"),
         ("- a b c ?:99 b c d f - a b -!:99 a b c d f -", "(abc:u) (bcdf:u) (ab:u) (abcdf:u)"),
         ("- a b -! d f -", "abdf:u"),
+        ("- a b -!:999 c d f - a -!:35 f - a -!:99 f -", "(abcdf:u) (af:u) (a:u) (f:u)"),
+        ("- a b c d f ?:99 a b c d f:3 ?:99", "abcdf:p (abcdf:u)"),
     ],
 )
 def test_cycles_and_verdicts(chain, text, expected):
@@ -183,3 +185,11 @@ def test_needed_steps_are_told_in_a_cycle_of_any_length():
     task = task_of("T -> a (b c? d)+ f", "- a b c d f -")
     [cycle] = cycles_of(task, "- a " + "b c d " * 60 + "f -", checks=dict.fromkeys("abcdf", 0.0))
     assert cycle.unchecked == ("a", "b", "d", "f")
+
+
+def test_known_whole_cycles_are_not_cut_off(lamp_model):
+    recording = ap.simulate.assembly(1, seed=9)[0]
+    trimmed = recording.values[recording.labels[1].start : recording.labels[-2].end]
+    [cut] = lamp_model.parse(trimmed).cycles
+    [whole] = lamp_model.parse(trimmed, known=ap.Known(whole=True)).cycles
+    assert (cut.complete, whole.complete, whole.verdict) == (False, True, "pass")

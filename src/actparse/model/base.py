@@ -127,8 +127,12 @@ class Model(ABC):
         else:
             result = self._parse(conformed, given.clock, len(given))
         result.set_measured(np.logical_not(np.isnan(conformed.values).all(axis=1)))
-        stretch = len(given) / len(conformed)
-        result.find_cycles = partial(self._cycle_finder.find, checks=self.checks, stretch=stretch)
+        result.find_cycles = partial(
+            self._cycle_finder.find,
+            checks=self.checks,
+            stretch=len(given) / len(conformed),
+            whole=bool(known and known.whole),
+        )
         return result
 
     @abstractmethod

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from actparse.data.segments import BACKGROUND, TimedSegment
 from actparse.grammar.alignment import Alignment, align
 from actparse.model.cycles.pattern import CyclePattern
+
+# No cycle is done in less than this share of the shortest usual one.
+_FASTEST_CYCLE = 0.75
 
 
 class Attempt(NamedTuple):
@@ -55,6 +58,35 @@ def divide(
         for a, b in pairwise(sorted({0, *cuts, len(steps)}))
     ]
     return [each for each in attempts if set(each.labels) != {BACKGROUND}]
+
+
+def rejoin(
+    pattern: CyclePattern, parts: Iterable[Sequence[Attempt]], lengths: Mapping[str, float]
+) -> list[Attempt]:
+    """The attempts of parts that outages separate, with each cycle that spans one as one.
+
+    It does if the work goes on just where it stopped, or further on and too soon for another cycle.
+    """
+    attempts: list[Attempt] = []
+    for first, *others in filter(None, parts):
+        if attempts:
+            before = attempts[-1]
+            both = Attempt([*before.steps, *first.steps], before.open_start, first.open_end)
+            apart, joined = (_left_out(pattern, *x) for x in ([before, first], [both]))
+            hidden = sum(lengths.get(label, 0) for label in joined or ())
+            spare = first.steps[0].start - before.steps[-1].end - hidden
+            is_soon = spare < _FASTEST_CYCLE * pattern.missing_time((), lengths)
+            if joined is not None and (is_soon or joined == apart):
+                attempts.pop()
+                first = both
+        attempts += [first, *others]
+    return attempts
+
+
+def _left_out(pattern: CyclePattern, *attempts: Attempt) -> list[str] | None:
+    """The steps that the attempts skip, or None if any is out of turn."""
+    edits = [edit for x in attempts for edit in pattern.align(x.labels, *x[1:]).edits]
+    return [x.label for x in edits] if all(x.kind == "skipped" for x in edits) else None
 
 
 def _is_part(pattern: CyclePattern, labels: tuple[str, ...], **open_ends: float) -> bool:

@@ -7,7 +7,7 @@ import statistics
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 from actparse.caching import cached_property
@@ -19,13 +19,13 @@ from actparse.grammar import Grammar
 from actparse.grammar.graph import Graph
 from actparse.grammar.names import fresh_names
 from actparse.grammar.tree import Action, Choice, Repeat
-from actparse.model.cycles.dividing import Attempt, divide
+from actparse.model.cycles.dividing import Attempt, divide, rejoin
 from actparse.model.cycles.pattern import CyclePattern
 from actparse.model.cycles.verdicts import CycleEvidence
 from actparse.model.settings import DEFAULT_PARSING, ParseSettings
 from actparse.model.task.task import Task
 
-# A step at a recording's edge that is shorter than this quantile of its lengths was cut.
+# A step at the edge of what was seen that is shorter than this quantile of its lengths was cut.
 _SHORTEST_WHOLE = 0.1
 # Idle time of up to this many usual steps at a recording's edge may be a gap within a cycle.
 _LONGEST_GAP_STEPS = 1.5
@@ -72,31 +72,30 @@ class CycleFinder:
         if not steps:
             return []
         pattern = self._pattern or CyclePattern(_any_order(steps))
-        lengths = self._medians or {x.label: (x.end - x.start) / stretch for x in steps}
-        usual = stretch * statistics.median(lengths.values())
-        shortest_cycle = stretch * sum(lengths.get(x, 0) for x in pattern.align(()).left_out)
+        lengths = {action: stretch * median for action, median in self._medians.items()}
+        lengths = lengths or {step.label: step.end - step.start for step in steps}
+        usual = statistics.median(lengths.values())
         blind = [segment for segment in segments if _is_blind(segment)]
         # So long an outage could hide the end of one cycle and the start of the next.
-        least = max(shortest_cycle / 2, 2 * usual) if self.grammar else math.inf
-        outages = [segment for segment in blind if segment.end - segment.start >= least]
+        least = max(pattern.missing_time((), lengths) / 2, 2 * usual) if self.grammar else math.inf
+        outages = {segment for segment in blind if segment.end - segment.start >= least}
         skips = {found.start for found in deviations if found.kind == "skipped"}
-        parts = list(self._parts(pattern, segments, set(outages), skips, usual))
-        unseen_until, unseen_from = {x.end for x in outages}, {x.start for x in outages}
+        parts = list(self._parts(pattern, segments, outages, skips, usual))
         if whole:
             parts[0] = parts[0]._replace(open_start=None)
             parts[-1] = parts[-1]._replace(open_end=None)
-        else:
-            unseen_until.update(x.start for x in segments[:1] if self._may_be_cut(x, stretch))
-            unseen_from.update(x.end for x in segments[-1:] if self._may_be_cut(x, stretch))
         restart = self.settings.restart_cost
-        attempts = [x for part in parts for x in divide(pattern, part, restart, usual)]
+        divided = [divide(pattern, part, restart, usual) for part in parts]
+        attempts = rejoin(pattern, divided, lengths)
+        cut_starts, cut_ends = self._cut_steps(segments, outages, stretch, whole)
         cycles = [
             CycleEvidence(
                 pattern,
                 attempt,
                 nearby,
-                first_cut=attempt.steps[0].start in unseen_until,
-                last_cut=attempt.steps[-1].end in unseen_from,
+                outages,
+                first_cut=attempt.steps[0] in cut_starts,
+                last_cut=attempt.steps[-1] in cut_ends,
             )
             for attempt, nearby in zip(attempts, _around(attempts, blind), strict=True)
         ]
@@ -142,14 +141,28 @@ class CycleFinder:
             if not is_outage and (steps := [x for x in part if x.label not in ignored]):
                 yield Attempt(steps, cut_cost(part[0]), cut_cost(part[-1]))
 
-    def _may_be_cut(self, edge: TimedSegment, stretch: float) -> bool:
-        """Whether a recording's first or last segment may be only part of a step."""
-        if edge.label in (BACKGROUND, UNKNOWN):
-            return False
-        if self.ends_idle or edge.label not in self.durations:
-            return self.ends_idle
-        shortest = self.durations[edge.label].quantile(_SHORTEST_WHOLE)
-        return edge.end - edge.start < stretch * shortest
+    def _cut_steps(
+        self,
+        segments: Sequence[TimedSegment],
+        outages: Collection[TimedSegment],
+        stretch: float,
+        whole: bool,
+    ) -> tuple[set[TimedSegment], set[TimedSegment]]:
+        """The steps whose start may not have been seen, and those whose end."""
+
+        def is_cut(step: TimedSegment, beyond: TimedSegment | None) -> bool:
+            if (whole if beyond is None else beyond not in outages) or step.label == BACKGROUND:
+                return False
+            # A step's length is only inferred where it runs into missing frames.
+            if self.ends_idle if beyond is None else beyond.label == BACKGROUND:
+                return True
+            duration = self.durations.get(step.label)
+            shortest = 0 if duration is None else duration.quantile(_SHORTEST_WHOLE)
+            return step.end - step.start < stretch * shortest
+
+        sides = [None, *segments[:-1]], [*segments[1:], None]
+        starts, ends = (set(compress(segments, map(is_cut, segments, side))) for side in sides)
+        return starts, ends
 
 
 def _any_order(steps: Sequence[TimedSegment]) -> Grammar:

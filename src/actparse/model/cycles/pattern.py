@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -68,6 +68,10 @@ class CyclePattern:
         ends = 0.0 if first else None, 0.0 if last < len(labels) else None
         without = self.align(labels[first:position] + labels[position + 1 : last], *ends)
         return len(without.edits) > len(self.align(labels[first:last], *ends).edits)
+
+    def missing_time(self, labels: tuple[str, ...], lengths: Mapping[str, float]) -> float:
+        """How long the steps take that these lack of a cycle. Of no steps, the shortest cycle."""
+        return sum(lengths.get(label, 0) for label in self.align(labels).left_out)
 
     def variant(self, arcs: Sequence[int]) -> str | None:
         """The alternatives that a path takes. Where the cycle is itself a choice, only that one."""

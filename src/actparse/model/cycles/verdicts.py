@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from actparse.caching import cached_property
@@ -29,13 +29,15 @@ def unchecked_steps(checks: Mapping[str, float]) -> list[str]:
 class CycleEvidence:
     """An attempt at a cycle, and what lies around it.
 
-    `blind` are the stretches in and next to it where the signal is unfamiliar or missing.
+    `blind` are the stretches in and next to it where the signal is unfamiliar or missing, and
+    `outages` all the long ones.
     `first_cut` and `last_cut` say whether its first and last steps were seen only in part.
     """
 
     pattern: CyclePattern
     attempt: Attempt
     blind: Sequence[TimedSegment]
+    outages: Collection[TimedSegment]
     first_cut: bool
     last_cut: bool
 
@@ -88,6 +90,11 @@ class CycleEvidence:
         return hidden
 
     @cached_property
+    def _seen_edits(self) -> list[Edit]:
+        hidden = {edit for edits in self._hidden.values() for edit in edits}
+        return [edit for edit in self.edits if edit not in hidden]
+
+    @cached_property
     def _is_cut_off(self) -> bool:
         return self.alignment.started_late or self.alignment.stopped_early
 
@@ -95,7 +102,7 @@ class CycleEvidence:
     def _gaps(self) -> list[str]:
         """Why its length is not that of a whole cycle."""
         lost = any(
-            len(edits) > (1 if self._is_inside(stretch) else 0)
+            len(edits) > 1 or stretch in self.outages if self._is_inside(stretch) else edits
             for stretch, edits in self._hidden.items()
         )
         left_out = sum(edit.kind == "skipped" for edit in self.edits)
@@ -115,25 +122,24 @@ class CycleEvidence:
         likely the sensor's. Deviations that read across a cut may blame steps that are in order.
         """
         hidden = {edit.label for edits in self._hidden.values() for edit in edits}
-        outages = [stretch for stretch, edits in self._hidden.items() if len(edits) > 1]
-        edited = {UNKNOWN, *(edit.label for edit in self.edits)}
+        lost = [stretch for stretch, edits in self._hidden.items() if len(edits) > 1]
+        edited = {edit.label for edit in self._seen_edits}
         return [
             found
             for found in self.deviations
             if found.kind in FAULTS
             and not (found.kind == "skipped" and found.label in hidden)
-            and not any(stretch.start <= found.start < stretch.end for stretch in outages)
-            and (found.label in edited or (self.edits and not self._is_cut_off))
+            and not any(stretch.start <= found.start < stretch.end for stretch in lost)
+            and (found.label in (UNKNOWN, *edited) or (edited and not self._is_cut_off))
         ]
 
     def _doubts(self) -> Iterator[str]:
         yield from self._gaps
-        hidden = {edit for edits in self._hidden.values() for edit in edits}
-        yield from (f"{edit.label} was not seen" for edit in self.edits if edit in hidden)
+        yield from (f"{x.label} was not seen" for edits in self._hidden.values() for x in edits)
         reported: Sequence[Deviation | Edit] = [
             found for found in self._faults if found.label != UNKNOWN
         ]
-        for fault in reported or [edit for edit in self.edits if edit not in hidden]:
+        for fault in reported or self._seen_edits:
             yield f"perhaps {'unknown' if fault.kind == 'extra' else fault.kind} {fault.label}"
         if any(stretch.label == UNKNOWN and self._is_inside(stretch) for stretch in self.blind):
             yield "part of the signal is unfamiliar"
