@@ -5,8 +5,8 @@ from actparse.extras import require
 for _module in ("starlette", "uvicorn", "websockets"):
     require(_module, extra="serve")
 
-from actparse.server.access import Access  # noqa: E402
 from actparse.server.app import create_app  # noqa: E402
 from actparse.server.running import Server  # noqa: E402
+from actparse.web.access import Access  # noqa: E402
 
 __all__ = ["Access", "Server", "create_app"]

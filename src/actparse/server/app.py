@@ -18,11 +18,11 @@ from actparse.data.recording import Recording
 from actparse.io.options import ReadOptions
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.server import sockets
-from actparse.server.access import Access, AccessMiddleware
 from actparse.server.page import live_page
 from actparse.server.player import RecordingPlayer
 from actparse.server.protocol import RequestError, error_message, stream_name
 from actparse.server.registry import MAX_STREAMS, StreamRegistry
+from actparse.web.access import Access, AccessMiddleware
 
 if TYPE_CHECKING:
     from actparse.model.base import Model

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from actparse.errors import ActparseError
+from actparse.web.access import RequestError
 
 VERSION = 1
 MAX_MESSAGE = 256 * 1024
@@ -15,15 +16,6 @@ MAX_NAME = 100
 DEFAULT_STREAM = "default"
 
 Message = dict[str, Any]
-
-
-class RequestError(ActparseError):
-    """A request cannot be served. `code` is the reason, for programs."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
 
 _Whole = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import socket
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
@@ -11,10 +10,11 @@ import uvicorn
 
 from actparse.data.recording import Recording
 from actparse.errors import UsageError
-from actparse.server.access import Access, is_loopback
 from actparse.server.app import create_app
 from actparse.server.protocol import MAX_MESSAGE
 from actparse.server.registry import MAX_STREAMS
+from actparse.web.access import Access, is_loopback
+from actparse.web.ports import listen
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
@@ -75,7 +75,7 @@ class Server:
             timeout_graceful_shutdown=2,
         )
         self._uvicorn = uvicorn.Server(config)
-        self._socket = _listen(host, port)
+        self._socket = listen(host, port)
 
     @property
     def url(self) -> str:
@@ -93,16 +93,3 @@ class Server:
     def stop(self) -> None:
         """End `run`, from any thread."""
         self._uvicorn.should_exit = True
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError) as error:
-        raise UsageError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host."
-        ) from error
-    # Connections inherit this. Without it, small replies wait for the client's acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -1,4 +1,4 @@
-"""Who may talk to the server."""
+"""Who may talk to a page's server. Needs the `serve` extra."""
 
 from __future__ import annotations
 
@@ -12,10 +12,17 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from actparse.errors import UsageError
-from actparse.server.protocol import RequestError, error_message
+from actparse.errors import ActparseError, UsageError
 
 SHORTEST_TOKEN = 16
+
+
+class RequestError(ActparseError):
+    """A request cannot be served. `code` is the reason, for programs."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,8 @@ class AccessMiddleware:
                 self.access.check(HTTPConnection(scope))
         except RequestError as error:
             status = 401 if error.code == "token" else 403
-            await JSONResponse(error_message(error), status)(scope, receive, send)
+            message = {"type": "error", "code": error.code, "message": str(error)}
+            await JSONResponse(message, status)(scope, receive, send)
         else:
             await self.app(scope, receive, send)
 
