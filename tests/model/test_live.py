@@ -160,3 +160,17 @@ def test_a_saved_tracker_resumes_exactly(lamp_model, recording, tmp_path):
         with pytest.raises(ap.ModelFileError):
             resumed.restore(tracker.snapshot() | damage)
     assert resumed.update(None).frame == 800
+
+
+def test_a_snapshot_remembers_how_the_source_marks_unseen_points():
+    grammar = ap.Grammar.from_text("Task -> nose_x nose_y")
+    model = ap.from_grammar(grammar, dict.fromkeys(grammar.actions, 8))
+    tracker, origin = model.track(), dict.fromkeys(grammar.actions, 0)
+    for k in range(3):
+        tracker.update({"nose_x": 0.5 + k / 100, "nose_y": 0.4})
+    tracker.update(origin)
+    resumed = model.track().restore(tracker.snapshot())
+    assert resumed.points.marks == [0]
+    np.testing.assert_array_equal(
+        resumed.update(origin).probabilities, tracker.update(None).probabilities
+    )

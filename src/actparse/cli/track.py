@@ -55,7 +55,11 @@ def track(
         tracker.snapshot()  # One that cannot be saved says so now, not when the stream ends.
     begin = None if resume is None else tracker.resume(resume).forecast().clock.origin
     reader = FrameReader(
-        model.channels, ReadOptions.of(reading), model_rate=model.rate, begin=begin
+        model.channels,
+        ReadOptions.of(reading),
+        model_rate=model.rate,
+        begin=begin,
+        points=tracker.points,
     )
     if source == "-" and sys.stdin.isatty():
         console.say(f"Waiting for rows of {', '.join(model.channels)}. Ctrl-D ends them.")

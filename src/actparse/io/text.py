@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -72,8 +72,11 @@ class Sheet:
 
     def decimal_mark(self, rows: Iterable[Sequence[str]]) -> str:
         """The decimal mark that `rows` show."""
+        given = list(chain.from_iterable(rows))
+        if self.separator == "," and "," not in "".join(given):  # The usual case, and quick.
+            return "."
         try:
-            return cells.decimal_mark((cell for row in rows for cell in row), self.separator)
+            return cells.decimal_mark(given, self.separator)
         except ValueError as error:
             raise DataError(
                 f"{self.path}: the comma in {str(error)!r} may mark decimals or thousands. "
@@ -118,8 +121,9 @@ def is_decoration(line: str) -> bool:
 
 def find_separator(head: Sequence[str]) -> str:
     """The character that splits most of the lines into the same number of cells."""
-    sample = [line for line in head if line.strip() and not is_decoration(line)]
-    unquoted = [re.sub(r'"[^"]*"', "", line) for line in sample[-30:]]
+    kept = (line for line in reversed(head) if line.strip() and not is_decoration(line))
+    sample = list(islice(kept, 30))[::-1]
+    unquoted = [re.sub(r'"[^"]*"', "", line) if '"' in line else line for line in sample]
     best, support = _NO_SEPARATOR, 0
     # Commas come last, since they also mark decimals.
     for separator in "\t;|,":

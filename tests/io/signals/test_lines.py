@@ -100,3 +100,28 @@ def test_true_and_false_are_numbers_and_other_words_are_no_confidence(write, for
     recording = read_recording(write("a.csv" if form is csv else "a.jsonl", text))
     assert_array_equal(recording.values[2:5], [[2.5, 2, 1, 1], [*[np.nan] * 3, 1], [4.5, 2, 1, 0]])
     assert_same_live(text, recording)
+
+
+def test_a_trailing_separator_adds_no_channel_to_rows_with_no_header(write):
+    text = "".join(f"{k}.5,{k % 3}.25,\n" for k in range(9))
+    recording = read_recording(write("a.csv", text))
+    assert recording.values.shape == (9, 2)
+    assert_array_equal([row.values for row in frames(text)], recording.values)
+
+
+def test_a_start_time_is_no_channels_name(write):
+    text = "1495437325.000000, IBI\n" + "".join(f"{0.8 * k:.3f},0.8\n" for k in range(9, 20))
+    with pytest.raises(DataError, match="has the start time"):
+        read_recording(write("IBI.csv", text))
+    with pytest.raises(DataError, match="has the start time"):
+        frames(text, ["IBI"])
+
+
+def test_remarks_and_a_header_are_no_data(write):
+    text = "// Start Time: Unknown\n// Update Rate: 100.0Hz\n// Flags: none\nPacketCounter\tAcc_X\n"
+    with pytest.raises(DataError, match="no rows of data"):
+        read_recording(write("shank.txt", text))
+
+
+def test_one_bad_stamp_among_the_first_casts_no_doubt_on_the_unit():
+    assert len(frames("time,x,y\n0,1,1\n50,1,1\n0.2,1,1\n0.3,1,1\n0.4,1,1\n")) == 5

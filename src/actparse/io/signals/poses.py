@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from actparse.arrays import Bools, Floats, Ints
+from actparse.arrays import Bools, Float64s, Floats, Ints
 
 # A point is missing below these. Probabilities are cut at a half, as MediaPipe does. The peaks of
 # heat maps are lower for good points too, and are cut where MMPose and MoveNet cut them.
@@ -28,6 +29,7 @@ _MARKS = frozenset((0.0, -1.0, -999.0, -9999.0, 9999.0))
 # A point that reaches a mark by a step this many times its last did not move there.
 _JUMP = 10
 _BLOCK_FRAMES = 1024
+_MOST_SCALES = 64
 # OpenPose lists x, y and a confidence for each point in turn.
 _OPENPOSE_LIST = re.compile(r"(.*keypoints_2d)[_.](\d+)")
 _FILLERS = {"pos", "position", "coord", "px", "pixel", "pixels", "mm"}
@@ -54,6 +56,18 @@ class _Points(NamedTuple):
     may_be_percent: Bools
 
 
+@dataclass
+class PointMemory:
+    """What a source's frames have shown of how it writes points. Its filters share one.
+
+    `scales` has, for each list of confidence columns, their highest values and whether any was
+    negative.
+    """
+
+    marks: list[float] = field(default_factory=list)
+    scales: dict[str, Float64s] = field(default_factory=dict)
+
+
 class PointFilter:
     """Makes unseen points missing, with their confidences, in frames with these `channels`.
 
@@ -61,11 +75,16 @@ class PointFilter:
     given at once, and live frames one by one. `markers` says that every x and y are a point's.
     """
 
-    def __init__(self, channels: Sequence[str], *, markers: bool = False) -> None:
+    def __init__(
+        self, channels: Sequence[str], *, markers: bool = False, memory: PointMemory | None = None
+    ) -> None:
         self._points = _find_points(tuple(channels), markers)
-        self._highest = np.zeros(len(self._points.confidences))
-        self._has_negatives = np.zeros(len(self._highest), bool)
-        self._marks: set[float] = set()
+        memory, confidences = memory or PointMemory(), self._points.confidences
+        self._marks, scales = memory.marks, np.zeros((2, len(confidences)))
+        key = "\n".join(channels[column] for column in confidences)
+        if key and (key in memory.scales or len(memory.scales) < _MOST_SCALES):
+            scales = memory.scales.setdefault(key, scales)
+        self._highest, self._negatives = scales
         self._recent: list[Floats] = []
 
     @property
@@ -96,10 +115,11 @@ class PointFilter:
         if (negative := given < 0).any():
             # -1 is DeepLabCut's mark for a point that it did not find.
             given[given == -1] = 0
-            self._has_negatives |= (negative & (given != 0)).any(axis=0)
-        self._highest = highest = np.fmax(self._highest, np.fmax.reduce(given))
+            self._negatives[(negative & (given != 0)).any(axis=0)] = 1
+        highest = np.fmax(self._highest, np.fmax.reduce(given), out=self._highest)
         scale = np.where(highest <= 2, 1, 100 * (points.may_be_percent & (highest > 10)))
-        usable = ~self._has_negatives & (highest <= 100) & ~(points.often_unset & (highest == 0))
+        is_unset = points.often_unset & (highest == 0)
+        usable = (self._negatives == 0) & (highest <= 100) & ~is_unset
         frames, columns = _places(given < np.where(usable, points.least * scale, -np.inf))
         return frames, points.owners[columns]
 
@@ -114,12 +134,12 @@ class PointFilter:
         marks = values[frames, axes[points, 0]]
         at_mark = (values[frames, axes[points, 2]] == marks) & np.isin(marks, list(_MARKS))
         frames, points, marks = frames[at_mark], points[at_mark], marks[at_mark]
-        if len(marks) and not self._marks.issuperset(np.unique(marks).tolist()):
+        if len(marks) and not np.isin(marks, self._marks).all():
             history = np.concatenate([*self._recent, values]) if self._recent else values
             for side in (-1, 1):
                 jumps = _jumps(history, frames + len(self._recent), axes[points], marks, side)
-                self._marks.update(np.unique(marks[jumps]).tolist())
-        used = np.isin(marks, list(self._marks))
+                self._marks += np.setdiff1d(marks[jumps], self._marks).tolist()
+        used = np.isin(marks, self._marks)
         return frames[used], points[used]
 
 

@@ -20,6 +20,7 @@ from actparse.io.signals.table import Table, Words
 
 # A first column that counts by one for this many rows is a counter, whatever its name.
 _SURE_COUNT = 100
+_FEW_STEPS = 4
 
 
 class TableSchema:
@@ -85,10 +86,12 @@ class TableSchema:
             return self.stated_ticks
         sample = np.asarray(self.columns.numbers(self.time)[:SAMPLE_ROWS], dtype=float)
         sample = sample[np.isfinite(sample)]
-        ticks = times.epoch_ticks(float(np.median(sample))) if len(sample) else 1.0
-        if not (steps := np.abs(np.diff(sample))).any():
+        ticks = times.epoch_ticks(_lower_median(sample)) if len(sample) else 1.0
+        steps = np.diff(sample)
+        # Among a few stamps, one wrong one makes most of the steps.
+        if not steps.any() or (len(steps) < _FEW_STEPS and steps.min() < 0 < steps.max()):
             return ticks
-        step = float(np.quantile(steps[steps > 0], 0.5, method="lower"))
+        step = _lower_median(np.abs(steps[steps != 0]))
         if times.counts_days(float(sample[0]), step):
             raise DataError(
                 f"{self.table.source} has time stamps such as {sample[0]:.6f}, which look like a "
@@ -240,3 +243,7 @@ class TableSchema:
         if is_axis or len(self.table) < _SURE_COUNT or len(self.candidates()) == 1:
             return False
         return not self.columns.is_blank(0) and bool((self.columns.steps(0) == 1).all())
+
+
+def _lower_median(numbers: Floats) -> float:
+    return float(np.sort(numbers)[(len(numbers) - 1) // 2])

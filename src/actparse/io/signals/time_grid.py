@@ -141,7 +141,7 @@ def fit_clock(frames: Ints | Floats, times: Floats) -> tuple[float, float]:
     noise = float(np.std((seconds - seconds.mean()) / period - centred))
     rate = _round_rate(1 / period, min(0.02 + 2 * noise, 0.25) / float(np.ptp(counts)))
     origins = seconds - counts / rate
-    origin = float(np.median(origins))
+    origin = float(np.sort(origins)[[(len(origins) - 1) // 2, len(origins) // 2]].mean())
     return rate, float(origins[0]) if abs(origin - origins[0]) * rate < 0.25 else origin
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -19,9 +20,11 @@ from actparse.errors import ModelFileError, UsageError
 from actparse.inference.forecast import Forecast
 from actparse.inference.online.history import FrameEstimate
 from actparse.io import archive
+from actparse.io.signals.poses import PointMemory
 from actparse.model.live.clock import LiveClock
 from actparse.model.live.deviations import DeviationMonitor, MonitorState
 from actparse.model.live.estimator import FilterEstimator
+from actparse.model.live.frames import FrameConverter
 from actparse.model.live.task import LiveTask
 from actparse.model.live.tracker import ModelTracker
 from actparse.model.schema import Schema
@@ -37,6 +40,7 @@ class _TrackerState:
     model: str
     lag: Count
     time: LiveClock
+    points: PointMemory
     latest: Floats
     estimate: FrameEstimate
     history: Stored
@@ -123,6 +127,7 @@ class ForecastingTracker(ModelTracker):
             model=self._fingerprint(),
             lag=self._task.lag,
             time=self._time,
+            points=deepcopy(self.points),
             latest=self._latest.copy(),
             estimate=self._estimate._replace(steps=None),
             history=self._history.snapshot(),
@@ -246,6 +251,7 @@ class ForecastingTracker(ModelTracker):
         require_shape(state.estimate.probabilities, (len(self.actions),), "probabilities")
         self._use(self._schema, replace(self._task, lag=state.lag), self._detector)
         self._time = state.time
+        self._converter = FrameConverter(self._schema.channels, state.points)
         self._begin()
         self._latest, self._estimate = self._converter.read(state.latest), state.estimate
         self._history.restore(state.history)

@@ -12,16 +12,16 @@ from actparse.arrays import Floats
 from actparse.errors import DataError
 from actparse.io.names import listed
 from actparse.io.signals.live.channels import ChannelPicker
-from actparse.io.signals.poses import PointFilter
+from actparse.io.signals.poses import PointFilter, PointMemory
 
 
 class FrameConverter:
     """Remembers how the latest mapping's keys matched the channels, as they seldom change."""
 
-    def __init__(self, channels: Sequence[str]) -> None:
-        self.channels = channels
+    def __init__(self, channels: Sequence[str], points: PointMemory) -> None:
+        self.channels, self.points = channels, points
         self.missing = np.full(len(channels), np.nan)
-        self._points = PointFilter(channels)
+        self._filter = PointFilter(channels, memory=points)
         self._keys: tuple[Any, ...] | None = None
 
     def read(self, values: Any) -> Floats:
@@ -40,11 +40,11 @@ class FrameConverter:
                 f"A frame has shape {frame.shape}, but the model takes {len(channels)} values: "
                 f"{listed(channels)}."
             )
-        return self._points.apply(frame[None])[0]
+        return self._filter.apply(frame[None])[0]
 
     def _by_name(self, values: Mapping[Any, Any]) -> Floats:
         if (keys := tuple(values)) != self._keys:
-            picker = ChannelPicker([str(key) for key in keys], self.channels)
+            picker = ChannelPicker([str(key) for key in keys], self.channels, self.points)
             if keys and not picker.found:
                 raise DataError(
                     f"The frame has {listed(map(str, keys))}, but none of the model's channels: "

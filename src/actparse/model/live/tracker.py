@@ -12,6 +12,7 @@ from actparse.data.clock import Clock
 from actparse.data.records import Deviation, Event, SignalStatus, State
 from actparse.inference.online.history import FrameEstimate, SegmentHistory
 from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
+from actparse.io.signals.poses import PointMemory
 from actparse.model.live.clock import LiveClock
 from actparse.model.live.frames import FrameConverter, read_time
 from actparse.model.schema import Schema
@@ -52,10 +53,15 @@ class ModelTracker:
         self._schema, self._new_estimator, self._settings = schema, new_estimator, settings
         self.reset()
 
+    @property
+    def points(self) -> PointMemory:
+        """What it has learned of how the source marks unseen points. A reader can share it."""
+        return self._converter.points
+
     def reset(self) -> None:
         """Forget all frames."""
         self._time = LiveClock(Clock(self._schema.rate))
-        self._converter = FrameConverter(self._schema.channels)
+        self._converter = FrameConverter(self._schema.channels, PointMemory())
         self._begin()
 
     def update(self, values: Any, time: float | None = None) -> State:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,23 +17,37 @@ from actparse.errors import DataError
 from actparse.io import cells, limits, roles
 from actparse.io.names import name_key
 from actparse.io.options import notice
+from actparse.io.signals.columns import Columns
 from actparse.io.signals.formats.headers import Header, plain_header
 from actparse.io.signals.formats.mocap import export_header
+from actparse.io.signals.formats.remarks import is_start_row
 from actparse.io.signals.table import Column, Table, from_arrow
 from actparse.io.text import Row, Sheet, as_data_errors, filled
 
 
 def find_header(head: Sequence[Row], separator: str, source: str) -> Header:
     """The header in the first rows of a file or a pipe that are not blank."""
-    return export_header(head, source) or plain_header(head, separator)
+    header = export_header(head, source) or plain_header(head, separator)
+    if header.has_names and is_start_row(header.names[:1]) and cells.is_word(header.names[-1]):
+        raise DataError(
+            f"{source} has the start time {header.names[0]} where its first column's name should "
+            "be, as a list of heart beats has. Add it to that column and call the column `time`."
+        )
+    return header
 
 
 def read_delimited(sheet: Sheet, tier: str | None) -> Table:
     """A table with one header. The column `tier` holds labels."""
     header = find_header(sheet.head, sheet.separator, str(sheet.path))
-    if not header.has_names:
-        notice("%s has no header, so its columns are numbered from 0.", sheet.path)
-    return read_body(sheet, header, tier=tier)
+    if header.has_names:
+        return read_body(sheet, header, tier=tier)
+    notice("%s has no header, so its columns are numbered from 0.", sheet.path)
+    table = read_body(sheet, header, tier=tier)
+    others = table.columns[:-1]
+    ends_open = others and not sheet.head[-1].cells[-1].strip()
+    if ends_open and Columns(table).is_blank(len(others)):  # Only a trailing separator made it.
+        return replace(table, names=table.names[:-1], columns=others)
+    return table
 
 
 def read_body(
@@ -58,7 +73,11 @@ class _Body:
         self._sheet, self._width, self._after, self._until = sheet, width, header.last_line, until
         # Motion capture software ends a row after the last marker that it saw.
         self._may_end_early = header.markers or until is not None
-        self.sample = [row.cells for row in islice(self._raw_rows(), max(500 // width, 2))]
+        count = max(500 // width, 2)
+        rows = [row for row in sheet.head if self._after < row.line < (until or math.inf)]
+        # The head lacks blank rows, and may end within a quoted cell.
+        is_enough = len(rows) > count and rows[count - 1].line == self._after + count
+        self.sample = [row.cells for row in islice(rows if is_enough else self._raw_rows(), count)]
 
     def locate(self, index: int) -> str:
         """The line of a row."""
@@ -140,10 +159,11 @@ class _Body:
 
         names = numbered_channels(self._width)
         block = min(max(limits.MEBIBYTE, 8192 * self._width), 64 * limits.MEBIBYTE)
+        threads = not handler and self._sheet.path.stat().st_size > block
         return arrow.read_csv(
             file,
             arrow.ReadOptions(
-                column_names=names, skip_rows=skip, block_size=block, use_threads=not handler
+                column_names=names, skip_rows=skip, block_size=block, use_threads=threads
             ),
             arrow.ParseOptions(
                 delimiter=separator, newlines_in_values=not skip, invalid_row_handler=handler

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,6 +49,8 @@ def is_sheet(path: Path) -> bool:
 def open_sheet(path: Path, options: ReadOptions) -> Sheet:
     """The beginning of a text file, or of the worksheet that `--block` names."""
     sheet = Sheet.open(path, name=options.block)
+    if _has_only_remarks(sheet):
+        raise DataError(f"{path} has no rows of data.")
     if not (sheet.worksheet and sheet.worksheet.others):
         return sheet
     names = [sheet.worksheet.name, *sheet.worksheet.others]
@@ -63,6 +66,16 @@ def open_sheet(path: Path, options: ReadOptions) -> Sheet:
     others = listed(name for name in names if name != chosen)
     notice("%s: the sheet %r is read. --block chooses another: %s.", path, chosen, others)
     return sheet
+
+
+def _has_only_remarks(sheet: Sheet) -> bool:
+    """Whether remarks are followed by nothing but the columns' names."""
+    *above, last = sheet.head
+    if not (above and all(row.cells[0].startswith(("//", "#")) for row in above)):
+        return False
+    return not any(
+        cells.is_value(word) for cell in last.cells for word in re.split("[\t,; ]", cell)
+    )
 
 
 def _has_data(sheet: Sheet) -> bool:

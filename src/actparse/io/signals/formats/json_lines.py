@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from actparse.data.recording import numbered_channels
@@ -36,9 +37,14 @@ def is_json(line: str) -> bool:
 def parse(text: str, channels: Sequence[str] | None) -> tuple[tuple[str, ...], list[Any]]:
     """The names and cells of one line."""
     try:
-        return fields(json.loads(text), channels)
+        return fields(loads(text), channels)
     except (ValueError, RecursionError) as error:
         raise MessageError(str(error)) from None
+
+
+def loads(text: str) -> Any:
+    """As `json.loads`. Only Python's slower parser takes the `NaN` that Python's clients write."""
+    return json.loads(text) if "NaN" in text or "Infinity" in text else msgspec.json.decode(text)
 
 
 def fields(item: Any, channels: Sequence[str] | None) -> tuple[tuple[str, ...], list[Any]]:

@@ -10,7 +10,7 @@ import numpy as np
 from actparse.arrays import Floats
 from actparse.io import cells
 from actparse.io.names import match_channels
-from actparse.io.signals.poses import PointFilter
+from actparse.io.signals.poses import PointFilter, PointMemory
 
 
 class ChannelPicker:
@@ -20,7 +20,12 @@ class ChannelPicker:
     """
 
     def __init__(
-        self, names: Sequence[str], channels: Sequence[str], *, markers: bool = False
+        self,
+        names: Sequence[str],
+        channels: Sequence[str],
+        memory: PointMemory,
+        *,
+        markers: bool = False,
     ) -> None:
         positions = match_channels(names, channels)
         self.found = [channel for channel, at in enumerate(positions) if at is not None]
@@ -29,7 +34,7 @@ class ChannelPicker:
         # A point's confidence counts even if the model does not take it.
         self._others = sorted(PointFilter(names, markers=markers).columns - set(self.columns))
         read = [names[at] for at in (*self.columns, *self._others)]
-        self._filter = PointFilter(read, markers=markers)
+        self._filter = PointFilter(read, markers=markers, memory=memory)
         self._has_points = bool(self._filter.columns)
 
     def pick(self, row: Sequence[Any], numbers: Callable[[list[Any]], Floats]) -> Floats:

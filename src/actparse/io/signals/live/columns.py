@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -17,6 +18,7 @@ from actparse.io.names import listed, match_channels
 from actparse.io.options import ReadOptions
 from actparse.io.signals import identities
 from actparse.io.signals.live.channels import ChannelPicker
+from actparse.io.signals.poses import PointMemory
 from actparse.io.signals.schema import TableSchema
 from actparse.io.signals.table import Column, Table, Words, cell_text
 
@@ -36,11 +38,17 @@ class LiveColumns:
     """
 
     def __init__(
-        self, header: Table, first: Sequence[Any], channels: Sequence[str], options: ReadOptions
+        self,
+        header: Table,
+        first: Sequence[Any],
+        channels: Sequence[str],
+        options: ReadOptions,
+        points: PointMemory,
     ) -> None:
         self.names, self._header = header.names, header
         self._channels, self._options = channels, options
-        self._picker = ChannelPicker(self.names, channels, markers=header.markers)
+        self._new_picker = partial(ChannelPicker, channels=channels, memory=points)
+        self._picker = self._new_picker(self.names, markers=header.markers)
         self._rows: deque[Sequence[Any]] = deque(maxlen=_KEPT_ROWS)
         self._count, self._review_is_due = 0, False
         self._pickers: dict[str, ChannelPicker] = {}
@@ -86,7 +94,7 @@ class LiveColumns:
         if (prefix := self._prefix(self.owners, row)) not in self._pickers:
             if len(self._pickers) == _MOST_OWNERS:
                 self._pickers.clear()
-            self._pickers[prefix] = ChannelPicker(self._owned(self.owners, row), self._channels)
+            self._pickers[prefix] = self._new_picker(self._owned(self.owners, row))
         return self._pickers[prefix]
 
     def add(self, row: Sequence[Any], decimal: str, mention: Callable[..., None]) -> None:
@@ -176,7 +184,7 @@ class LiveColumns:
         if len(found) == len(numbered) and numbered in (found, tuple(self._channels)):
             renamed = dict(zip(self.strangers, self._channels, strict=True))
             names = [renamed.get(at, name) for at, name in enumerate(self.names)]
-            self._picker, self.strangers = ChannelPicker(names, self._channels), []
+            self._picker, self.strangers = self._new_picker(names), []
 
 
 def _column(given: Sequence[Any], decimal: str) -> Column:

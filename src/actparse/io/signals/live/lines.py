@@ -130,7 +130,7 @@ class _Rows:
                 raise
             return []
         data = [row.cells for row in rows if row.line > header.last_line]
-        names = _named(header, self._reader.channels)
+        names = _named(header, self._reader.channels, data)
         if not data:
             if is_last and not self._reader.fits(names, [""] * len(names)):
                 self._reader.read(names, [""] * len(names), complete=True)
@@ -182,10 +182,13 @@ class _Rows:
         return self._reader.read(self._names, row, complete=True)
 
 
-def _named(header: Header, channels: Sequence[str]) -> tuple[str, ...]:
+def _named(header: Header, channels: Sequence[str], data: list[list[str]]) -> tuple[str, ...]:
     """The header's names, less those that only a trailing separator made."""
     names = list(header.names)
     while len(names) > 1 and not names[-1]:
+        names.pop()
+    is_spare = not header.has_names and len(names) == len(channels) + 1
+    if is_spare and not any(row[-1].strip() for row in data):
         names.pop()
     return tuple(channels if not header.has_names and len(names) == len(channels) else names)
 

@@ -19,6 +19,7 @@ from actparse.io.options import ReadOptions, notice
 from actparse.io.signals.live.channels import ChannelPicker
 from actparse.io.signals.live.columns import LiveColumns
 from actparse.io.signals.live.times import LiveTimes
+from actparse.io.signals.poses import PointMemory
 from actparse.io.signals.table import Table, cell_text
 
 # Rows may have this many different sets of columns before the oldest is forgotten.
@@ -79,6 +80,8 @@ class FrameReader:
         The frames per second to assume if neither the source nor `options` states any.
     begin : float, optional
         The seconds of the first row, for a source with no stamps that continues an earlier one.
+    points : PointMemory, optional
+        What is known of how the source writes pose points, to which its rows add.
     source : str
         What messages call the source.
     """
@@ -90,10 +93,12 @@ class FrameReader:
         *,
         model_rate: float | None = None,
         begin: float | None = None,
+        points: PointMemory | None = None,
         source: str = "The input",
     ) -> None:
         self.channels, self.options = tuple(channels), replace(options, labels=False)
         self._model_rate, self._begin = model_rate, begin
+        self._points = points or PointMemory()
         self._header = Table(source, "rows", (), ())
         self._times = LiveTimes(model_rate, begin)
         self._layouts: dict[tuple[str, ...], LiveColumns] = {}
@@ -114,9 +119,8 @@ class FrameReader:
     def fits(self, names: tuple[str, ...], row: Sequence[Any]) -> bool:
         """Whether a table with these columns and this first row can give any of the channels."""
         options = replace(self.options, time_column=None)
-        return LiveColumns(
-            replace(self._header, names=names), row, self.channels, options
-        ).is_of_use
+        header = replace(self._header, names=names)
+        return LiveColumns(header, row, self.channels, options, PointMemory()).is_of_use
 
     def read(
         self, names: tuple[str, ...], row: Sequence[Any], *, complete: bool = False
@@ -201,7 +205,7 @@ class FrameReader:
                 self._header, names=names, decimal=self._decimal or self._likely_decimal(row)
             )
             try:
-                layout = LiveColumns(header, row, self.channels, self.options)
+                layout = LiveColumns(header, row, self.channels, self.options, self._points)
             except DataError as error:
                 raise (RowError(str(error).rstrip(".")) if self._accepted else error) from None
             if len(self._layouts) == _MOST_LAYOUTS:
