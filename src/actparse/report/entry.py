@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from actparse.data.clock import Clock
 from actparse.data.recording import Recording
-from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, TimedSegment
 from actparse.errors import UsageError
 from actparse.evaluation.metrics import overlay
 from actparse.report import uncertainty
@@ -89,7 +89,7 @@ class Entry(Observation):
             "accuracy": self.accuracy,
             "confidence": sum(s.confidence * (s.end - s.start) for s in self.steps) / self.length,
             "steps": [
-                (*step, round(step.confidence, 3), *starts, int(step.observed))
+                (*step, round(step.confidence, 3), *starts, int(_looks_seen(step)))
                 for step, starts in zip(self.steps, self.start_ranges, strict=True)
             ],
             "levels": self.levels,
@@ -155,6 +155,11 @@ def describe(recording: Recording, parse: Segmentation, model: Model | None = No
         doubt=Traces.of_parse(parse, confidence),
         signal=Traces.of_signal(recording, parse.spans, parse.actions),
     )
+
+
+def _looks_seen(step: TimedSegment) -> bool:
+    """A `?` claims nothing, so it is not drawn as a guess."""
+    return step.observed or step.label == UNKNOWN
 
 
 def _plain(segments: Sequence[Segment]) -> list[Segment]:

@@ -26,7 +26,7 @@ from actparse.model.settings import DEFAULT_PARSING, ParseSettings
 from actparse.model.task.task import Task
 
 # A step at the edge of what was seen that is shorter than this quantile of its lengths was cut.
-_SHORTEST_WHOLE = 0.1
+_SHORTEST_WHOLE = 0.02
 # Idle time of up to this many usual steps at a recording's edge may be a gap within a cycle.
 _LONGEST_GAP_STEPS = 1.5
 
