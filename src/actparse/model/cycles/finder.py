@@ -118,6 +118,14 @@ class CycleFinder:
             if action != BACKGROUND
         }
 
+    @cached_property
+    def _shortest(self) -> dict[str, float]:
+        """Few examples give wide distributions, so half the median is the least."""
+        return {
+            action: max(self.durations[action].quantile(_SHORTEST_WHOLE), median / 2)
+            for action, median in self._medians.items()
+        }
+
     def _parts(
         self,
         pattern: CyclePattern,
@@ -156,9 +164,7 @@ class CycleFinder:
             # A step's length is only inferred where it runs into missing frames.
             if self.ends_idle if beyond is None else beyond.label == BACKGROUND:
                 return True
-            duration = self.durations.get(step.label)
-            shortest = 0 if duration is None else duration.quantile(_SHORTEST_WHOLE)
-            return step.end - step.start < stretch * shortest
+            return step.end - step.start < stretch * self._shortest.get(step.label, 0)
 
         sides = [None, *segments[:-1]], [*segments[1:], None]
         starts, ends = (set(compress(segments, map(is_cut, segments, side))) for side in sides)
