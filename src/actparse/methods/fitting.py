@@ -12,9 +12,10 @@ import numpy as np
 from actparse.data.folds import Groups
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
+from actparse.data.supervision import named_labels
 from actparse.errors import DataError, ModelFileError, UsageError
 from actparse.io.archive import restoring
-from actparse.io.datasets.requirements import prepare_for_learning
+from actparse.io.datasets.requirements import prepare_for_learning, require_labels
 from actparse.methods.registry import METHODS, find_method
 from actparse.model.base import Model
 from actparse.model.files import read_model_file
@@ -65,12 +66,13 @@ def fit(
     groups: Groups | None = None,
     **options: Any,
 ) -> Model:
-    """Learn a task from labelled recordings. The same input always gives the same model.
+    """Learn a task from recordings. The same input always gives the same model.
 
     Parameters
     ----------
     recordings : Recording or iterable of Recording
-        Each with its labels. They may differ in rate and in the order of channels.
+        Any mix of recordings with timed `labels`, with `known` facts and with neither. The papers'
+        methods need timed labels. Rates and the order of channels may differ.
     grammar : Grammar, optional
         The order of the steps. By default it is learned too.
     method : {"default", "sin", "fosapt", "cpd", "tsc"}
@@ -92,7 +94,7 @@ def fit(
     Raises
     ------
     DataError
-        If a recording has no labels or no measured values, or no step is labelled.
+        If a recording has no measured values, or neither a label nor the grammar names a step.
     GrammarError
         If the grammar cannot be used with these labels.
     UsageError
@@ -117,7 +119,10 @@ def fit(
             f"The grammar is a {type(grammar).__name__}. "
             "Make one with Grammar.from_text(text) or Grammar.read(path)."
         )
-    conformed, channels, rate = prepare_for_learning(_as_list(recordings))
+    given = _as_list(recordings)
+    if method.lower() != "default":
+        require_labels([each.name for each in given if each.labels is None], method.lower())
+    conformed, channels, rate = prepare_for_learning(given, grammar is not None)
     return train(
         conformed, Schema(_actions(conformed, grammar), channels, rate), grammar, **options
     )
@@ -183,6 +188,6 @@ def _as_list(recordings: Any) -> list[Recording]:
 
 def _actions(recordings: Iterable[Recording], grammar: Grammar | None) -> tuple[str, ...]:
     """The labels and the grammar's actions in sorted order, then background."""
-    named = {segment.label for recording in recordings for segment in recording.labels or ()}
+    named = {label for recording in recordings for label in named_labels(recording)}
     named.update(grammar.actions if grammar is not None else ())
     return (*sorted(named - {BACKGROUND, UNKNOWN}), BACKGROUND)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from actparse.data.supervision import Supervision
 from actparse.storage import Count
 
 # A step counts as checked if at least this share of its omissions were reported.
@@ -35,3 +36,9 @@ class HeldOut:
 
     checks: dict[str, _Share] = field(default_factory=dict)
     """By action, the share of trials in which leaving it out was reported."""
+
+    recordings: dict[Supervision, Count] = field(default_factory=dict)
+    """How many recordings `fit` was given with each kind of label."""
+
+    timed_only: bool = False
+    """Whether those without timed labels were left out, because they made the model worse."""

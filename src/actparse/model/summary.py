@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from actparse.data.supervision import describe_supervision
 from actparse.model.held_out import CHECKED_SHARE, HeldOut
 from actparse.model.schema import Schema
 from actparse.model.task.task import Task
 
 _ENOUGH_EXAMPLES = 3
 _PLAIN_RELIABILITY = 0.9
+_TIMED_ONLY = " Only the timed labels are used, because the model was better without the rest."
 _FIT_AGAIN = (
     "This model was fitted by actparse 0.1. Fitting it again adds the checks for unfamiliar "
     "signals and for mistakes, `model.checks`, and an accuracy with everything held out."
@@ -18,7 +20,8 @@ def summarise(schema: Schema, task: Task, held_out: HeldOut) -> str:
     """The grammar, each step's length, held-out accuracy, and what needs more examples."""
     rate = f" at {schema.rate:g} Hz" if schema.rate else ""
     parts = [
-        f"{len(task.lengths)} actions, from {len(schema.channels)} channels{rate}.",
+        f"{len(task.lengths)} actions, from {len(schema.channels)} channels{rate}."
+        + _sources(held_out),
         f"Grammar\n{task.grammar_text.rstrip()}",
         _lengths(task, schema.rate),
     ]
@@ -27,6 +30,13 @@ def summarise(schema: Schema, task: Task, held_out: HeldOut) -> str:
         if few := [f"{name} ({n})" for name, n in task.examples.items() if n < _ENOUGH_EXAMPLES]:
             parts.append(f"Too few examples, so label more of: {', '.join(few)}.")
     return "\n\n".join([*parts, *task.notes])
+
+
+def _sources(held_out: HeldOut) -> str:
+    if not held_out.recordings:
+        return ""
+    line = f"\nRecordings: {describe_supervision(held_out.recordings)}."
+    return line + _TIMED_ONLY * held_out.timed_only
 
 
 def _lengths(task: Task, rate: float | None) -> str:
@@ -46,8 +56,8 @@ def _lengths(task: Task, rate: float | None) -> str:
 def _trust(held_out: HeldOut) -> list[str]:
     if held_out.offline is None or held_out.live is None:
         parts = [
-            "Held-out frame accuracy: not measured. That takes three recordings, or two groups, "
-            "and most steps in more than one of them."
+            "Held-out frame accuracy: not measured. That takes three timed recordings, or two "
+            "groups of them, and most steps in more than one."
         ]
     else:
         advice = "Give groups, such as who performed each, to measure it on new people."

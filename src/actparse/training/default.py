@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -23,6 +24,8 @@ from actparse.training.training_set import TrainingSet
 from actparse.training.trials import Trials
 from actparse.training.tuning import tune_live, tune_offline
 from actparse.training.validation import Validator
+from actparse.training.weak.mixing import train_on_mix
+from actparse.training.weak.validation import measure_on_real_labels
 
 
 def train_default(
@@ -36,27 +39,26 @@ def train_default(
 ) -> DefaultModel:
     """Learn the task from the labels, then the detectors, then how far to believe them."""
     given = None if groups is None else groups_in_order([each.name for each in recordings], groups)
+    settings = settings or Settings()
+    train = partial(_train, schema, grammar, detector, settings)
     # A threaded BLAS sums in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):
         order = canonical_order(recordings)
-        return _train(
-            [recordings[place] for place in order],
-            schema,
-            grammar,
-            detector,
-            [given[place] for place in order] if given and len(set(given)) > 1 else None,
-            settings or Settings(),
-        )
+        ordered = [recordings[place] for place in order]
+        given = given and [given[place] for place in order]
+        return train_on_mix(train, ordered, given, schema.actions, grammar, settings)
 
 
 def _train(
-    recordings: Sequence[Recording],
     schema: Schema,
     grammar: Grammar | None,
     detector: Any,
-    groups: Sequence[Hashable] | None,
     settings: Settings,
+    recordings: Sequence[Recording],
+    groups: Sequence[Hashable] | None,
+    timed: Sequence[int],
 ) -> DefaultModel:
+    groups = groups if groups and len(set(groups)) > 1 else None
     chosen = choose_detector(detector, recordings, schema.actions)
     of_signals = chosen != "scores"
     count = settings.sampling.folds if of_signals else settings.predictions.folds
@@ -71,10 +73,8 @@ def _train(
     tasks = {fold: replace(tasks[fold], rates=parsing.by_fold[fold].rates) for fold in tasks}
     trials = Trials(data, task, tasks)
     tracking = tune_live(live, trials)
-    enough = bool(groups) or len(recordings) >= settings.validation.least_recordings
-    held_out = Validator(trials, (offline, parsing), (live, tracking)).measure(
-        has_accuracy=enough and data.holds_out_recordings, groups=len(set(groups or ()))
-    )
+    validator = Validator(trials, (offline, parsing), (live, tracking))
+    held_out = measure_on_real_labels(validator, timed, groups)
     return DefaultModel(
         schema,
         task,

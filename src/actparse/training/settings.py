@@ -320,6 +320,35 @@ class ValidationSettings:
 
 
 @dataclass(frozen=True)
+class WeakSettings:
+    """Finding the times of steps that nobody timed. Lengths are in cells."""
+
+    cells_per_step: int = 16
+    reach: int = 8
+    components: int = 160
+    ridge: float = 0.05
+    prior_cells: float = 4.0
+    folds: int = 5
+    plain_rounds: int = 8
+    rounds: int = 8
+    phases: int = 3
+    samples: int = 4
+    first_weight: float = 0.03
+    weight: float = 0.1
+    start_weight: float = 1.0
+    floor: float = 1e-3
+    spread: float = 0.4
+    prior_steps: float = 3.0
+    jump: float = 0.05
+    gap_share: float = 0.5
+    gap_length: float = 0.25
+    seed_share: float = 0.125
+    least_marked: float = 0.6
+    longest_gap: float = 10.0
+    untimed_reliability: float = 0.7
+
+
+@dataclass(frozen=True)
 class Settings:
     """The constants of the default method, for experiments: `fit(recordings, settings=...)`.
 
@@ -333,6 +362,8 @@ class Settings:
         The detectors of another model's output.
     tuning, validation
         How far detectors are believed, and how the finished model is measured.
+    weak
+        Timing the steps of recordings that have no timed labels.
     task, induction
         Learning lengths, rates of deviation and the grammar.
     parsing
@@ -349,6 +380,7 @@ class Settings:
     predictions: PredictionSettings = PredictionSettings()
     tuning: TuningSettings = TuningSettings()
     validation: ValidationSettings = ValidationSettings()
+    weak: WeakSettings = WeakSettings()
     task: TaskSettings = DEFAULT_TASK
     induction: InductionSettings = DEFAULT_INDUCTION
     parsing: ParseSettings = DEFAULT_PARSING

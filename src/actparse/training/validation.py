@@ -39,7 +39,7 @@ class Validator:
     offline: tuple[TrainedDetector, Tuned]
     live: tuple[TrainedDetector, Tuned]
 
-    def measure(self, *, has_accuracy: bool, groups: int) -> HeldOut:
+    def measure(self, *, has_accuracy: bool, groups: int, checks: bool = True) -> HeldOut:
         """Without `has_accuracy` the folds are too few or too alike to give one."""
         settings, task = self.trials.data.settings.validation, self.trials.task
         outcomes = parallel.apply(
@@ -58,7 +58,7 @@ class Validator:
             groups,
             round(float(reliability), 4),
             round(max(float(np.median(supports or [0])), 0.0), 4),
-            self._checks(),
+            self._checks() if checks else {},
         )
 
     def _checks(self) -> dict[str, float]:

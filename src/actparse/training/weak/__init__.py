@@ -1,0 +1,1 @@
+"""Learning from marks, lists of steps, partly labelled and unlabelled recordings."""
