@@ -42,9 +42,10 @@ def joint(posterior: Posterior, name: str) -> Floats:
 
     for start in np.flatnonzero(starts > _ROUNDING):
         state = initial_state(arrays, tables)
-        state.nodes[0] = 0.0
-        arrays.link_logs[: len(first)] = before[start] - posterior.log_evidence
-        follow_links(arrays, state.nodes, np.zeros_like(state.nodes), False)
+        state.nodes[0] = before[start].max() - posterior.log_evidence
+        arrays.link_logs[: len(first)] = shares = before[start] - before[start].max()
+        arrays.link_weights[: len(first)] = np.exp(shares)
+        follow_links(arrays, state.nodes, state.scratch, False)
         left = starts[start]
         for begin in range(start, length + 1, _CHUNK):
             end = min(begin + _CHUNK, length)

@@ -21,6 +21,9 @@ from actparse.inference.network import IntervalNetwork
 
 # A pass keeps its boundaries x nodes table up to this size; beyond it, only checkpoints.
 KEPT_BYTES = 512 << 20
+# Past this size, fresh memory costs about as much time as the pass. Most parses read the backward
+# table once, so it is then kept only if it is asked for again.
+STREAMED_BYTES = 128 << 20
 BLOCK_BYTES = 32 << 20
 MAX_BLOCK = 1 << 14
 MAX_BYTES = 8 << 30
@@ -52,7 +55,17 @@ class ParseProblem:
     @cached_property
     def kept(self) -> bool:
         """Whether a pass can keep its whole table."""
-        return len(self.begins) * self.network.graph.node_count * 8 <= KEPT_BYTES
+        return self._table_bytes <= KEPT_BYTES
+
+    @cached_property
+    def streamed(self) -> bool:
+        """Whether the backward pass begins by keeping only checkpoints."""
+        checkpoints = len(self.blocks) * self.network.checkpoint_bytes
+        return not self.kept or self._table_bytes > max(STREAMED_BYTES, 2 * checkpoints)
+
+    @property
+    def _table_bytes(self) -> int:
+        return len(self.begins) * self.network.graph.node_count * 8
 
     @cached_property
     def blocks(self) -> list[tuple[int, int]]:
@@ -117,7 +130,7 @@ class Pass:
         outside = problem.later if backward else problem.earlier
         state = initial_state(self.arrays, network.tables, outside, best=best)
         state.nodes[self.arrays.start] = self._begins[0]
-        follow_links(self.arrays, state.nodes, np.zeros_like(state.nodes), best)
+        follow_links(self.arrays, state.nodes, state.scratch, best)
         self._state = state
         self.done = 0
         self._saved: list[Floats | PassState] = []
@@ -131,7 +144,8 @@ class Pass:
         # Working on a copy leaves the pass whole if this is interrupted.
         state = self._state.copy()
         rows = self._run(self.done, state)
-        self._saved.append(rows if self.problem.kept else self._state)
+        kept = not self.problem.streamed if self.backward else self.problem.kept
+        self._saved.append(rows if kept else self._state)
         self._state, self.done = state, self.done + 1
         return rows
 
@@ -154,6 +168,7 @@ class Pass:
         if rows is None:
             saved = self._saved[turn]
             rows = self._run(turn, saved.copy()) if isinstance(saved, PassState) else saved
+            self._saved[turn] = rows if self.problem.kept else saved
         return rows[::-1] if self.backward else rows
 
     @cached_property

@@ -6,13 +6,15 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.inference._failure import no_parse_error
+from actparse.inference._kernels import _simd as simd
+from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH
 from actparse.inference._passes import ParseProblem, Pass, log_sum
 from actparse.jit import bare_kernel
 
@@ -23,19 +25,43 @@ Second = TypeVar("Second")
 _WORTH_A_THREAD = 30_000
 
 
+class _Terms(NamedTuple):
+    """Column c sums `factor[k]` times node `nodes[place[k]]`, for k in `first[c]:first[c + 1]`."""
+
+    nodes: Ints
+    first: Ints
+    place: Ints
+    factor: Floats
+
+
 @bare_kernel
 def _add_node_probabilities(
-    forward: Floats, backward: Floats, total: float, floor: float, terms: Ints, out: Floats
+    forward: Floats,
+    backward: Floats,
+    total: float,
+    floor: float,
+    terms: _Terms,
+    chances: Floats,
+    out: Floats,
 ) -> None:
-    """Each row of `terms` is (node, column, factor). `backward` runs against time."""
+    """`backward` runs against time. `chances` is scratch space."""
     last = len(forward) - 1
     for time in range(len(out)):
-        before, after, sums = forward[time], backward[last - time], out[time]
-        for term in range(len(terms)):
-            node = np.uint64(terms[term, 0])
-            log = before[node] + after[node] - total
-            if log > floor:
-                sums[terms[term, 1]] += terms[term, 2] * math.exp(min(log, 0.0))
+        before, after = forward[time], backward[last - time]
+        for place, node in enumerate(terms.nodes):
+            log = min(before[node] + after[node] - total, 0.0)
+            chances[place] = log if log > floor else -np.inf
+        simd.exp_all(chances, len(terms.nodes), 0.0)
+        if floor < LOG_FLUSH:
+            for place, node in enumerate(terms.nodes):
+                log = before[node] + after[node] - total
+                if floor < log <= LOG_FLUSH:
+                    chances[place] = math.exp(log)
+        for column in range(out.shape[1]):
+            added = 0.0
+            for term in range(terms.first[column], terms.first[column + 1]):
+                added += terms.factor[np.uint64(term)] * chances[terms.place[np.uint64(term)]]
+            out[time, column] = added
 
 
 class Posterior:
@@ -74,13 +100,13 @@ class Posterior:
         """First frame, forward rows and backward rows of each block, the last block first."""
         problem, forward, backward = self.problem, self.forward, self.backward
         count = len(problem.blocks)
-        if problem.kept and not (forward.done == backward.done == count):
+        if not problem.streamed and not (forward.done == backward.done == count):
             for done in range(count):
                 self._together(forward.extend, backward.extend)
                 forward.report("Weighing parses", done + 1)
         _ = self.log_evidence
         for block in reversed(range(count)):
-            if problem.kept:
+            if not problem.streamed:
                 yield problem.blocks[block][0], forward.rows(block), backward.rows(block)
                 continue
             rows = self._together(partial(forward.rows, block), partial(backward.rows, block))
@@ -94,26 +120,30 @@ class Posterior:
 
         Terms whose log is under `floor` count as 0.
         """
-        terms = [np.empty((0, 3), dtype=np.int64)]
-        for column, nodes in enumerate(added):
-            negative = taken[column] if taken else nodes[:0]
-            # A node at which one arc hands over to the next is in both, and cancels.
-            for factor, group in (
-                (1, np.setdiff1d(nodes, negative)),
-                (-1, np.setdiff1d(negative, nodes)),
-            ):
-                terms.append(np.column_stack(np.broadcast_arrays(group, column, factor)))
-        return self.term_sums(np.concatenate(terms), len(added), floor=floor)
+        count = self.problem.network.graph.node_count
+        plus, minus = (
+            np.concatenate([np.empty(0, np.int64), *(n * count + g for n, g in enumerate(groups))])
+            for groups in (added, taken)
+        )
+        # A node at which one arc hands over to the next is in both, and cancels.
+        keys = np.setxor1d(plus, minus)
+        terms = np.column_stack([keys % count, keys // count, 2 * np.isin(keys, plus) - 1])
+        return self.term_sums(terms, len(added), floor=floor)
 
     def term_sums(self, terms: Ints, columns: int, *, floor: float) -> Floats:
         """(T + 1, columns): sums of probabilities of nodes, by rows of (node, column, factor)."""
-        table = terms[np.argsort(terms[:, 0], kind="stable")]
+        node, column, factor = terms[np.argsort(terms[:, 1], kind="stable")].T
+        nodes, place = np.unique(node, return_inverse=True)
+        first = column.searchsorted(np.arange(columns + 1))
+        table = _Terms(nodes.astype(np.uint32), first, place.astype(np.uint32), factor * 1.0)
+        chances = np.zeros(len(nodes) + WIDTH)
         sums = np.zeros((len(self.problem.begins), columns))
         for begin, before, after in self.blocks():
             # Neighbouring blocks share a boundary, which the later one has already written.
             last = begin + len(before)
             out = sums[begin : last if last == len(sums) else last - 1]
-            _add_node_probabilities(before, after[::-1], self.log_evidence, floor, table, out)
+            total = self.log_evidence
+            _add_node_probabilities(before, after[::-1], total, floor, table, chances, out)
         return sums
 
     def node_logs(self, before: Ints, after: Ints) -> tuple[Floats, Floats]:

@@ -236,9 +236,11 @@ class Parse:
         list of list of Segment
             The steps of each, in frames.
         """
-        return [path.segments(self._labels) for path in self.sample_paths(n, rng)]
+        return [path.segments(self._labels) for path in self.sample_paths(n, rng, rules=False)]
 
-    def sample_paths(self, n: int, rng: np.random.Generator | int | None = None) -> list[Path]:
+    def sample_paths(
+        self, n: int, rng: np.random.Generator | int | None = None, *, rules: bool = True
+    ) -> list[Path]:
         """Draw parses from the posterior, with their arcs and rules.
 
         Parameters
@@ -247,6 +249,8 @@ class Parse:
             How many.
         rng : numpy.random.Generator or int, optional
             A generator or a seed.
+        rules : bool
+            Whether to fill in each path's `rules`, which takes most of the time.
 
         Returns
         -------
@@ -255,7 +259,7 @@ class Parse:
         if n < 0:
             raise UsageError(f"The number of samples must be 0 or more, not {n}.")
         _ = self.log_evidence
-        return trace_paths(self._posterior.forward, n, np.random.default_rng(rng))
+        return trace_paths(self._posterior.forward, n, np.random.default_rng(rng), rules=rules)
 
     def labels(self, level: int | Sequence[str] | None = None) -> list[str]:
         """The most probable label of each frame. Together they need not form a valid parse.

@@ -48,12 +48,14 @@ class Path(NamedTuple):
         return labels.segments(np.column_stack([self.arcs, self.starts, self.ends]))
 
 
-def trace_paths(forward: Pass, count: int, rng: np.random.Generator) -> list[Path]:
+def trace_paths(
+    forward: Pass, count: int, rng: np.random.Generator, *, rules: bool = True
+) -> list[Path]:
     """Walk back through a finished forward pass: along its best path, or at random."""
     problem = forward.problem
     network, graph = problem.network, problem.network.graph
     walkers = _place_walkers(forward, count, rng)
-    marks, mode = _marks(graph), BEST if forward.best else DRAW
+    marks, mode = _marks(graph) if rules else {}, BEST if forward.best else DRAW
     index = traceback_index(forward.arrays, marks, problem.earlier)
     last_frames = [end for _, end in problem.blocks]
     visits: list[Ints] = [np.empty((0, 4), dtype=np.int64)]

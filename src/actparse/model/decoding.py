@@ -127,7 +127,8 @@ class PathDecoding:
         found = self._deviations_of(self._path)
         if not found:
             return []
-        drawn = map(self._deviations_of, self.posterior.sample_paths(settings.deviation_draws, 0))
+        paths = self.posterior.sample_paths(settings.deviation_draws, 0, rules=False)
+        drawn = map(self._deviations_of, paths)
         shares = shares_with(
             found, [found, *drawn], self._task.timing.usual, either_swapped=settings.checks_support
         )

@@ -260,7 +260,7 @@ class ModelParse(Segmentation):
         UsageError
             If `n` is negative.
         """
-        paths = self.posterior.sample_paths(n, rng)
+        paths = self.posterior.sample_paths(n, rng, rules=False)
         return [self._own_spans(path.segments(self._decoding.labels)) for path in paths]
 
     def _known(self, name: str) -> str:

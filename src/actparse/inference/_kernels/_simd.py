@@ -73,6 +73,17 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]` of a contiguous float64 array, in every lane."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        return _spread(builder, builder.load(builder.gep(data, [args[1]])))
+
+    return _LANES(array, types.int64), generate
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """`array.flat[index : index + WIDTH] = value`."""
 
@@ -149,9 +160,19 @@ def _unless_flushed(builder: Any, value: Any, log: Any) -> Any:
     return builder.select(kept, value, ir.Constant(_VECTOR, None))
 
 
+def _exponent_of_product(builder: Any, left: Any, right: Any) -> Any:
+    bits = builder.bitcast(builder.fmul(left, right), _INTEGERS)
+    # The biased exponent becomes the lowest bits of 2**52.
+    bits = builder.lshr(bits, ir.Constant(_INTEGERS, [52] * WIDTH))
+    bits = builder.or_(bits, ir.Constant(_INTEGERS, [(1023 + 52) << 52] * WIDTH))
+    biased = builder.bitcast(bits, _VECTOR)
+    return builder.fsub(biased, ir.Constant(_VECTOR, [2.0**52 + 1023] * WIDTH))
+
+
 _overload(operator.add, ir.IRBuilder.fadd)
 _overload(operator.sub, ir.IRBuilder.fsub)
 _overload(operator.mul, ir.IRBuilder.fmul)
+_overload(operator.truediv, ir.IRBuilder.fdiv)
 larger = _lanewise(_choosing(">"))
 largest = _across_lanes(_choosing(">"))
 smallest = _across_lanes(_choosing("<"))
@@ -159,14 +180,16 @@ total = _across_lanes(ir.IRBuilder.fadd)
 _scaled = _lanewise(_times_power_of_two)
 _floor_sum = _lanewise(_floor_of_sum)
 _flushed = _lanewise(_unless_flushed)
+_exponent = _lanewise(_exponent_of_product)
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-_LOG_2 = math.log(2)
+_ARTANH = tuple(2 / power for power in range(19, 0, -2))
+_LOG_2, _ROOT_2 = math.log(2), math.sqrt(2)
 
 
 @inlined
 def exp(logs: Lanes) -> Lanes:
-    """For logs up to 0. The relative error is 3e-16 near 0, and grows to 3e-14 at the flush."""
+    """For logs up to 700. The relative error is 3e-16 near 0, and grows to 3e-14 at the flush."""
     bounded = larger(logs, LOG_FLUSH)
     doublings = _floor_sum(bounded * (1 / _LOG_2), 0.5)
     rest = bounded - doublings * _LOG_2
@@ -174,3 +197,29 @@ def exp(logs: Lanes) -> Lanes:
     for coefficient in _TAYLOR:
         series = series * rest + coefficient
     return _flushed(_scaled(series, doublings), logs)
+
+
+@inlined
+def log(values: Lanes) -> Lanes:
+    """For values from 1e-300 to 1e300, to the last digit or two. Others give anything."""
+    doublings = _exponent(values, _ROOT_2)
+    near_one = _scaled(values, 0.0 - doublings)
+    ratio = (near_one - 1.0) / (near_one + 1.0)
+    square, series = ratio * ratio, filled(0.0)
+    for coefficient in _ARTANH:
+        series = series * square + coefficient
+    return series * ratio + doublings * _LOG_2
+
+
+@inlined
+def exp_all(values: Any, count: int, shift: float) -> None:
+    """Turn the first `count` into `exp(value - shift)`, and with them the rest of their lanes."""
+    for at in range(0, count, WIDTH):
+        store(values, at, exp(load(values, at) - shift))
+
+
+@inlined
+def log_all(values: Any, count: int, out: Any) -> None:
+    """The logs of the first `count` values, and of the rest of their lanes."""
+    for at in range(0, count, WIDTH):
+        store(out, at, log(load(values, at)))

@@ -2,6 +2,7 @@
 
 Time is cut into tiles of `WIDTH` frames. An arc remembers the weight of having been entered at
 each recent frame, newest first, and each tile of those has a log scale of its own, its level.
+A tile is cut into strips of `STRIP` frames.
 """
 
 from __future__ import annotations
@@ -11,15 +12,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from actparse.arrays import Bools, Floats, Ints
+from actparse.arrays import Floats, Ints
 from actparse.data.durations import Duration
 from actparse.errors import LimitError
 from actparse.grammar.graph import Graph
 from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH
 
 MAX_REMEMBERED = 200_000_000
-# A node with more links into it than this is wide, and adds them as plain numbers, not as logs.
-NARROW = 4
+STRIP = 8
+# A link whose log weight is larger could lift a flushed number back into sight.
+_LARGE_LINK = 10.0
+_CACHE_LINE = 64
 
 
 class DurationTables(NamedTuple):
@@ -37,20 +40,25 @@ class DurationTables(NamedTuple):
 class GraphArrays(NamedTuple):
     """A graph in the direction of one pass. Links are grouped by their target.
 
-    `entry`, `exit` and `table` (its duration's) have one entry per arc.
+    `entry`, `exit` and `table` (its duration's) have one entry per arc. Past the first `owners`,
+    each arc is the twin of the one so many before it: it has the same entries, and keeps no copy.
     """
 
     entry: Ints
     exit: Ints
     table: Ints
-    first_level: Ints  # per arc, then one more: where its levels begin in `PassState.levels`
+    owners: int
+    short_logs: Floats  # (STRIP, arcs and more): of lasting 1, 2... frames
+    short_weights: Floats
+    first_level: Ints  # per owner, then one more: where its levels begin in `PassState.levels`
     start: int
     targets: Ints  # the nodes that links lead to, in the order of the pass
     first_link: Ints  # per target, then one more
     source: Ints
     link_logs: Floats
     link_weights: Floats
-    feeds_wide: Bools  # per node: whether it links to a wide node
+    node_count: int
+    feeders: Ints  # the start, and the exits from which a link leads on
     dense: Ints  # (targets, 3): a first source, and the range of its row in the two below
     dense_logs: Floats
     dense_weights: Floats
@@ -64,15 +72,26 @@ class PassState(NamedTuple):
     running: Floats  # per arc: frame scores since the tile began, which entries leave out
     scale: Floats  # per arc: the log scale of `due`
     due: Floats  # (arcs, WIDTH): what known entries give the exits of this tile
-    recent: Floats  # (arcs, WIDTH): entries of this tile
+    near: Floats  # (STRIP, arcs and more): the same for this strip, with its own entries
+    fresh: Floats  # and those entries, as plain numbers
+    recent: Floats  # (owners, WIDTH): entries of this tile
     in_reach: Ints  # (arcs, 2): the ages of the finished tiles that can matter in this tile
     levels: Floats  # per arc, by age; the last is its tail
     entry_logs: Floats  # a ring of finished tiles per arc, relative to their levels
     entry_weights: Floats
+    scratch: Floats  # (3, nodes and more): holds nothing from one frame to the next
 
     def copy(self) -> PassState:
         """An independent copy."""
-        return PassState._make(array.copy() for array in self)
+        return self._make(map(_aligned_copy, self))
+
+
+def _aligned_copy(array: np.ndarray) -> np.ndarray:
+    """Vector stores that straddle cache lines take twice as long."""
+    room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, room, -room.ctypes.data % _CACHE_LINE)
+    copy[...] = array
+    return copy
 
 
 class KernelScores(NamedTuple):
@@ -134,7 +153,9 @@ def duration_tables(
     )
 
 
-def graph_arrays(graph: Graph, tables: DurationTables, *, backward: bool = False) -> GraphArrays:
+def graph_arrays(
+    graph: Graph, tables: DurationTables, *, backward: bool = False, twins: bool = False
+) -> GraphArrays:
     """The graph's own node numbers serve both directions."""
     entry, exit_, start = graph.arc_entry, graph.arc_exit, 0
     source, target = graph.link_source, graph.link_target
@@ -147,30 +168,41 @@ def graph_arrays(graph: Graph, tables: DurationTables, *, backward: bool = False
     targets = order[linked[order]]
     by_target = np.argsort(-target if backward else target, kind="stable")
     ways_in = np.bincount(target, minlength=graph.node_count)
-    feeds_wide = np.zeros(graph.node_count, dtype=bool)
-    feeds_wide[source[ways_in[target] > NARROW]] = True
+    feeders = np.intersect1d(np.append(exit_, start), source)
 
     first_link = np.append(0, np.cumsum(ways_in[targets]))
     source, logs = source[by_target], graph.link_weight[by_target]
+    owners = len(entry) // 2 if twins else len(entry)
+    short = tables.zero[graph.arc_action] + np.arange(1, STRIP + 1)[:, None]
+    short = np.pad(short, ((0, 0), (0, -len(entry) % WIDTH)))  # No table has the length at 0.
     # Unsigned indices spare the kernels a check for negative ones.
     return GraphArrays(
         entry=entry.astype(np.uint32),
         exit=exit_.astype(np.uint32),
         table=graph.arc_action.astype(np.uint32),
-        first_level=_first_levels(graph, tables).astype(np.uint32),
+        owners=owners,
+        short_logs=_aligned_copy(tables.logs[short]),
+        short_weights=_aligned_copy(tables.weights[short]),
+        first_level=_first_levels(graph.arc_action[:owners], tables).astype(np.uint32),
         start=start,
         targets=targets.astype(np.uint32),
         first_link=first_link.astype(np.uint32),
         source=source.astype(np.uint32),
         link_logs=logs,
-        link_weights=np.exp(logs),
-        feeds_wide=feeds_wide,
+        link_weights=_plain(logs),
+        node_count=graph.node_count,
+        feeders=feeders.astype(np.uint32),
         **_dense_rows(first_link, source, logs, graph.node_count),
     )
 
 
-def _first_levels(graph: Graph, tables: DurationTables) -> Ints:
-    level_counts = tables.tiles[graph.arc_action] + 1
+def _plain(logs: Floats) -> Floats:
+    """Links' weights as plain numbers. An infinite one makes the kernels work from logs."""
+    return np.exp(np.where(logs > _LARGE_LINK, np.inf, logs))
+
+
+def _first_levels(arc_tables: Ints, tables: DurationTables) -> Ints:
+    level_counts = tables.tiles[arc_tables] + 1
     if (remembered := int(level_counts.sum()) * WIDTH) > MAX_REMEMBERED:
         raise LimitError(
             f"The grammar's {len(level_counts):,} arcs and their durations need {remembered:,} "
@@ -192,7 +224,7 @@ def _dense_rows(first_link: Ints, source: Ints, logs: Floats, nodes: int) -> dic
             dense[index] = lowest, used, (used := used + length)
             rows.append(np.full(length, -np.inf))
             np.maximum.at(rows[-1], source[links] - lowest, logs[links])
-            weights.append(np.bincount(source[links] - lowest, np.exp(logs[links]), length))
+            weights.append(np.bincount(source[links] - lowest, _plain(logs[links]), length))
     return {
         "dense": dense,
         "dense_logs": np.concatenate([[], *rows]),
@@ -209,19 +241,24 @@ def initial_state(
 ) -> PassState:
     """The state before any frame. Arc j was entered at every earlier frame with `earlier[j]`."""
     arcs, level_count = len(arrays.entry), int(arrays.first_level[-1])
-    earlier = np.full(arcs, -np.inf) if earlier is None else earlier
+    earlier = np.full(arrays.owners, -np.inf) if earlier is None else earlier[: arrays.owners]
     levels = np.repeat(earlier, np.diff(arrays.first_level))
     if not best:
-        levels[arrays.first_level[1:] - 1] -= np.log(-np.expm1(tables.log_decay[arrays.table]))
+        log_decay = tables.log_decay[arrays.table[: arrays.owners]]
+        levels[arrays.first_level[1:] - 1] -= np.log(-np.expm1(log_decay))
     return PassState(
         frame=np.zeros(1, dtype=np.int64),
-        nodes=np.full(len(arrays.feeds_wide), -np.inf),
+        nodes=np.full(arrays.node_count, -np.inf),
         running=np.zeros(arcs),
         scale=np.full(arcs, -np.inf),
-        due=np.zeros((arcs, WIDTH)),
-        recent=np.repeat(earlier[:, None], WIDTH, axis=1),
+        due=np.broadcast_to(0.0, (arcs, WIDTH)),
+        near=np.broadcast_to(0.0, arrays.short_logs.shape),
+        fresh=np.broadcast_to(0.0, arrays.short_logs.shape),
+        recent=np.broadcast_to(earlier[:, None], (arrays.owners, WIDTH)),
         in_reach=np.zeros((arcs, 2), dtype=np.int64),
         levels=levels,
-        entry_logs=np.zeros(level_count * WIDTH),
-        entry_weights=np.ones(level_count * WIDTH),
-    )
+        entry_logs=np.broadcast_to(0.0, level_count * WIDTH),
+        # Best paths are found from logs alone.
+        entry_weights=np.broadcast_to(1.0, 0 if best else level_count * WIDTH),
+        scratch=np.zeros((3, (max(arrays.node_count, arcs) // WIDTH + 2) * WIDTH)),
+    ).copy()

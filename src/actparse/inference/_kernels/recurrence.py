@@ -1,9 +1,10 @@
 """The semi-Markov forward recurrence: a pass's state and a block of frames in, node weights out.
 
 An arc's exit is its past entries convolved with its duration. When a tile begins, all finished
-tiles are convolved at once, as plain numbers, into `due`; each new entry then adds its share to
-the rest of the tile. A result too small to trust is computed again from logs. With `best`, sums
-become maxima, and `due` holds logs.
+tiles are convolved at once, as plain numbers, into `due`. When a strip of the tile begins, the
+strip before adds its share, and `near` takes over what is due in it. Each frame then adds to `near`
+alone, for many arcs at once. A result too small to trust is computed again from logs. With `best`,
+sums become maxima, and `due` and `near` hold logs.
 
 Numba checks only a kernel's own file for changes, so its pieces stay in this file.
 """
@@ -19,7 +20,7 @@ from actparse.arrays import Floats, Ints
 from actparse.inference._kernels import _simd as simd
 from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH, Lanes, load, store
 from actparse.inference._kernels.arrays import (
-    NARROW,
+    STRIP,
     DurationTables,
     GraphArrays,
     KernelScores,
@@ -33,7 +34,7 @@ NEGLIGIBLE = 38.0
 # Entries may exceed the scale by HEADROOM nats. Flushed terms are then under 1e-106, so a result
 # above TRUSTED has all its digits.
 HEADROOM = 100.0
-TRUSTED = 1e-85
+TRUSTED, LARGEST = 1e-85, 1e290
 # Adding a larger score to the running total would cost later entries their digits.
 LARGE_SCORE = 1e4
 
@@ -68,8 +69,14 @@ def _absorb(
 
 
 @inlined
+def _owner(graph: GraphArrays, arc: int) -> int:
+    """The arc that remembers the entries of `arc`."""
+    return arc if arc < graph.owners else arc - graph.owners
+
+
+@inlined
 def _ring_place(graph: GraphArrays, arc: int, tiles: int, tile: int, age: int) -> int:
-    return (graph.first_level[arc] + (tile - 1 - age) % tiles) * WIDTH
+    return (graph.first_level[_owner(graph, arc)] + (tile - 1 - age) % tiles) * WIDTH
 
 
 @inlined
@@ -99,7 +106,6 @@ def _finish_tile(
         if not best:
             store(state.entry_weights, place, simd.exp(recent - level))
     store(state.recent, arc * WIDTH, NEVER)
-    state.running[arc] = 0.0
 
 
 @inlined
@@ -114,7 +120,7 @@ def _convolve_tile(entries: Floats, place: int, count: int, table: Floats, at: i
 def _best_of_tile(entries: Floats, place: int, count: int, table: Floats, at: int) -> Lanes:
     peaks = simd.filled(NEVER)
     for back in range(count):
-        peaks = simd.larger(load(table, at + back) + entries[np.uint64(place + back)], peaks)
+        peaks = simd.larger(load(table, at + back) + simd.item(entries, place + back), peaks)
     return peaks
 
 
@@ -125,7 +131,7 @@ def _begin_tile(
     """Set `due` from the finished tiles, leaving out those whose bound shows they cannot count."""
     table = graph.table[arc]
     tiles, zero = tables.tiles[table], tables.zero[table]
-    first, bounds = np.int64(graph.first_level[arc]), zero // WIDTH
+    first, bounds = np.int64(graph.first_level[_owner(graph, arc)]), zero // WIDTH
     levels = state.levels[first : first + tiles + 1]
     upper, lower = tables.upper[bounds:], tables.lower[bounds:]
     floor = NEVER
@@ -160,6 +166,28 @@ def _begin_tile(
 
 
 @inlined
+def _begin_strip(
+    graph: GraphArrays,
+    tables: DurationTables,
+    state: PassState,
+    arc: int,
+    position: int,
+    best: bool,
+) -> None:
+    if position:
+        due, at = load(state.due, arc * WIDTH), tables.zero[graph.table[arc]] + 2 - position
+        if best:
+            newest = (_owner(graph, arc) + 1) * WIDTH - position
+            due = simd.larger(_best_of_tile(state.recent, newest, STRIP, tables.logs, at), due)
+        else:
+            for back in range(STRIP):
+                due = due + load(tables.weights, at + back) * state.fresh[STRIP - 1 - back, arc]
+        store(state.due, arc * WIDTH, due)
+    for step in range(STRIP):
+        state.near[step, arc] = state.due[arc, np.uint64(position + step)]
+
+
+@inlined
 def _exit_from_logs(
     graph: GraphArrays,
     tables: DurationTables,
@@ -172,10 +200,10 @@ def _exit_from_logs(
     best: bool,
 ) -> float:
     """The weight of leaving after `frame`, term by term. `band_zero` is -1 with no intervals."""
-    table, first = graph.table[arc], graph.first_level[arc]
-    tiles, zero = tables.tiles[table], tables.zero[table]
+    table, owner = graph.table[arc], _owner(graph, arc)
+    first, tiles, zero = graph.first_level[owner], tables.tiles[table], tables.zero[table]
     tile, shortest = frame // WIDTH, frame % WIDTH + 2 - WIDTH
-    terms = load(state.recent, arc * WIDTH) + load(tables.logs, zero + shortest)
+    terms = load(state.recent, owner * WIDTH) + load(tables.logs, zero + shortest)
     if band_zero >= 0:
         terms = terms + load(band, band_zero + shortest)
     peak, total = _absorb(NEVER, 1.0, 0.0, terms, best)
@@ -196,32 +224,33 @@ def _exit_from_logs(
 
 
 @inlined
-def _enter(
-    tables: DurationTables, state: PassState, arc: int, at: int, entry: float, best: bool
-) -> None:
-    """Add what a new entry gives the rest of this tile. The table's lengths begin at `at`."""
-    place, gap = arc * WIDTH, entry - state.scale[arc]
-    if best:
-        store(state.due, place, simd.larger(load(tables.logs, at) + entry, load(state.due, place)))
-    elif gap > HEADROOM:
-        shrink = math.exp(-gap) if -gap > LOG_FLUSH else 0.0
-        store(state.due, place, load(state.due, place) * shrink + load(tables.weights, at))
-        state.scale[arc] = entry
-    elif gap > LOG_FLUSH:
-        weight = math.exp(gap)
-        store(state.due, place, load(state.due, place) + load(tables.weights, at) * weight)
+def _above_scale(state: PassState, arc: int, entry: float) -> float:
+    """A new entry less the arc's scale, which rises to it if it must."""
+    gap: float = entry - state.scale[arc]
+    if not gap > HEADROOM:
+        return gap
+    shrink = math.exp(-gap) if -gap > LOG_FLUSH else 0.0
+    store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) * shrink)
+    for step in range(STRIP):
+        state.near[step, arc] *= shrink
+        state.fresh[step, arc] *= shrink
+    state.scale[arc] = entry
+    return 0.0
 
 
 @inlined
 def _add_to_all_entries(
     graph: GraphArrays, state: PassState, arc: int, score: float, best: bool
 ) -> None:
-    for level in range(graph.first_level[arc], graph.first_level[arc + 1]):
-        state.levels[level] += score
-    store(state.recent, arc * WIDTH, load(state.recent, arc * WIDTH) + score)
+    if arc < graph.owners:
+        for level in range(graph.first_level[arc], graph.first_level[arc + 1]):
+            state.levels[level] += score
+        store(state.recent, arc * WIDTH, load(state.recent, arc * WIDTH) + score)
     state.scale[arc] += score
     if best:
         store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) + score)
+        for step in range(STRIP):
+            state.near[step, arc] += score
 
 
 @inlined
@@ -254,7 +283,7 @@ def _best_of_row(graph: GraphArrays, nodes: Floats, index: int) -> float:
 
 @inlined
 def _gather(graph: GraphArrays, weights: Floats, index: int) -> float:
-    """The links into a wide node, as plain numbers."""
+    """The links into a node, as plain numbers."""
     if graph.dense[index, 2]:
         shift, sums = graph.dense[index, 0] - graph.dense[index, 1], simd.filled(0.0)
         for at in range(graph.dense[index, 1], graph.dense[index, 2], WIDTH):
@@ -267,41 +296,34 @@ def _gather(graph: GraphArrays, weights: Floats, index: int) -> float:
 
 
 @bare_kernel
-def follow_links(graph: GraphArrays, nodes: Floats, weights: Floats, best: bool) -> None:
-    """Fill `nodes` from its start and exits. `weights` is scratch space, at first all 0."""
-    scale = nodes[graph.start]
+def follow_links(graph: GraphArrays, nodes: Floats, scratch: Floats, best: bool) -> None:
+    """Fill `nodes` from its start and exits. `scratch` is a `PassState`'s."""
+    weights, totals, logs, scale = scratch[0], scratch[1], scratch[2], NEVER
     if not best:
-        for node in graph.exit:
+        for index, node in enumerate(graph.feeders):
+            totals[index] = nodes[node]
             scale = max(scale, nodes[node])
-        weights[graph.start] = _relative(nodes[graph.start], scale)
-        for node in graph.exit:
-            if graph.feeds_wide[node]:
-                weights[node] = _relative(nodes[node], scale)
-    for index in range(len(graph.targets)):
-        node = graph.targets[index]
+        simd.exp_all(totals, len(graph.feeders), scale)
+        for index, node in enumerate(graph.feeders):
+            weights[node] = totals[index]
+        for index, node in enumerate(graph.targets):
+            weights[node] = totals[index] = _gather(graph, weights, index)
+        simd.log_all(totals, len(graph.targets), logs)
+    for index, node in enumerate(graph.targets):
         first, last = np.uint64(graph.first_link[index]), np.uint64(graph.first_link[index + 1])
-        total = 0.0 if best or last - first <= NARROW else _gather(graph, weights, index)
         if last - first == 1:
             nodes[node] = nodes[graph.source[first]] + graph.link_logs[first]
+        elif not best and TRUSTED < totals[index] < LARGEST:
+            nodes[node] = scale + logs[index]
         elif best and graph.dense[index, 2]:
             nodes[node] = _best_of_row(graph, nodes, index)
-        elif TRUSTED < total < np.inf:
-            nodes[node] = scale + math.log(total)
         else:
             nodes[node] = _gather_logs(graph, nodes, first, last, best)
-        if not best and graph.feeds_wide[node]:
-            weights[node] = _relative(nodes[node], scale)
-
-
-@inlined
-def _relative(log: float, scale: float) -> float:
-    return math.exp(log - scale) if log - scale > LOG_FLUSH else 0.0
 
 
 @inlined
 def _enter_arcs(
     graph: GraphArrays,
-    tables: DurationTables,
     state: PassState,
     scores: KernelScores,
     index: int,
@@ -309,20 +331,40 @@ def _enter_arcs(
     best: bool,
 ) -> None:
     """Enter each arc from the node weights `before` the block's frame `index`, and score it."""
-    position = (state.frame[0] + index) % WIDTH
-    frames, starts = scores.frames[index], scores.starts[index]
+    newest = np.uint64(WIDTH - 1 - (state.frame[0] + index) % WIDTH)
+    frames, starts, entries = scores.frames[index], scores.starts[index], state.scratch[1]
+    store(entries, len(graph.entry), NEVER)
     for arc in range(len(graph.entry)):
-        table = graph.table[arc]
-        column = scores.column[table]
+        column = scores.column[graph.table[arc]]
         entry = before[graph.entry[arc]] + observed(starts[column]) - state.running[arc]
-        if entry > NEVER:
-            state.recent[arc, WIDTH - 1 - position] = entry
-            _enter(tables, state, arc, tables.zero[table] + 1 - position, entry, best)
+        if arc < graph.owners:
+            state.recent[arc, newest] = entry
+        entries[arc] = entry if best else _above_scale(state, arc, entry)
         score = observed(frames[column])
         if abs(score) < LARGE_SCORE:
             state.running[arc] += score
         else:
             _add_to_all_entries(graph, state, arc, score, best)
+            entries[arc] += score if best else 0.0
+
+
+@inlined
+def _add_to_strip(graph: GraphArrays, state: PassState, step: int, best: bool) -> None:
+    """Add what the new entries give the rest of this strip, and take the log of what is due now."""
+    near, entries, logs, row = state.near, state.scratch[1], state.scratch[2], state.near.shape[1]
+    for first in range(0, len(graph.entry), WIDTH):
+        entered, now = load(entries, first), step * row + first
+        if best:
+            for ahead in range(0, (STRIP - step) * row, row):
+                leaving = load(graph.short_logs, first + ahead) + entered
+                store(near, now + ahead, simd.larger(leaving, load(near, now + ahead)))
+            continue
+        entered = simd.exp(entered)
+        store(state.fresh, now, entered)
+        for ahead in range(0, (STRIP - step) * row, row):
+            leaving = load(graph.short_weights, first + ahead) * entered
+            store(near, now + ahead, load(near, now + ahead) + leaving)
+        store(logs, first, simd.log(load(near, now)))
 
 
 @inlined
@@ -337,14 +379,15 @@ def _exit_arcs(
 ) -> None:
     """Give `after` the weight of leaving each arc with the block's frame `index`."""
     frame, ends = state.frame[0] + index, scores.ends[index]
-    position, slots, band_width = frame % WIDTH, scores.band.shape[1], scores.band.shape[2]
+    slots, band_width = scores.band.shape[1], scores.band.shape[2]
+    dues, logs = state.near[frame % STRIP], state.scratch[2]
     for arc in range(len(graph.entry)):
         table = graph.table[arc]
-        slot, due, scale = scores.slot[table], state.due[arc, position], state.scale[arc]
+        slot, due, scale = scores.slot[table], dues[arc], state.scale[arc]
         if slot < 0 and best:
             leaving = due
         elif slot < 0 and (due > TRUSTED or scale == NEVER):
-            leaving = scale + math.log(due) if scale > NEVER else NEVER
+            leaving = scale + logs[arc] if scale > NEVER else NEVER
         else:
             ages, band_zero = (state.in_reach[arc, 0], state.in_reach[arc, 1]), -1
             if slot >= 0:
@@ -372,20 +415,26 @@ def advance(
     `begins` is (n,): the log weight of the task beginning after each frame.
     """
     for node in range(len(state.nodes)):
-        rows[0, node], state.nodes[node] = state.nodes[node], 0.0
+        rows[0, node] = state.nodes[node]
     for index in range(len(begins)):
         frame = state.frame[0] + index
         tile, position = frame // WIDTH, frame % WIDTH
         before, after = rows[index], rows[index + 1]
         if position == 0:
+            for owner in range(graph.owners):
+                _finish_tile(graph, tables, state, owner, tile, best)
+                for arc in range(owner, len(graph.entry), graph.owners):
+                    state.running[arc] = 0.0
+                    if scores.slot[graph.table[arc]] < 0:
+                        _begin_tile(graph, tables, state, arc, tile, best)
+        if position % STRIP == 0:
             for arc in range(len(graph.entry)):
-                _finish_tile(graph, tables, state, arc, tile, best)
-                if scores.slot[graph.table[arc]] < 0:
-                    _begin_tile(graph, tables, state, arc, tile, best)
-        _enter_arcs(graph, tables, state, scores, index, before, best)
+                _begin_strip(graph, tables, state, arc, position, best)
+        _enter_arcs(graph, state, scores, index, before, best)
+        _add_to_strip(graph, state, position % STRIP, best)
         _exit_arcs(graph, tables, state, scores, index, after, best)
         after[graph.start] = begins[index]
-        follow_links(graph, after, state.nodes, best)
+        follow_links(graph, after, state.scratch, best)
     for node in range(len(state.nodes)):
         state.nodes[node] = rows[len(begins), node]
     state.frame[0] += len(begins)

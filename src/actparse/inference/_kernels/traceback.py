@@ -57,7 +57,7 @@ def traceback_index(
     graph: GraphArrays, marked: Iterable[int], earlier: Floats | None
 ) -> TracebackIndex:
     """`earlier` is as in `initial_state`."""
-    arriving_arc, link_group, marks = np.zeros((3, len(graph.feeds_wide)), dtype=np.int64)
+    arriving_arc, link_group, marks = np.zeros((3, graph.node_count), dtype=np.int64)
     arriving_arc[:] = -1
     arriving_arc[graph.exit] = np.arange(len(graph.exit))
     link_group[graph.targets] = np.arange(len(graph.targets))

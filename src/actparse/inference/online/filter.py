@@ -42,6 +42,7 @@ from actparse.jit import bare_kernel
 from actparse.snapshots import restore_array
 
 _LEAST_BLOCK = 128
+_REMEMBERED = [name for name in PassState._fields if name != "scratch"]
 _NEVER = np.full((2, _LEAST_BLOCK), -np.inf)
 
 
@@ -64,7 +65,7 @@ class FilterNetwork:
             arc_entry=np.tile(graph.arc_entry, 2),
             arc_exit=np.append(graph.arc_exit, graph.node_count + np.arange(self.arcs)),
         )
-        self.arrays = graph_arrays(doubled, self.tables)
+        self.arrays = graph_arrays(doubled, self.tables, twins=True)
 
     @cached_property
     def progress(self) -> DurationTables:
@@ -151,7 +152,7 @@ class ForwardFilter:
         self._routes = traceback_index(augmented.arrays, (), twice)
         self.state = state = initial_state(augmented.arrays, augmented.tables, twice)
         state.nodes[0] = begins[0]
-        follow_links(augmented.arrays, state.nodes, np.zeros_like(state.nodes), False)
+        follow_links(augmented.arrays, state.nodes, state.scratch, False)
         self.shares = np.append(np.zeros(augmented.arcs + 1), 1.0)
         self._totals = np.array([-np.inf, self._waiting[0]])
         self._removed = 0.0  # the log weight divided out so far
@@ -315,7 +316,7 @@ class ForwardFilter:
         """A copy of all that changes."""
         kept = slice(max(self._held - self.lag, 0), self._held)
         return {
-            "memory": self.state.copy()._asdict(),
+            "memory": {name: getattr(self.state, name).copy() for name in _REMEMBERED},
             "shares": self.shares.copy(),
             "totals": np.append(self._totals, self._removed),
             "rows": self._rows[kept].copy(),
@@ -325,7 +326,7 @@ class ForwardFilter:
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from a snapshot of a filter with the same network and settings."""
-        for name in PassState._fields:
+        for name in _REMEMBERED:
             restore_array(getattr(self.state, name), snapshot["memory"][name])
         # Kernels trust these indices.
         ages = self.augmented.tables.tiles[self.augmented.arrays.table, None] + 1
