@@ -39,7 +39,7 @@ def test_every_problem_is_listed_at_once(tmp_path):
         "a.labels.csv, line 6",
         "'oops' is not a number",
         "'twist' (2 to 2.4) overlaps",
-        "c.csv has no label file",
+        "There is no label file for",
         "d.labels.csv has no signal",
         "--subject",
         "e lacks the channels '[red]flat'",

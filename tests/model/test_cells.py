@@ -60,6 +60,24 @@ def test_facts_hold_to_the_frame_at_any_rate(seed, stride, length):
         np.testing.assert_allclose(parse.frame_confidence()[start:end], 1, atol=1e-6)
 
 
+def test_under_facts_a_model_gives_the_exact_posterior(lamp_model):
+    """The law of total probability, over all that one cell can be."""
+    recording, stride = ap.simulate.assembly(1, seed=8)[0], lamp_model.task.stride
+    start = recording.labels[3].start // stride * stride
+
+    def posterior(*spans):
+        return lamp_model.parse(recording, known=ap.Known(spans))._decoding.posterior
+
+    whole, mixture, chances = posterior(), 0, []
+    for label in (*lamp_model.actions, "?"):
+        part = posterior((label, start, start + stride))
+        chances.append(np.exp(part.log_evidence - whole.log_evidence))
+        mixture += chances[-1] * part.frame_probabilities
+    assert max(chances) < 0.99
+    assert sum(chances) == pytest.approx(1, abs=1e-9)
+    np.testing.assert_allclose(mixture, whole.frame_probabilities, atol=1e-9)
+
+
 def test_a_list_of_steps_is_obeyed_against_the_grammar_and_reported(lamp_model):
     recording = ap.simulate.assembly(1, seed=8)[0]
     steps = [step.label for step in recording.labels[1:-1] if step.label != "screws"]

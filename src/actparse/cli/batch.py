@@ -7,15 +7,18 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from actparse import __version__, io
+from actparse.data.known import Known
+from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import ActparseError, DataError, OutputError, UsageError, listed
 from actparse.io import provenance
 from actparse.io.datasets.folders import FolderIndex
+from actparse.io.datasets.known_files import known_files, serves_several
 from actparse.io.labels.writing import format_of
 from actparse.io.outputs import FileSet, check_output, write_text
 from actparse.study.observation import Observation, observe
@@ -44,6 +47,32 @@ class Parsed:
 
 
 @dataclass(frozen=True)
+class Facts:
+    """What `--known` and `--whole` say."""
+
+    paths: Sequence[Path] = ()
+    whole: bool = False
+
+    def files(self, signals: Sequence[Path]) -> list[Path]:
+        """The files that will be read. One that names no recording must be meant for just one."""
+        index, found = FolderIndex(), []
+        for path in self.paths:
+            if not path.exists():
+                raise DataError(f"{path} does not exist.")
+            own = [known_files([path], io.recording_name(signal), index) for signal in signals]
+            if not any(own):
+                raise DataError(f"{path} has no label, steps or marks file for these recordings.")
+            if len(signals) > 1 and not (path.is_dir() or serves_several(path)):
+                raise UsageError(f"{path} is about one recording. Give --known a folder.")
+            found += [file for files in own for file in files]
+        return found
+
+    def of(self, recording: Recording) -> Known:
+        """The facts of a recording that was read with `paths`."""
+        return replace((recording.known if self.paths else None) or Known(), whole=self.whole)
+
+
+@dataclass(frozen=True)
 class Parsing:
     """Reads and parses one named file. It returns bad input's error, so that a batch goes on."""
 
@@ -52,6 +81,7 @@ class Parsing:
     describe: bool
     # From `settings_hash`, if results are to be written to files.
     settings: str | None
+    facts: Facts = Facts()
 
     def __call__(self, job: tuple[str, Path]) -> Parsed | ActparseError:
         name, signal = job
@@ -70,8 +100,8 @@ class Parsing:
         label_files = self._label_files(signal) if self.describe else []
         with_truth = self.describe and "result" not in map(provenance.unchanged_kind, label_files)
         reading = self.reading if with_truth else {**self.reading, "labels": False}
-        recording = io.read_recording(signal, **reading)
-        parse = self.model.parse(recording)
+        recording = io.read_recording(signal, known=self.facts.paths, **reading)
+        parse = self.model.parse(recording, known=self.facts.of(recording))
         observation = observe(name, parse, self.model)
         if self.describe:
             from actparse import report
@@ -144,9 +174,11 @@ class Outputs:
             return "due"
         return "done" if current else "corrected"
 
-    def settings_hash(self, model_file: Path, options: Mapping[str, Any]) -> str:
+    def settings_hash(self, model_file: Path, options: Mapping[str, Any], facts: Facts) -> str:
         """A hash of all that decides a result, but for the recording. Files count by content."""
-        return _hash([__version__, model_file, self._format, sorted(options.items())])
+        return _hash(
+            [__version__, model_file, self._format, sorted(options.items()), *astuple(facts)]
+        )
 
     def write(self, signal: Path, parsed: Parsed) -> None:
         """Write one recording's steps, whole or not at all."""

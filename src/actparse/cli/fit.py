@@ -13,6 +13,7 @@ from actparse.cli.reading import input_files, with_reading_options
 from actparse.errors import UsageError
 
 if TYPE_CHECKING:
+    from actparse.data.recording import Recording
     from actparse.grammar import Grammar
     from actparse.model.base import Model
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 def fit(
     data: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="DATA", help="Labelled recordings, or their folder."),
+        typer.Argument(metavar="DATA", help="Recordings with any mix of labels, or their folder."),
     ] = None,
     *,
     output: Annotated[
@@ -50,12 +51,20 @@ def fit(
     in_frames: Annotated[
         bool, typer.Option("--in-frames", help="Those lengths count frames.")
     ] = False,
+    alignments: Annotated[
+        Path | None,
+        typer.Option(
+            "--alignments",
+            metavar="FOLDER",
+            help="Also write the steps found in each recording without timed labels, to review.",
+        ),
+    ] = None,
     force: options.Force = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     reading: dict[str, Any],
 ) -> None:
-    """Learn a task from labelled recordings."""
+    """Learn a task from recordings with timed labels, marks, lists of steps or none."""
     from actparse import io, parallel
     from actparse.methods import fitting
 
@@ -67,10 +76,12 @@ def fit(
     ]
     io.outputs.check_output(output, "model", inputs=inputs, force=force)
     task, chosen = options.read_grammar(grammar), options.method_options(settings)
+    to_align: dict[Path, Recording] = {}
     if durations:
-        if task is None or chosen or groups_file or method != "default":
+        if task is None or chosen or groups_file or alignments or method != "default":
             raise UsageError(
-                "--duration needs --grammar, and takes no --method, --option or --groups."
+                "--duration needs --grammar, and takes no --method, --option, --groups or "
+                "--alignments."
             )
         model = _without_labels(data, task, durations, in_frames, reading)
     elif data:
@@ -78,6 +89,8 @@ def fit(
             recordings = io.read_recordings(data, **reading)
             if groups_file:
                 chosen["groups"] = io.read_groups(groups_file, [each.name for each in recordings])
+            if alignments:
+                to_align = _alignment_files(alignments, recordings, inputs, force)
             with parallel.using(jobs=jobs, scheduler=scheduler):
                 model = fitting.fit(recordings, task, method=method, **chosen)
     else:
@@ -85,6 +98,29 @@ def fit(
     model.save(output, force=force)
     console.show(model.summary())
     console.say(f"Wrote {output}.")
+    for file, recording in to_align.items():
+        steps = model.parse(recording, known=recording.known).segments
+        io.outputs.write_text(file, io.format_labels(steps), "result", force=force)
+    if alignments:
+        console.say(f"Wrote the steps of {len(to_align)} untimed recordings in {alignments}.")
+
+
+def _alignment_files(
+    folder: Path, recordings: list[Recording], inputs: list[Any], force: bool
+) -> dict[Path, Recording]:
+    """The file for each recording that has no timed labels."""
+    from actparse.io.outputs import FileSet, check_output
+
+    if folder.resolve() in {Path(file).resolve().parent for file in inputs if Path(file).is_file()}:
+        raise UsageError(
+            f"In {folder}, the alignments would pass for your own labels. Choose another folder, "
+            "and move each beside its recording once you have checked it."
+        )
+    files = {folder / f"{each.name}.labels.csv": each for each in recordings if each.labels is None}
+    protected = FileSet(inputs)
+    for file in files:
+        check_output(file, "result", inputs=protected, force=force)
+    return files
 
 
 def _without_labels(

@@ -35,6 +35,18 @@ def parse(
         str | None,
         typer.Option("--format", metavar="NAME", help="native, elan, audacity, json or mstcn."),
     ] = None,
+    known: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--known",
+            metavar="FILE",
+            help="A label, steps or marks file that the result must obey, or a folder of them. "
+            "Repeatable.",
+        ),
+    ] = None,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="Each recording holds whole cycles only.")
+    ] = False,
     as_json: options.Json = False,
     report_file: options.Report = None,
     study_file: Annotated[
@@ -64,7 +76,7 @@ def parse(
 ) -> None:
     """Find the steps and cycles of each recording."""
     from actparse import io, parallel
-    from actparse.cli.batch import Outputs, Parsing, distinct_names, read_groups
+    from actparse.cli.batch import Facts, Outputs, Parsing, distinct_names, read_groups
     from actparse.cli.step_tables import say_findings, show_steps
     from actparse.methods.fitting import load
     from actparse.study.files import study_files
@@ -77,7 +89,12 @@ def parse(
         raise UsageError("--groups needs --study or --report.")
     if label_format and output is None and (several or as_json):
         raise UsageError("With several recordings or --json, --format needs -o.")
-    inputs = [model_file, *filter(None, [reading.get("labels"), groups_file])]
+    facts = Facts([path.absolute() if scheduler else path for path in known or ()], whole)
+    inputs = [
+        model_file,
+        *facts.files(signals),
+        *filter(None, [reading.get("labels"), groups_file]),
+    ]
     outputs = Outputs(output, label_format, signals, inputs, several=several, force=force)
     if report_file is not None:
         outputs.check_other(report_file, "report", input_files(signals, reading))
@@ -85,8 +102,8 @@ def parse(
         outputs.check_other(file, "study", input_files(signals, reading))
     names, failures = distinct_names(signals), dict[str, str]()
     groups = read_groups(groups_file, dict.fromkeys(names.values())) if groups_file else None
-    settings = None if output is None else outputs.settings_hash(model_file, reading)
-    parsing = Parsing(load(model_file), reading, report_file is not None, settings)
+    settings = None if output is None else outputs.settings_hash(model_file, reading, facts)
+    parsing = Parsing(load(model_file), reading, report_file is not None, settings, facts)
 
     wanted, skipped = [], Counter[str]()
     for signal in signals:

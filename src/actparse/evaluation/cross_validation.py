@@ -14,6 +14,7 @@ from actparse.arrays import Bools, Floats
 from actparse.data.folds import Fold, Groups, groups_in_order
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN
+from actparse.data.supervision import named_labels
 from actparse.errors import DataError, UsageError, listed
 from actparse.evaluation import folds
 from actparse.evaluation.metrics import compare, ignored_labels
@@ -46,7 +47,8 @@ def evaluate(
     Parameters
     ----------
     recordings : Recording or iterable of Recording
-        Labelled recordings.
+        Those with timed labels are tested. The others are only learned from, except while their
+        own group is held out.
     groups : mapping or sequence, optional
         Each recording's group, such as who performed it: by recording name, or in the recordings'
         order. Without groups, recordings are assigned round-robin to five folds, and a single
@@ -73,7 +75,7 @@ def evaluate(
     Raises
     ------
     DataError
-        If a recording has no labels or no group, or there is only one group.
+        If no recording has timed labels, or one has no group, or there is only one group.
     UsageError
         If `recordings` are not `Recording` objects.
 
@@ -103,18 +105,31 @@ def _plan(
     """The recordings to use, their folds, and both in words."""
     if not (recordings and all(isinstance(each, Recording) for each in recordings)):
         raise UsageError("Evaluating needs labelled Recordings, as from read_recordings(folder).")
-    if unlabelled := [each.name for each in recordings if each.labels is None]:
-        raise DataError(f"Evaluating needs labels, and {listed(unlabelled)} have none.")
-    names = [recording.name for recording in recordings]
+    timed = [each for each in recordings if each.labels is not None]
+    others = [each for each in recordings if each.labels is None]
+    if not timed:
+        raise DataError(
+            f"Evaluating needs labels with times, and {listed([x.name for x in others])} have "
+            "none. Time the steps of at least one."
+        )
+    note = f"; {len(others)} without timed labels are only learned from" * bool(others)
     if groups is not None:
-        chosen = folds.by_groups(names, groups)
-        return recordings, chosen, f"{len(chosen)} groups, each held out in turn"
-    if len(recordings) == 1:
-        parts = folds.stretches(recordings[0])
-        protocol = f"{len(parts)} stretches of one recording, each held out in turn"
-        return parts, folds.by_turns(len(parts)), protocol
-    chosen = folds.by_turns(len(recordings))
-    return recordings, chosen, f"{len(chosen)} folds dealt in turn, with no groups"
+        chosen = [
+            Fold(train, tested)
+            for train, test in folds.by_groups([each.name for each in recordings], groups)
+            if (tested := [place for place in test if recordings[place].labels is not None])
+        ]
+        return recordings, chosen, f"{len(chosen)} groups, each held out in turn{note}"
+    if len(timed) == 1:
+        timed, protocol = (
+            folds.stretches(timed[0]),
+            "stretches of one recording, each held out in turn",
+        )
+    else:
+        protocol = "folds dealt in turn, with no groups"
+    always = range(len(timed), len(timed) + len(others))
+    chosen = [Fold([*train, *always], test) for train, test in folds.by_turns(len(timed))]
+    return timed + others, chosen, f"{len(chosen)} {protocol}{note}"
 
 
 def _names(chosen: Sequence[Fold], recordings: list[Recording], groups: Groups | None) -> list[str]:
@@ -126,7 +141,7 @@ def _names(chosen: Sequence[Fold], recordings: list[Recording], groups: Groups |
 
 
 def _warn_of_unseen_actions(recordings: Sequence[Recording], chosen: Sequence[Fold]) -> None:
-    actions = [{step.label for step in each.labels or ()} for each in recordings]
+    actions = [set(named_labels(each)) for each in recordings]
     unseen: set[str] = set()
     for fold in chosen:
         train, test = (set().union(*(actions[place] for place in side)) for side in fold)
@@ -153,7 +168,9 @@ class _FoldRunner:
 
         train, test = fold
         model = fit(train, **self.fitting)
-        timetable = FixedTimetable.learn([(each.labels or (), each.clock) for each in train])
+        timetable = FixedTimetable.learn(
+            [(each.labels, each.clock) for each in train if each.labels]
+        )
         return parallel.apply(lambda recording: self._test(model, timetable, recording), test)
 
     def _test(self, model: Model, timetable: FixedTimetable, recording: Recording) -> Outcome:

@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 
 from actparse import progress
+from actparse.data.known import Known
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, Segment
+from actparse.data.supervision import named_labels
 from actparse.errors import ActparseError, DataError
 from actparse.io import limits
 from actparse.io.conform import common_channels, common_rate
@@ -24,6 +26,7 @@ from actparse.io.datasets.folders import Paths, as_paths, in_split, is_folder
 from actparse.io.datasets.recordings import Reader, shared_names
 from actparse.io.labels.grid import own_grid
 from actparse.io.labels.labelling import Labelling
+from actparse.io.labels.naming import fact_kind
 from actparse.io.labels.placing import Placed, place
 from actparse.io.names import label_look_alikes, listed
 from actparse.io.options import ReadOptions
@@ -134,6 +137,7 @@ class _Checker:
         self._heads: dict[Path, Recording] = {}
         self._kept: dict[Path, Recording] = {}
         self._room = _KEPT_BYTES
+        self._unlabelled: list[str] = []
 
     def run(self, paths: Sequence[Path]) -> None:
         findings, reader = self.findings, self._reader
@@ -157,13 +161,11 @@ class _Checker:
         findings.warnings += label_look_alikes(list(self._counts)) + self._channels.warnings()
 
     def _add_signal(self, file: Path) -> None:
-        signal = labelling = None
+        signal, labelling, errors = None, None, len(self.findings.errors)
         with self._going_on():
             signal = self._reader.signal(file)
         with self._going_on():
             labelling = self._reader.finder.labelling(file)
-            if signal and not labelling and (signal.labels is None or not self._wants_labels()):
-                raise DataError(f"{file} has no label file, so fit cannot learn from it.")
         if signal is None:
             if labelling:
                 with self._going_on():
@@ -181,6 +183,13 @@ class _Checker:
             summary = replace(summary, label_kind=kind, segments=self._count(placed))
             self._check_ends(file, placed.segments)
             recording = recording if placed.problems else replace(recording, labels=placed.segments)
+        elif facts := self._reader.finder.fact_files(file):
+            with self._going_on():
+                recording = replace(recording, known=self._reader.known(signal, facts, file))
+                kind = " and ".join(str(fact_kind(each)) for each in facts)
+                summary = replace(summary, label_kind=kind, segments=self._count_known(recording))
+        elif len(self.findings.errors) == errors:
+            self._unlabelled.append(recording.name)
         self.findings.recordings.append(summary)
         if not recording.categorical:
             self._channels.add(recording)
@@ -191,8 +200,11 @@ class _Checker:
             self._kept[file] = recording
             self._room -= recording.values.nbytes
 
-    def _wants_labels(self) -> bool:
-        return self._reader.options.labels is not False
+    def _count_known(self, recording: Recording) -> int:
+        known = recording.known or Known()
+        stated = [stretch.label for stretch in known.stretches if stretch.label != BACKGROUND]
+        self._counts.update(labels := known.steps or stated)
+        return len(labels)
 
     def _add_labels_alone(self, path: Path) -> None:
         """Labels with no signal serve `score` and `grammar learn`, so they are checked too."""
@@ -236,10 +248,15 @@ class _Checker:
             for file in self._heads:
                 with self._going_on():
                     prepared = requirements.prepare_one(self._again(file), channels, rate)
-                    labels.update(segment.label for segment in prepared.labels or ())
+                    labels.update(named_labels(prepared))
         if not self.findings.errors:
             with self._going_on():
-                requirements.require_steps(labels)
+                requirements.require_steps(labels, self._unlabelled)
+        if 0 < len(self._unlabelled) < len(heads):
+            self.findings.warnings.append(
+                f"There is no label file for {listed(self._unlabelled)}. "
+                "fit will find those steps by itself."
+            )
         clockless = [head.name for head in heads if not head.rate]
         if 0 < len(clockless) < len(heads):
             self.findings.warnings.append(

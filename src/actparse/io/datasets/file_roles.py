@@ -12,13 +12,13 @@ from actparse.io.datasets import mstcn
 from actparse.io.labels.formats import frame_tables, per_frame
 from actparse.io.labels.formats.layout import find_layout
 from actparse.io.labels.formats.owners import owner_key
-from actparse.io.labels.naming import has_label_tag
+from actparse.io.labels.naming import fact_kind, has_label_tag
 from actparse.io.labels.reading import open_sheets
 from actparse.io.signals.formats.files import BINARY_SUFFIXES, is_sheet
 from actparse.io.text import Sheet, filled
 
 # A list with one label per frame can be the truth, or another model's output.
-Role = Literal["signal", "labels", "either", "other"]
+Role = Literal["signal", "labels", "either", "facts", "other"]
 
 _JSON_MARKS = (b'"annotation', b'"completions"', b'"segments"', b'"label"')
 # A workbook with no clock and fewer rows is more likely someone's notes.
@@ -28,6 +28,8 @@ _FEWEST_FRAMES = 50
 def file_role(path: Path) -> Role:
     """What a file holds."""
     suffix = path.suffix.lower()
+    if fact_kind(path):
+        return "facts"
     if has_label_tag(path) or suffix in (".eaf", ".boris"):
         return "labels"
     if suffix in BINARY_SUFFIXES or path.is_dir():

@@ -15,7 +15,13 @@ from typing import Any
 from actparse.errors import DataError
 from actparse.io.datasets import mstcn
 from actparse.io.datasets.file_roles import Role, file_role, is_binary_table
-from actparse.io.labels.naming import DATA_SUFFIXES, has_label_tag, recording_key, recording_name
+from actparse.io.labels.naming import (
+    DATA_SUFFIXES,
+    fact_kind,
+    has_label_tag,
+    recording_key,
+    recording_name,
+)
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions
 from actparse.io.signals.formats.files import is_bag_folder
@@ -30,10 +36,11 @@ _NOT_DATA = re.compile(r"[.~].*|readme.*|license.*|mapping\.txt|(.*[._])?groups\
 
 @dataclass
 class Contents:
-    """The signal files and the label files of a folder."""
+    """The signal files, the label files, and the steps, marks and spans files of a folder."""
 
     signals: list[Path] = field(default_factory=list)
     labels: list[Path] = field(default_factory=list)
+    facts: list[Path] = field(default_factory=list)
 
 
 def find_signals(paths: Paths, **options: Any) -> list[Path]:
@@ -76,9 +83,10 @@ def input_files(paths: Paths) -> list[Path]:
     for path in as_paths(paths):
         if is_folder(path):
             contents = index.contents(path)
-            found += contents.signals + contents.labels
+            found += contents.signals + contents.labels + contents.facts
         else:
             found += filter(None, [path, index.signal_beside(path), *index.labels_beside(path)])
+            found += index.facts_in(path.parent, recording_name(path))
     return found
 
 
@@ -123,7 +131,7 @@ class FolderIndex:
         if len(found := list(dict.fromkeys(found))) < 2:
             return found
         # A pattern such as data/*.csv also matches the label files and the groups.
-        others = {path for path in found if self.role(path) == "labels"}
+        others = {path for path in found if self.role(path) in ("labels", "facts")}
         if any(self.role(path) == "signal" for path in found):
             lists = (path for path in found if self.role(path) == "either")
             others.update(path for path in lists if path in self.collections(path.parent))
@@ -152,21 +160,24 @@ class FolderIndex:
                 by_role[self.role(file)].append(file)
             contents.signals += by_role["signal"]
             contents.labels += by_role["labels"]
+            contents.facts += by_role["facts"]
             if by_role["signal"]:
                 contents.labels += by_role["either"]
             else:
-                (contents.signals if by_role["labels"] else alone).extend(by_role["either"])
+                is_labelled = by_role["labels"] or by_role["facts"]
+                (contents.signals if is_labelled else alone).extend(by_role["either"])
         # Beside real signals, a list of words that belongs to none of them is no recording.
         (contents.labels if contents.signals else contents.signals).extend(alone)
         if root and not contents.signals:
             for below in sorted(path for path in folder.iterdir() if is_folder(path)):
                 contents.signals += self.contents(below).signals
-        return Contents(sorted(contents.signals), sorted(contents.labels))
+        return Contents(sorted(contents.signals), sorted(contents.labels), sorted(contents.facts))
 
     def labels_beside(self, signal: Path) -> list[Path]:
         """The label files that share a signal's name. NAME.labels.csv goes before others."""
         name = recording_name(signal)
         others = [f for f in self._named(signal.parent, name) if f.name != signal.name]
+        others = [file for file in others if not fact_kind(file)]
         if not others and (root := mstcn.find_root(signal)):
             truth = self._named(root / mstcn.TRUTH, name)
             return [file for file in truth if not file.samefile(signal)]
@@ -194,8 +205,12 @@ class FolderIndex:
     def labels_in(self, folder: Path, name: str) -> list[Path]:
         """The label files for the recording `name` in another folder."""
         folder = folder / mstcn.TRUTH if (folder / mstcn.TRUTH).is_dir() else folder
-        files = self._named(folder, name)
+        files = [file for file in self._named(folder, name) if not fact_kind(file)]
         return files if len(files) < 2 else self._best_labels(files) or files
+
+    def facts_in(self, folder: Path, name: str) -> list[Path]:
+        """The steps, marks and spans files for the recording `name`."""
+        return [file for file in self._all_named(folder, name) if fact_kind(file)]
 
     def collections(self, folder: Path) -> list[Path]:
         """The label files in a folder that share their name with no other file."""

@@ -9,7 +9,7 @@ from actparse.errors import DataError
 from actparse.io.datasets.folders import SOURCE_SUFFIXES, FolderIndex, is_folder
 from actparse.io.datasets.label_files import RecordingsIn, read_labels_in
 from actparse.io.labels.labelling import Labelling
-from actparse.io.labels.naming import recording_name
+from actparse.io.labels.naming import fact_kind, recording_name
 from actparse.io.labels.selection import RecordingIndex
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, notice
@@ -34,7 +34,7 @@ class LabelFinder:
         if given is False:
             return None
         if given is not True and not Path(given).is_dir():
-            return self._from_given_file(Path(given), signal)
+            return None if fact_kind(Path(given)) else self._from_given_file(Path(given), signal)
         if signal is None:
             return None
         if given is True:
@@ -51,6 +51,17 @@ class LabelFinder:
             notice("%s is named after %r, but says that it labels %r.", files[0], name, other)
         return found.choose(files[0], self._options, name)
 
+    def fact_files(self, signal: Path | None) -> list[Path]:
+        """The steps, marks and spans files that lie where a signal's labels would."""
+        given, files = self._options.labels, []
+        if not isinstance(given, bool) and fact_kind(Path(given)):
+            files = [Path(given)]
+        elif given and signal:
+            folder = signal.parent if given is True else Path(given)
+            files = self._index.facts_in(folder, recording_name(signal))
+        self.used.update(files)
+        return files
+
     def unpaired(self, paths: Iterable[Path]) -> list[str]:
         """Messages on the labels here, or in these folders, that no signal has taken."""
         if self._options.labels is not True or self._options.split:
@@ -60,7 +71,8 @@ class LabelFinder:
             if is_folder(path):
                 contents = self._index.contents(path)
                 names = {recording_name(file).casefold() for file in contents.signals}
-                files += [f for f in contents.labels if recording_name(f).casefold() not in names]
+                labels = contents.labels + contents.facts
+                files += [f for f in labels if recording_name(f).casefold() not in names]
             elif self._is_lone_labels(path):
                 files.append(path)
         lone = [f"{f} has no signal file of the same name." for f in files if f not in self.used]
@@ -87,7 +99,7 @@ class LabelFinder:
     def _is_lone_labels(self, path: Path) -> bool:
         role = self._index.role(path)
         is_list = role == "either" and path in self._index.collections(path.parent)
-        return (role == "labels" or is_list) and not self._index.signal_beside(path)
+        return (role in ("labels", "facts") or is_list) and not self._index.signal_beside(path)
 
     def _read_shared(self, file: Path, signal: Path | None) -> RecordingIndex:
         key = file, signal and signal.parent

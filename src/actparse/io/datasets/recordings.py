@@ -12,9 +12,12 @@ from typing import Any
 import numpy as np
 
 from actparse import progress
+from actparse.data.known import Known
 from actparse.data.recording import Recording
+from actparse.data.supervision import named_labels
 from actparse.errors import DataError
 from actparse.io.datasets.folders import FolderIndex, Paths, as_paths
+from actparse.io.datasets.known_files import known_files, read_known
 from actparse.io.datasets.pairing import LabelFinder
 from actparse.io.datasets.signal_files import read_signal
 from actparse.io.labels.grid import FrameGrid
@@ -28,13 +31,16 @@ from actparse.io.signals.recordings import Signal, to_signal
 from actparse.io.text import as_data_errors
 
 
-def read_recording(source: Any, **options: Any) -> Recording:
+def read_recording(source: Any, *, known: Paths = (), **options: Any) -> Recording:
     """Read a signal of any format, with the labels that lie beside it.
 
     Parameters
     ----------
     source : path, data frame, array, or mapping of arrays
         Arrays are (frames, channels).
+    known : path, or iterable of paths
+        Steps, marks or label files, or folders with such files under the signal's name. What
+        their rows state becomes the recording's `known`, in place of what lies beside it.
     **options
         The options of `docs/formats.md`, as keywords: `rate` in Hz, `channels`, `tier`, and so
         on. `labels=False` reads no labels, and `labels=PATH` names their file or folder.
@@ -42,7 +48,8 @@ def read_recording(source: Any, **options: Any) -> Recording:
     Returns
     -------
     Recording
-        On an even clock. Its `labels` are None if there are none.
+        On an even clock. Its `labels` are None if there are no timed ones, and its `known` then
+        holds any NAME.steps.txt, NAME.marks.csv and NAME.spans.csv.
 
     Raises
     ------
@@ -57,13 +64,12 @@ def read_recording(source: Any, **options: Any) -> Recording:
     Segment(label='lift', start=2, end=3)
     """
     reader = Reader(ReadOptions.of(options))
-    if isinstance(source, (str, PathLike)):
-        recording = reader.recording(Path(source))
-    else:
-        recording = reader.labelled(
-            _memory_signal(source, reader.options), reader.finder.labelling(None), None
-        )
-    mention_look_alikes(segment.label for segment in recording.labels or ())
+    path = Path(source) if isinstance(source, (str, PathLike)) else None
+    signal = reader.signal(path) if path else _memory_signal(source, reader.options)
+    recording = reader.labelled(signal, reader.finder.labelling(path), path)
+    if files := known_files(as_paths(known), recording.name, reader.index):
+        recording = replace(recording, known=reader.known(signal, files, path))
+    mention_look_alikes(named_labels(recording))
     return recording
 
 
@@ -98,7 +104,7 @@ def read_recordings(paths: Paths, **options: Any) -> list[Recording]:
         progress.report("Reading", done, len(files))
     for remark in reader.finder.unpaired(given):
         notice("%s", remark)
-    mention_look_alikes(segment.label for one in recordings for segment in one.labels or ())
+    mention_look_alikes(label for one in recordings for label in named_labels(one))
     return recordings
 
 
@@ -140,11 +146,16 @@ class Reader:
         return read_signal(path, self.options)
 
     def labelled(self, signal: Signal, labelling: Labelling | None, path: Path | None) -> Recording:
-        """The signal's recording with its labels."""
-        placed = self.place(signal, labelling, path)
-        if placed is None:
-            return signal.recording
-        return replace(signal.recording, labels=placed.checked())
+        """The signal's recording with its timed labels, or else with what is known of it."""
+        if placed := self.place(signal, labelling, path):
+            return replace(signal.recording, labels=placed.checked())
+        if files := self.finder.fact_files(path):
+            return replace(signal.recording, known=self.known(signal, files, path))
+        return signal.recording
+
+    def known(self, signal: Signal, files: Sequence[Path], path: Path | None) -> Known:
+        """What `files` state, on the signal's frames."""
+        return read_known(files, signal.recording.name, signal_grid(signal, path), self.options)
 
     def place(
         self, signal: Signal, labelling: Labelling | None, path: Path | None

@@ -118,7 +118,8 @@ def _refuse_step_list(labels: IntervalSet, spans: Sequence[Interval], grid: Fram
         raise DataError(
             f"{labels.source} looks like a list of steps with no times: it has "
             f"{labels.length or len(spans)} labels, and {grid.name} has {grid.length} frames. "
-            f"Say when each step happened, in the columns start, end and label.{other}"
+            f"Say when each step happened, in the columns start, end and label, or save the "
+            f"list as NAME.steps.txt.{other}"
         )
 
 

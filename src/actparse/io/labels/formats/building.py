@@ -88,7 +88,8 @@ class Builder:
         if self._points > 1 and not self._intervals and self._owner.keys.keys() <= {"observation"}:
             self._problems.append(
                 f"{self._source} looks like a list of steps with no lengths: each of its "
-                f"{self._points} labels ends where it starts. Give each a start and a later end."
+                f"{self._points} labels ends where it starts. Give each a start and a later end, "
+                "or save them as NAME.marks.csv (time,label) or NAME.steps.txt."
             )
         name = self._owner.keys.get("observation")
         where = f"{self._source}, {name!r}" if name else self._source

@@ -193,7 +193,8 @@ def _refuse_onsets(source: str, column: Column, moments: Floats | None) -> None:
     if np.mean(codes[1:] != codes[:-1]) > 0.6 and np.ptp(gaps := np.diff(moments)) > gaps.min() / 5:
         raise DataError(
             f"{source} looks like a list of steps with one time each. Give each a start "
-            "and an end, in the columns start, end and label."
+            "and an end, in the columns start, end and label, or save them as NAME.marks.csv "
+            "(a moment inside each step) or NAME.steps.txt."
         )
 
 

@@ -71,6 +71,26 @@ def find_layout(sheet: Sheet) -> Layout | None:
     return Layout(None, {"start": 0, "end": 1, "label": 2}) if _is_audacity(sheet) else None
 
 
+def find_marks_layout(sheet: Sheet) -> Layout | None:
+    """None unless a header names a label, and a time or a frame."""
+    for row in sheet.head:
+        if len(row.cells) > _WIDEST or cells.is_value(row.cells[0]):
+            break
+        columns = dict(_roles(*row.cells))
+        for place, name in enumerate(row.cells):
+            if roles.may_be_time(name) or times.is_unit(name_key(name)):
+                columns.setdefault("time", place)
+        if "label" in columns and {"time", "frame"} & columns.keys():
+            kept = {"label", "time", "frame"} & columns.keys()
+            return Layout(row, {role: columns[role] for role in kept})
+    return None
+
+
+def names_labels(cell: str) -> bool:
+    """Whether a header says that labels, or steps, stand below it."""
+    return name_key(cell).removesuffix("s") in _LABELS
+
+
 def _complete(
     columns: Mapping[str, int], keys: Sequence[str], below: Sequence[Row]
 ) -> Mapping[str, int] | None:

@@ -18,7 +18,7 @@ from actparse.io.labels.formats import boris
 from actparse.io.labels.formats.building import Builder, LabelEvent, extent_of, with_frames
 from actparse.io.labels.formats.layout import Layout
 from actparse.io.labels.formats.owners import Extent, Owner, group_rows
-from actparse.io.labels.intervals import Interval
+from actparse.io.labels.intervals import Interval, Unit
 from actparse.io.labels.labelling import Labelling
 from actparse.io.labels.naming import recording_key
 from actparse.io.names import listed, name_key, tidy
@@ -37,6 +37,11 @@ def read_segments(
         label = _label_column(sheet, layout, tier)
         layout = layout._replace(columns={**layout.columns, "label": label})
     return _TableReader(sheet, layout).labellings(recordings)
+
+
+def read_moments(sheet: Sheet, layout: Layout) -> Labelling:
+    """Each row as an interval of no length, at its time or in the middle of its segment."""
+    return _TableReader(sheet, layout).moments()
 
 
 def _label_column(sheet: Sheet, layout: Layout, tier: str | None) -> int:
@@ -122,10 +127,25 @@ class _TableReader:
             found.append(labelling)
         return found
 
+    def moments(self) -> Labelling:
+        """See `read_moments`."""
+        source, intervals, problems = str(self._sheet.path), [], []
+        middles = np.mean(self._edges(self._in_seconds), axis=0).tolist()
+        for row, time in zip(self._rows, middles, strict=True):
+            label, place = self._label(row), f"line {row.line}"
+            if filled(row.cells[len(self._names) or len(row.cells) :]):
+                problems.append(f"{source}, {place} has more cells than the first row. Correct it.")
+            elif label and math.isfinite(time):
+                intervals.append(Interval(label, time, time, place))
+            else:
+                problems.append(f"{source}, {place}: a mark needs a time or a frame, and a label.")
+        unit: Unit = "seconds" if self._in_seconds else "frames"
+        return Labelling(source, "marks", intervals, unit, problems=problems)
+
     def _edges(self, in_seconds: bool) -> tuple[Floats, Floats]:
         """Each row's start and end, which for an event are the same."""
         suffix = "" if in_seconds else "_frame"
-        if "status" in self._columns:
+        if "status" in self._columns or "start" + suffix not in self._columns:
             starts = ends = self._times("time" if in_seconds else "frame")
         else:
             starts = self._times("start" + suffix)
