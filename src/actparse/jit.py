@@ -33,6 +33,26 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_BARE, **_INTERNAL)(function))
 
 
+class Prebound:
+    """Calls a kernel as it was compiled for the first call's arguments, whose types must stay.
+
+    Numba takes longer to find the types of nested tuples than a live frame's kernels take to run.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function: Any = function
+        self._compiled: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        """The kernel's result."""
+        if self._compiled is None:
+            self._compiled = self._function.compile(tuple(map(numba.typeof, arguments)))
+        return self._compiled(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prebound, (self._function,)
+
+
 def _cached(function: Function, **options: Any) -> Function:
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))

@@ -94,7 +94,7 @@ def test_networks_learn_both_heads_and_equal_plain_matrix_products():
     codes, classes = problem(300, 1)
     codes[:20, 5] = MISSING
     found, expected = np.zeros((300, 6), np.float32), np.zeros((300, 6))
-    predict(networks, 4, codes, found)
+    predict(networks.as_bits(), 4, codes, found)
     for first, second in zip(networks.first, networks.second, strict=True):
         hidden = np.maximum(as_inputs(codes[:, columns]) @ first[:-1] + first[-1], 0)
         odds = np.exp(hidden @ second[:-1] + second[-1])

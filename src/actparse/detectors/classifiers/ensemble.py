@@ -61,7 +61,7 @@ class Ensemble:
     def arrays(self) -> EnsembleArrays:
         """What `classify` takes."""
         forests, networks = (self.phases.unpack(), self.starts.unpack()), self.networks
-        return EnsembleArrays(*forests, networks.astype(np.float32), self.split, self.smoothing)
+        return EnsembleArrays(*forests, networks.as_bits(), self.split, self.smoothing)
 
     def probabilities(self, codes: Ints) -> Floats:
         """Both heads' probabilities, side by side, for each row of features."""

@@ -93,4 +93,4 @@ class FamiliarityModel:
 
 def are_judged(codes: Ints) -> Bools:
     """Which rows of features have enough measured."""
-    return np.asarray((codes != MISSING).mean(axis=1) > _LEAST_MEASURED)
+    return np.asarray(np.add.reduce(codes != MISSING, 1) > _LEAST_MEASURED * codes.shape[1])

@@ -28,7 +28,7 @@ from actparse.detectors.windows.calibration import Calibration, log_ratios
 from actparse.detectors.windows.weighting import Weighting, weigh
 from actparse.features.pipeline import FeaturePipeline
 from actparse.features.windows import WindowBuffer, encode, push, statistics
-from actparse.jit import kernel
+from actparse.jit import Prebound, kernel
 from actparse.storage import Stored, restore, store
 
 _BLOCK = 4096
@@ -71,7 +71,7 @@ class WindowStream:
 
     def __init__(self, detector: CausalWindowDetector) -> None:
         pipeline = detector.pipeline
-        self._detector = detector
+        self._detector, self._advance = detector, Prebound(_advance)
         self._state = _StreamState(pipeline.buffer(), empty_runs(pipeline.channels), np.zeros(1))
 
     def update(self, frame: Floats) -> StepScores:
@@ -81,7 +81,7 @@ class WindowStream:
     def advance(self, values: Floats) -> tuple[Floats, Ints]:
         """Weighted rows of scores for more frames, and each frame's condition."""
         detector = self._detector
-        return _advance(
+        rows, conditions = self._advance(
             detector.pipeline,
             detector.anomalies,
             detector.classifier.arrays,
@@ -90,6 +90,7 @@ class WindowStream:
             self._state,
             detector.pipeline.checked(values),
         )
+        return rows, conditions
 
     def as_scores(self, rows: Floats, conditions: Ints) -> StepScores:
         """What `advance` gave, as named scores."""

@@ -18,7 +18,7 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.inference._kernels import _simd as simd
-from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH, Lanes, load, store
+from actparse.inference._kernels._simd import LOG_FLUSH, WIDTH, Lanes, item, load, store
 from actparse.inference._kernels.arrays import (
     STRIP,
     DurationTables,
@@ -37,6 +37,7 @@ HEADROOM = 100.0
 TRUSTED, LARGEST = 1e-85, 1e290
 # Adding a larger score to the running total would cost later entries their digits.
 LARGE_SCORE = 1e4
+_STRIPS = tuple(range(0, WIDTH, STRIP))
 
 
 @inlined
@@ -109,18 +110,22 @@ def _finish_tile(
 
 
 @inlined
-def _convolve_tile(entries: Floats, place: int, count: int, table: Floats, at: int) -> Lanes:
+def _convolve_tile(entries: Floats, place: int, table: Floats, at: int) -> Lanes:
+    """Windows of the table that lie a strip apart share most of their registers."""
     sums = simd.filled(0.0)
-    for back in range(count):
-        sums = sums + load(table, at + back) * entries[np.uint64(place + back)]
+    for back in range(STRIP):
+        for first in _STRIPS:
+            sums = sums + load(table, at + back + first) * item(entries, place + back + first)
     return sums
 
 
 @inlined
-def _best_of_tile(entries: Floats, place: int, count: int, table: Floats, at: int) -> Lanes:
+def _best_of_strips(entries: Floats, place: int, table: Floats, at: int, strips: Any) -> Lanes:
     peaks = simd.filled(NEVER)
-    for back in range(count):
-        peaks = simd.larger(load(table, at + back) + simd.item(entries, place + back), peaks)
+    for back in range(STRIP):
+        for first in strips:
+            terms = load(table, at + back + first) + item(entries, place + back + first)
+            peaks = simd.larger(terms, peaks)
     return peaks
 
 
@@ -153,14 +158,14 @@ def _begin_tile(
         if best:
             part = load(tables.logs, at)
             if age < tiles:
-                part = _best_of_tile(state.entry_logs, place, WIDTH, tables.logs, at)
+                part = _best_of_strips(state.entry_logs, place, tables.logs, at, _STRIPS)
             due = simd.larger(part + levels[age], load(state.due, arc * WIDTH))
             floor = max(floor, simd.smallest(due))
             store(state.due, arc * WIDTH, due)
         elif levels[age] - scale > LOG_FLUSH:
             part = load(tables.weights, at)
             if age < tiles:
-                part = _convolve_tile(state.entry_weights, place, WIDTH, tables.weights, at)
+                part = _convolve_tile(state.entry_weights, place, tables.weights, at)
             weight = math.exp(levels[age] - scale)
             store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) + part * weight)
 
@@ -178,7 +183,7 @@ def _begin_strip(
         due, at = load(state.due, arc * WIDTH), tables.zero[graph.table[arc]] + 2 - position
         if best:
             newest = (_owner(graph, arc) + 1) * WIDTH - position
-            due = simd.larger(_best_of_tile(state.recent, newest, STRIP, tables.logs, at), due)
+            due = simd.larger(_best_of_strips(state.recent, newest, tables.logs, at, (0,)), due)
         else:
             for back in range(STRIP):
                 due = due + load(tables.weights, at + back) * state.fresh[STRIP - 1 - back, arc]

@@ -27,10 +27,13 @@ _TRACE_EVERY = 16
 
 
 @bare_kernel
-def _add_up(shares: Floats, arcs: Ints, groups: Ints, out: Floats) -> None:
-    out[:] = 0.0
-    for index in range(len(arcs)):
-        out[groups[index]] = min(out[groups[index]] + shares[arcs[index]], 1.0)
+def _add_up(shares: Floats, arcs: Ints, first: Ints, out: Floats) -> None:
+    """Group g has the `arcs` from `first[g]` to `first[g + 1]`."""
+    for group in range(len(out)):
+        total = 0.0
+        for arc in arcs[first[group] : first[group + 1]]:
+            total += shares[arc]
+        out[group] = min(total, 1.0)
 
 
 class DecodingGraph:
@@ -51,8 +54,9 @@ class DecodingGraph:
         self.arcs = np.arange(len(labels.action))
         self.action_arcs = [self.arcs[labels.action == n] for n in range(len(labels.actions) + 1)]
         members = [network.graph.members[rule] for rule in labels.rules]
-        self.rule_arcs: Ints = np.concatenate([np.empty(0, dtype=np.int64), *members])
-        self.arc_rule: Ints = np.repeat(np.arange(len(members)), [len(arcs) for arcs in members])
+        groups = [*self.action_arcs, *members]
+        self.grouped_arcs: Ints = np.concatenate(groups).astype(np.uint32)
+        self.first_of_group: Ints = np.cumsum([0, *map(len, groups)])
 
     @cached_property
     def chain(self) -> SemiMarkovChain:
@@ -90,10 +94,9 @@ class OnlineDecoder:
         """Take (n, graph actions) scores, and give the estimate after the last of them."""
         task, labels = self.task, self.task.labels
         self.filter.take(frames, starts, ends, intervals)
-        shares, chances = self.filter.shares, np.empty(len(labels.actions) + 1)
-        in_rules = np.empty(len(labels.rules))
-        _add_up(shares, task.arcs, labels.action, chances)
-        _add_up(shares, task.rule_arcs, task.arc_rule, in_rules)
+        shares, sums = self.filter.shares, np.empty(len(task.first_of_group) - 1)
+        _add_up(shares, task.grouped_arcs, task.first_of_group, sums)
+        chances, in_rules = sums[: len(task.action_arcs)], sums[len(task.action_arcs) :]
         rules = dict(zip(labels.rules, in_rules.tolist(), strict=True))
         action = int(chances.argmax())
         if shares[-2] + shares[-1] > chances[action]:

@@ -12,6 +12,7 @@ from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.errors import NoParseError
+from actparse.inference._kernels import _simd as simd
 from actparse.inference._kernels._simd import WIDTH
 from actparse.inference._kernels.arrays import (
     DurationTables,
@@ -38,11 +39,14 @@ from actparse.inference._kernels.traceback import (
     walk_block,
 )
 from actparse.inference.network import IntervalNetwork
-from actparse.jit import bare_kernel
+from actparse.jit import Prebound, bare_kernel
 from actparse.snapshots import restore_array
 
 _LEAST_BLOCK = 128
 _REMEMBERED = [name for name in PassState._fields if name != "scratch"]
+# An arc with less than this share of its action is lost in the rounding of the progress.
+_SLIGHT = 1e-13
+_UNSEEN = math.exp(-50)
 _NEVER = np.full((2, _LEAST_BLOCK), -np.inf)
 
 
@@ -89,26 +93,33 @@ def _subtract(scores: Floats, shift: float) -> None:
 
 @bare_kernel
 def _normalise(
-    rows: Floats, exits: Ints, final: int, waiting: Floats, totals: Floats, shares: Floats
+    rows: Floats,
+    exits: Ints,
+    final: int,
+    waiting: Floats,
+    totals: Floats,
+    scratch: Floats,
+    shares: Floats,
 ) -> None:
     """`totals` holds two logs: of the task having finished, and of everything.
 
     Each row of `shares` gets the arcs, then "finished", then "not yet begun".
     """
-    arcs = len(exits) // 2
+    arcs, weights = len(exits) // 2, scratch[1]
     for frame in range(len(shares)):
         row, out = rows[frame + 1], shares[frame]
         # The first frame's scores were lowered by the total, which a finished task has missed.
         totals[0] = np.logaddexp(totals[0], rows[frame, final]) - (0.0 if frame else totals[1])
         peak = max(totals[0], waiting[frame])
-        for node in exits:
+        for arc, node in enumerate(exits):
+            weights[arc] = row[node]
             peak = max(peak, row[node])
+        simd.exp_all(weights, len(exits), peak)
         out[arcs], out[arcs + 1] = math.exp(totals[0] - peak), math.exp(waiting[frame] - peak)
         total = out[arcs] + out[arcs + 1]
         for arc in range(arcs):
-            ending, going = row[exits[arc]] - peak, row[exits[arcs + arc]] - peak
-            out[arc] = math.exp(ending) if ending > -50 else 0.0
-            out[arc] += math.exp(going) if going > -50 else 0.0
+            weight = weights[arc] + weights[arcs + arc]
+            out[arc] = weight if weight > _UNSEEN else 0.0
             total += out[arc]
         for column in range(arcs + 2):
             out[column] /= total
@@ -163,6 +174,7 @@ class ForwardFilter:
         self._band = np.zeros((room, 0, 0))
         self._column = np.arange(2 * augmented.actions, dtype=np.uint32)
         self._slot = np.full(2 * augmented.actions, -1)
+        self._run, self._weigh, self._walk = map(Prebound, (advance, weigh_entries, walk_block))
 
     @property
     def frames(self) -> int:
@@ -205,13 +217,14 @@ class ForwardFilter:
             coming, ahead = slice(self.frames + 1, self.frames + 1 + count), ahead.copy()
             weights = np.array([self._begins[coming], self._waiting[coming]])
             ahead[:, : weights.shape[1]] = weights - self._removed
-        advance(augmented.arrays, augmented.tables, self.state, scores, ahead[0], rows, False)
+        self._run(augmented.arrays, augmented.tables, self.state, scores, ahead[0], rows, False)
         _normalise(
             rows,
             augmented.arrays.exit,
             augmented.network.graph.final,
             ahead[1],
             self._totals,
+            self.state.scratch,
             shares,
         )
         self._held = window.stop
@@ -252,8 +265,10 @@ class ForwardFilter:
 
         Arc j is `share[j]` of the whole, and comes after `before[j]` of it.
         """
+        chances = self.shares.take(arcs)
+        arcs = arcs[chances >= _SLIGHT * chances[chances.argmax()]]
         arrays, going = self.augmented.arrays, np.empty(len(arcs))
-        weigh_entries(arrays, self.augmented.progress, self.state, arcs, going, False)
+        self._weigh(arrays, self.augmented.progress, self.state, arcs, going, False)
         origin = self.shares, self.state.nodes, self._totals
         return _part_done(arcs, before, share, going, arrays.exit, *origin)
 
@@ -280,7 +295,7 @@ class ForwardFilter:
         frames = slice(self._held - span, self._held)
         rows = self._rows[frames.start : frames.stop + 1]
         scores, tables = self._window(frames), augmented.tables
-        path = walk_block(
+        path = self._walk(
             augmented.arrays,
             self._routes,
             tables,
