@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -113,27 +113,49 @@ class Model(ABC):
         UsageError
             If a fact names no action.
         """
+        return self.reparser(recording)(known)
+
+    def reparser(self, recording: Any) -> Callable[[Known | None], Segmentation]:
+        """Score a recording once, to parse it again and again under other facts.
+
+        Parameters
+        ----------
+        recording : Recording, (frames, channels) array, data frame or path
+            As for `parse`.
+
+        Returns
+        -------
+        callable
+            Given a `Known` or None, it returns what `parse` would.
+
+        Raises
+        ------
+        DataError
+            If the recording cannot be read, or does not have the model's channels.
+        """
         # Tracking needs none of the file readers, which are slow to import.
         from actparse.io.datasets.recordings import as_recording
 
         given = as_recording(recording)
         conformed = conform(given, self.channels, self.rate)
-        if not isinstance(known, Known | None):
-            raise UsageError(f"known must be an actparse.Known, not {type(known).__name__}.")
-        if known and (contradiction := known.contradiction(len(given))):
-            raise NoParseError(contradiction)
-        if known:
-            result = self._parse_knowing(conformed, given.clock, len(given), known)
-        else:
-            result = self._parse(conformed, given.clock, len(given))
-        result.set_measured(np.logical_not(np.isnan(conformed.values).all(axis=1)))
-        result.find_cycles = partial(
-            self._cycle_finder.find,
-            checks=self.checks,
-            stretch=len(given) / len(conformed),
-            whole=bool(known and known.whole),
-        )
-        return result
+        parse_scored = self._scored(conformed, given.clock, len(given))
+
+        def parse(known: Known | None) -> Segmentation:
+            if not isinstance(known, Known | None):
+                raise UsageError(f"known must be an actparse.Known, not {type(known).__name__}.")
+            if known and (contradiction := known.contradiction(len(given))):
+                raise NoParseError(contradiction)
+            result = parse_scored(known or Known())
+            result.set_measured(np.logical_not(np.isnan(conformed.values).all(axis=1)))
+            result.find_cycles = partial(
+                self._cycle_finder.find,
+                checks=self.checks,
+                stretch=len(given) / len(conformed),
+                whole=bool(known and known.whole),
+            )
+            return result
+
+        return parse
 
     @abstractmethod
     def track(self) -> ModelTracker:
@@ -177,10 +199,19 @@ class Model(ABC):
     def _parse(self, recording: Recording, clock: Clock, length: int) -> Segmentation:
         """Parse `recording`, which fits the schema. Report on `length` frames of `clock`."""
 
-    def _parse_knowing(
-        self, recording: Recording, clock: Clock, length: int, known: Known
-    ) -> Segmentation:
-        raise UsageError(f"The method {self.method} takes no known facts. Use the default method.")
+    def _scored(
+        self, recording: Recording, clock: Clock, length: int
+    ) -> Callable[[Known], Segmentation]:
+        """Do the work of `_parse` that no fact changes, and return the rest."""
+
+        def parse(known: Known) -> Segmentation:
+            if known:
+                raise UsageError(
+                    f"The method {self.method} takes no known facts. Use the default method."
+                )
+            return self._parse(recording, clock, length)
+
+        return parse
 
     @abstractmethod
     def to_stored(self) -> Stored:

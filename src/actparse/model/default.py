@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -123,16 +123,16 @@ class DefaultModel(ForecastingModel):
         return CycleFinder.of_task(self.task)
 
     def _parse(self, recording: Recording, clock: Clock, length: int) -> ModelParse:
-        return self._parse_knowing(recording, clock, length, Known())
+        return self._scored(recording, clock, length)(Known())
 
-    def _parse_knowing(
-        self, recording: Recording, clock: Clock, length: int, known: Known
-    ) -> ModelParse:
+    def _scored(
+        self, recording: Recording, clock: Clock, length: int
+    ) -> Callable[[Known], ModelParse]:
         review = SignalReview(self.monitor, recording.values, self.channels, self.rate)
         scores = replace(self.detector.scores(review.values), signal=review.signal)
         for notice in review.notices([], clock, length):
             logging.getLogger("actparse.signal").warning("%s: %s", recording.name, notice)
-        return parse_scores(
+        return lambda known: parse_scores(
             self.task, scores, clock, length, known=known, held_out=self.held_out, review=review
         )
 
