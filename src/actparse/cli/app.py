@@ -19,6 +19,7 @@ from actparse.errors import ActparseError
 # has subcommands, a `typer.Typer` called `app`.
 COMMANDS: list[str] = [
     "demo",
+    "review",
     "fit",
     "parse",
     "track",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from actparse.cli import console, options, serve
+from actparse.cli import console, options, review, serve
 from actparse.cli.bars import progress_bars
 from actparse.errors import OutputError
 
@@ -22,6 +22,8 @@ _TAUGHT = 12
 _NEW = 6
 _LIVE_CYCLES = 100
 _CYCLES_PER_MISTAKE = 3
+_REVIEWED = Path("actparse-demo")
+_REVIEW_LABELLED = 2
 
 # A worker who struggles with the stem and forgets the screws.
 _MISTAKES: list[str | tuple[str, float]] = [
@@ -38,7 +40,12 @@ def demo(
     live: Annotated[
         bool, typer.Option("--live", help="Watch a simulated worker on the live page instead.")
     ] = False,
+    reviewing: Annotated[
+        bool,
+        typer.Option("--review", help=f"Correct proposals in a page instead, in {_REVIEWED}/."),
+    ] = False,
     port: serve.Port = 8765,
+    no_browser: review.NoBrowser = False,
     write: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Only write the simulated files, to try commands on."),
@@ -54,6 +61,8 @@ def demo(
     new = [*recordings[_TAUGHT:], simulate.perform(_MISTAKES, seed=seed, name="lamp_mistakes")]
     if write is not None:
         _write_files(write, taught, new, force)
+    elif reviewing:
+        _review([*taught[:_REVIEW_LABELLED], *new], port, no_browser, force)
     elif live:
         from actparse.server import Server
 
@@ -77,6 +86,28 @@ def _fit(recordings: Sequence[Recording]) -> Model:
     console.say(f"Learning from {len(recordings)} simulated recordings of building a desk lamp.")
     with progress_bars():
         return fit(recordings, simulate.grammar())
+
+
+def _review(recordings: Sequence[Recording], port: int, no_browser: bool, force: bool) -> None:
+    """Only the first recordings have labels. Started again, it goes on where the user stopped."""
+    from actparse import io
+    from actparse.io import provenance
+    from actparse.review.workspace import Workspace
+
+    files = [_REVIEWED / f"{recording.name}.csv" for recording in recordings]
+    _refuse_foreign(_REVIEWED, force or bool(provenance.versions(files[0])))
+    for number, (file, recording) in enumerate(zip(files, recordings, strict=True)):
+        if not file.exists():
+            labels = recording.labels if number < _REVIEW_LABELLED else None
+            io.write_recording(file, replace(recording, labels=labels))
+    console.say(f"{_REVIEWED}/ holds {len(files)} simulated recordings of building a desk lamp.")
+    review.run(Workspace(_REVIEWED), port, no_browser, learn=True)
+
+
+def _refuse_foreign(folder: Path, is_ours: bool) -> None:
+    """Simulated recordings must not get among real ones."""
+    if not is_ours and folder.is_dir() and any(folder.iterdir()):
+        raise OutputError(f"{folder} is not empty. Choose another folder, or use --force.")
 
 
 def _show_steps(recording: Recording, parse: Segmentation, accuracy: float) -> None:
@@ -132,9 +163,7 @@ def _write_files(
         for recording in recordings
     }
     grammar = folder / "lamp.grammar"
-    # Simulated recordings must not get among real ones.
-    if not (force or provenance.versions(grammar)) and folder.is_dir() and any(folder.iterdir()):
-        raise OutputError(f"{folder} is not empty. Choose another folder, or use --force.")
+    _refuse_foreign(folder, force or bool(provenance.versions(grammar)))
     for file in signals:
         io.outputs.check_output(file, "signal", force=force)
         io.outputs.check_output(file.with_suffix(".labels.csv"), "labels", force=force)

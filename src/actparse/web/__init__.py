@@ -44,7 +44,9 @@ def render(
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'"
     return Template((shared / "page.html").read_text("utf-8")).substitute(
-        policy=policy + "; img-src data:" + ("; connect-src 'self'" if connects else ""),
+        policy=policy
+        + "; img-src data:"
+        + ("; connect-src 'self'; media-src 'self'" if connects else ""),
         generator=package,
         title=html.escape(title),
         style=(shared / "theme.css").read_text("utf-8") + (own / "style.css").read_text("utf-8"),

@@ -47,12 +47,12 @@ function plainLane(name, spans) {
 
 /**
  * Steps in their colours. With `onBoundary(index, frame)`, the start of any step but the first can be
- * dragged, as far as leaves both neighbours a frame.
+ * dragged, as far as leaves both neighbours a frame. `ribbon` draws them in place of `drawRibbon`.
  */
-function stepLane(name, steps, { height = 32, tell, onBoundary } = {}) {
+function stepLane(name, steps, { height = 32, tell, onBoundary, ribbon = drawRibbon } = {}) {
   let dragged = null;
   const draw = (context, view, top) => {
-    drawRibbon(context, steps, view, top, height);
+    ribbon(context, steps, view, top, height);
     context.fillStyle = THEME.ink;
     if (dragged !== null) context.fillRect(view.x(dragged) - 1, top - 2, 2, height + 4);
   };
@@ -173,7 +173,7 @@ function confidenceLane([confidence, runnerUp, runnerUpChance]) {
     context.fillRect(view.left, top + height / 2, view.right - view.left, 1);
   };
   const tell = (frame) => {
-    const [other, chance] = [runnerUp.valueAt(frame), runnerUpChance.valueAt(frame)];
+    const [other = null, chance] = [runnerUp?.valueAt(frame), runnerUpChance?.valueAt(frame)];
     return [
       `${percent(confidence.valueAt(frame))} sure`,
       other !== null && ["Runner-up: ", actionName(other), ` (${chance < 0.01 ? "under 1%" : percent(chance)})`],

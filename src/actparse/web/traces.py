@@ -34,6 +34,9 @@ class Curve(NamedTuple):
     classes: Sequence[str] | None = None
 
 
+_CONFIDENCE = Curve("Confidence", (0.0, 1.0))
+
+
 @dataclass(frozen=True, eq=False)
 class Traces:
     """Curves over a recording: their extremes over every `stride` frames, as (curves, samples)."""
@@ -74,11 +77,16 @@ class Traces:
         numbers = np.full(len(parse.actions), np.nan)
         numbers[named] = np.arange(len(named))
         curves = [
-            Curve("Confidence", (0.0, 1.0)),
+            _CONFIDENCE,
             Curve("Runner-up", classes=[parse.actions[index] for index in named]),
             Curve("Its probability", (0.0, 1.0)),
         ]
         return cls._of(curves, [confidence, np.where(chance > 0, numbers[second], np.nan), chance])
+
+    @classmethod
+    def of_confidence(cls, confidence: Floats) -> Traces:
+        """The first curve of `of_parse` alone."""
+        return cls._of([_CONFIDENCE], [confidence])
 
     @classmethod
     def _of(cls, curves: Sequence[Curve], columns: Sequence[Floats]) -> Traces:
