@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+import actparse as ap
 from actparse import Grammar, StepScores
+from actparse.errors import LimitError
 from actparse.model.checked import parse_scores
+from actparse.model.expansion import size
 from actparse.model.expansion.graph import expand
 from actparse.model.expansion.roles import ArcKind
+from actparse.training import large_grammars
 from actparse.training.task.learning import task_from_durations
 
 GRAMMARS = [
@@ -106,3 +112,44 @@ def test_links_grow_in_step_with_the_grammar():
         return len(expand(task_of(text)).parser.graph.link_source)
 
     assert links(100) < 11 * links(10)
+
+
+def lean(task):
+    return replace(task, settings=replace(task.settings, most_full_arcs=0))
+
+
+@pytest.mark.parametrize("text", [*GRAMMARS[:-1], "T -> a & b & c", "T -> (a | b) c? (a | c)"])
+def test_the_lean_graph_says_what_the_full_one_says(text):
+    """With its deviations, apart from the exchanges that it lacks."""
+    task = task_of(text)
+    task = replace(task, rates=task.rates._replace(jump=0, swap=0))
+
+    def said(expanded):
+        def first_phase(arc):
+            role = expanded.roles[arc]
+            return (role.action,) if role.kind is ArcKind.PHASE and role.phase == 0 else ()
+
+        return sentences(expanded.parser.graph, first_phase, 2)
+
+    full, small = expand(task, pauses=False), expand(lean(task), pauses=False)
+    assert said(small) == pytest.approx(said(full))
+    assert small.parser.graph.node_count <= full.parser.graph.node_count
+
+
+def test_any_order_shares_its_gaps_when_lean():
+    task = lean(task_of("T -> a & b & c & d & e", phases=1))
+    graph = expand(task).parser.graph
+    assert len(graph.arc_entry) < 1.5 * len(task.graph.arc_entry)
+    truth = np.repeat([task.actions.index(action) for action in "cebd"], 6)
+    parse = parse_scores(task, StepScores(5 * np.eye(len(task.actions))[truth][:, :, None]))
+    assert [step.label for step in parse.segments] == list("cebd")
+
+
+def test_a_grammar_past_the_limit_is_refused_with_the_cure(monkeypatch):
+    monkeypatch.setattr(size, "MAX_MODEL_ARCS", 10)
+    monkeypatch.setattr(large_grammars, "MOST_ARCS_WITH_PHASES", 5)
+    grammar = Grammar.from_text("T -> a & b & c")
+    with pytest.raises(LimitError, match=r"12 arcs.*`where`"):
+        ap.from_grammar(grammar, dict.fromkeys("abc", 5))
+    with pytest.raises(LimitError, match="12 arcs"):
+        ap.fit([ap.Recording(np.eye(30), labels=list("abc" * 10))], grammar=grammar)

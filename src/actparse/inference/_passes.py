@@ -55,7 +55,9 @@ class ParseProblem:
     @cached_property
     def kept(self) -> bool:
         """Whether a pass can keep its whole table."""
-        return self._table_bytes <= KEPT_BYTES
+        # The states of a large graph take the other half.
+        is_large = self.network.checkpoint_bytes > BLOCK_BYTES
+        return self._table_bytes <= KEPT_BYTES // (2 if is_large else 1)
 
     @cached_property
     def streamed(self) -> bool:
@@ -73,9 +75,9 @@ class ParseProblem:
         length, row_bytes = len(self.evidence), self.network.graph.node_count * 8
         band_bytes = len(self.banded) * self._band_width * 8
         size = min(max(BLOCK_BYTES // (row_bytes + band_bytes), 16), MAX_BLOCK)
-        if not self.kept:
+        checkpoint_bytes = self.network.checkpoint_bytes
+        if not self.kept or checkpoint_bytes > BLOCK_BYTES:
             # Checkpoints and one block's rows then take equal room, which is the least in sum.
-            checkpoint_bytes = self.network.checkpoint_bytes
             size = max(size, math.isqrt(length * checkpoint_bytes // (row_bytes + band_bytes)))
             if (needed := 4 * checkpoint_bytes * length // size) > MAX_BYTES:
                 raise LimitError(

@@ -111,6 +111,7 @@ class Posterior:
                 continue
             rows = self._together(partial(forward.rows, block), partial(backward.rows, block))
             yield problem.blocks[block][0], *rows
+            del rows  # The next block needs the room.
             forward.report("Probabilities", count - block)
 
     def node_sums(
@@ -144,6 +145,7 @@ class Posterior:
             out = sums[begin : last if last == len(sums) else last - 1]
             total = self.log_evidence
             _add_node_probabilities(before, after[::-1], total, floor, table, chances, out)
+            del before, after
         return sums
 
     def node_logs(self, before: Ints, after: Ints) -> tuple[Floats, Floats]:

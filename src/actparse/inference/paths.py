@@ -68,6 +68,7 @@ def trace_paths(
         visits.append(
             walk_block(forward.arrays, index, *tables, scores, rows, begin, walkers, seed, mode)
         )
+        del rows  # The next block needs the room.
         if not problem.kept:
             forward.report("Tracing arcs", len(last_frames) - block)
 

@@ -33,6 +33,7 @@ _VERSION_1_SETTINGS = {
     "phase_agreement": 0.5,
     "least_support": 0.5,
     "checks_support": False,
+    "most_full_arcs": 200_000,
     "unobserved_doubt": 0.25,
     "doubt_steps": 9,
     "undoubted_support": 0.6,

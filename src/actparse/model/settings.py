@@ -50,6 +50,9 @@ class ParseSettings:
     """How many pairs of neighbouring steps can be exchanged in one move, for each arc of the
     grammar. Each takes two spare steps, and so bounds how much slower a parse gets."""
 
+    most_full_arcs: Annotated[int, Meta(ge=0)] = 2500
+    """A grammar with more arcs gets the lean expansion, which has a fifth of the nodes."""
+
     unfamiliar_nats: _Amount = 36.0
     """What any label but `?` loses in a usual step of unfamiliar signal. It is enough to outweigh
     the order and the lengths, so that no step is put there."""

@@ -16,6 +16,7 @@ from actparse.detectors.predictions.names import class_channels, classes_by_name
 from actparse.errors import DataError, DurationError, UsageError
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
+from actparse.model.expansion.size import check_size
 from actparse.model.schema import Schema
 from actparse.model.task.task import Task
 from actparse.training.prediction_detectors import trusting_detector
@@ -137,6 +138,7 @@ def _covering(given: Any) -> Sequence[Segment]:
 
 
 def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> DefaultModel:
+    check_size(task.graph)
     given, channels = channels, class_channels(channels, task.actions)
     classes = classes_by_name(channels, task.actions)
     for action, place in zip(task.actions, classes, strict=True):

@@ -14,10 +14,12 @@ from actparse.data.folds import Groups, groups_in_order
 from actparse.data.recording import Recording
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
+from actparse.model.expansion.size import is_lean
 from actparse.model.schema import Schema
 from actparse.training.detectors import choose_detector, train_detectors
 from actparse.training.fold_tasks import learn_tasks
 from actparse.training.folds import assign_folds, canonical_order
+from actparse.training.large_grammars import affordable, for_tuning
 from actparse.training.monitor import learn_monitor
 from actparse.training.settings import Settings
 from actparse.training.training_set import TrainingSet
@@ -39,7 +41,7 @@ def train_default(
 ) -> DefaultModel:
     """Learn the task from the labels, then the detectors, then how far to believe them."""
     given = None if groups is None else groups_in_order([each.name for each in recordings], groups)
-    settings = settings or Settings()
+    settings = affordable(settings or Settings(), grammar)
     train = partial(_train, schema, grammar, detector, settings)
     # A threaded BLAS sums in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):
@@ -68,11 +70,11 @@ def _train(
     for note in task.notes:
         logging.getLogger("actparse").warning("%s", note)
     offline, live = train_detectors(chosen, data)
-    parsing = tune_offline(offline, Trials(data, task, tasks))
+    parsing = tune_offline(offline, Trials(data, *for_tuning(task, tasks)))
     task = replace(task, rates=parsing.whole.rates)
     tasks = {fold: replace(tasks[fold], rates=parsing.by_fold[fold].rates) for fold in tasks}
-    trials = Trials(data, task, tasks)
-    tracking = tune_live(live, trials)
+    trials = Trials(data, task, dict.fromkeys(tasks, task) if is_lean(task) else tasks)
+    tracking = tune_live(live, Trials(data, *for_tuning(task, tasks)))
     validator = Validator(trials, (offline, parsing), (live, tracking))
     held_out = measure_on_real_labels(validator, timed, groups)
     return DefaultModel(

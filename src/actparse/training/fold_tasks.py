@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from actparse.grammar import Grammar
+from actparse.model.expansion.size import is_lean
 from actparse.model.task.task import Task
 from actparse.training.mistakes import step_places
 from actparse.training.task.learning import learn_task
@@ -32,7 +33,7 @@ def learn_tasks(
 
     whole = learn(list(range(len(data.recordings))))
     tasks, rates = dict.fromkeys(data.fold_numbers, whole), whole.rates
-    if data.holds_out_recordings:
+    if data.holds_out_recordings and not is_lean(whole):
         for fold in tasks:
             kept = [number for number, own, _, _ in data.parts if own != fold]
             if any(step_places(data.labels[number]) for number in kept):

@@ -3,6 +3,9 @@
 Each arc of the grammar becomes phases in series, with a pause that resumes it. Background may come
 between steps, after the rules that end there have closed and before the next ones open. A step can
 be skipped, repeated or swapped with the next, and one hub joins every step to every other.
+
+In the lean expansion of a large grammar, the steps that can come next share one gap, and the nodes
+that only pass a path on get no copies.
 """
 
 from __future__ import annotations
@@ -21,6 +24,7 @@ from actparse.grammar.builder import GraphBuilder
 from actparse.grammar.graph import Graph
 from actparse.model.expansion.background import allow_background
 from actparse.model.expansion.roles import ArcKind, ArcRole
+from actparse.model.expansion.size import is_lean
 from actparse.model.expansion.swaps import Swap, likely_swaps
 from actparse.model.task.task import Task
 
@@ -60,10 +64,10 @@ class _NodeCopy(NamedTuple):
 
 class _Expander:
     def __init__(self, task: Task, ending: CycleEnding, pauses: bool) -> None:
-        self.ending, self.pauses = ending, pauses
+        self.ending, self.pauses, self.lean = ending, pauses, is_lean(task)
         self.rates, self.timing, self.settings = task.rates, task.timing, task.settings
         self.grammar = graph = task.graph
-        self.phases = _count_phases(task, pauses)
+        self.phases = _count_phases(task, pauses and not self.lean)
         self.builder = GraphBuilder(rules=(*graph.rules, *self.phases, BACKGROUND, UNKNOWN))
         self.roles: list[ArcRole] = []
         self.arc_from = {int(node): arc for arc, node in enumerate(graph.arc_entry)}
@@ -77,7 +81,7 @@ class _Expander:
         self.copies: dict[_NodeCopy, int] = {}
         self.waiting: deque[tuple[_NodeCopy, Context]] = deque()
         self.entries: list[int] = []
-        self.swaps = likely_swaps(graph, self.settings.swaps_per_arc)
+        self.swaps = {} if self.lean else likely_swaps(graph, self.settings.swaps_per_arc)
         self.early_entries: dict[Swap, int] = {}
 
     def build(self) -> tuple[Graph, tuple[ArcRole, ...]]:
@@ -98,7 +102,7 @@ class _Expander:
         context, action = self.grammar.arc_rules[arc], self._action(arc)
         first, last = self._step(action, context)
         self.entries.append(first)
-        onward = _NodeCopy(int(self.grammar.arc_exit[arc]), _Stage.BEFORE_GAP)
+        onward = _NodeCopy(self._after(arc), _Stage.BEFORE_GAP)
         link(last, self._copy(onward, context), 1 - rates.repeat - rates.jump)
         link(last, first, rates.repeat)
         link(last, self._way_out(context), rates.jump)
@@ -119,6 +123,27 @@ class _Expander:
         self.builder.link(here, first)
         onward = _NodeCopy(int(self.grammar.arc_exit[swap.second]), _Stage.BEFORE_GAP)
         self.builder.link(last, self._copy(onward, context))
+
+    def _after(self, arc: int) -> int:
+        """The grammar's node after an arc."""
+        node = int(self.grammar.arc_exit[arc])
+        if self.lean and self._is_plain(node) and len(links := self._links(node)) == 1:
+            certain = not self.grammar.link_weight[links[0]]
+            return int(self.grammar.link_target[links[0]]) if certain else node
+        return node
+
+    def _links(self, node: int) -> range:
+        return range(self.links_from[node], self.links_from[node + 1])
+
+    def _is_plain(self, node: int) -> bool:
+        return not (self.opened.get(node) or self.closed.get(node))
+
+    def _leads_to_steps(self, node: int) -> bool:
+        """Whether every link from `node` begins a step or a rule, and ends nothing."""
+        return all(
+            (target in self.arc_from or self.opened.get(target)) and not self.closed.get(target)
+            for target in self.grammar.link_target[self._links(node)].tolist()
+        )
 
     def _action(self, arc: int) -> str:
         return self.grammar.actions[self.grammar.arc_action[arc]]
@@ -180,7 +205,8 @@ class _Expander:
             link(here, self.finished, 0.0 if fresh else 1.0)
             return
         context = tuple(rule for rule in context if rule not in self.closed[node])
-        if stage is _Stage.BEFORE_GAP and (self.opened[node] or node in self.arc_from):
+        begins = self.opened[node] or node in self.arc_from
+        if stage is _Stage.BEFORE_GAP and (begins or (self.lean and self._leads_to_steps(node))):
             action, rate = self.next_actions[node], self.gap_rates[node]
             here = self._gap(here, action, rate, context, spare=swap is not None)
             stage = _Stage.AFTER_GAP
@@ -189,23 +215,27 @@ class _Expander:
             self._late_step(here, swap)
         elif node in self.arc_from:
             self._enter(here, self.arc_from[node], stage, fresh)
-        for index in range(self.links_from[node], self.links_from[node + 1]):
+        direct = self.lean and stage is not _Stage.BEFORE_GAP
+        for index in self._links(node):
             onward = _NodeCopy(int(self.grammar.link_target[index]), stage, fresh, swap)
-            if not swap:
-                link(here, self._copy(onward, context), np.exp(self.grammar.link_weight[index]))
+            chance = np.exp(self.grammar.link_weight[index])
+            if direct and onward.node in self.arc_from and self._is_plain(onward.node):
+                self._enter(here, self.arc_from[onward.node], stage, fresh, chance)
+            elif not swap:
+                link(here, self._copy(onward, context), chance)
             elif onward.node in swap.between:
                 link(here, self._copy(onward, context))
 
-    def _enter(self, here: int, arc: int, stage: _Stage, fresh: bool) -> None:
+    def _enter(self, here: int, arc: int, stage: _Stage, fresh: bool, share: float = 1.0) -> None:
         """Do the step, skip it or swap it. Leaving out two steps in a row takes a jump."""
         skip = 0.0 if stage is _Stage.AFTER_SKIP else self.rates.skip
         swaps = {swap: self.rates.swap * swap.chance for swap in self.swaps.get(arc, ())}
-        self.builder.link(here, self.entries[arc], 1 - skip - sum(swaps.values()))
+        self.builder.link(here, self.entries[arc], share * (1 - skip - sum(swaps.values())))
         for swap, chance in swaps.items():
-            self.builder.link(here, self.early_entries[swap], chance)
+            self.builder.link(here, self.early_entries[swap], share * chance)
         if skip:
-            past = _NodeCopy(int(self.grammar.arc_exit[arc]), _Stage.AFTER_SKIP, fresh)
-            self.builder.link(here, self._copy(past), skip)
+            past = _NodeCopy(self._after(arc), _Stage.AFTER_SKIP, fresh)
+            self.builder.link(here, self._copy(past), share * skip)
 
     def _hub(self) -> None:
         """Between two steps that the grammar does not join: background, and steps it lacks."""

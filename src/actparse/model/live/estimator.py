@@ -24,7 +24,7 @@ from actparse.model.schema import Schema
 from actparse.model.support import LiveSupport
 from actparse.model.task.task import Task
 
-_BLOCK_FRAMES = 4096
+_BLOCK_FRAMES, _BLOCK_SHARES = 4096, 4_000_000
 _HANDED_STEPS = 16
 _LEAST_KEPT_FRAMES = 512
 
@@ -112,8 +112,9 @@ def filter_probabilities(task: Task, scores: StepScores) -> Floats:
     source = ColumnSource(expand(task, live=True).columns, scores.on_time())
     scored = max(len(scores) - scores.start_delay, 0)
     rows = [np.tile(_only_background(task.actions), (len(scores) - scored, 1))]
-    for begin in range(0, scored, _BLOCK_FRAMES):
-        block = source.block(begin, min(begin + _BLOCK_FRAMES, scored))
+    size = min(_BLOCK_FRAMES, _BLOCK_SHARES // len(decoder.task.arcs) + 1)
+    for begin in range(0, scored, size):
+        block = source.block(begin, min(begin + size, scored))
         rows.append(decoder.probabilities(block.frames, block.starts, block.ends))
     return np.concatenate(rows)
 

@@ -17,11 +17,15 @@ from actparse.inference.online.pace import PaceEstimator
 from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
 from actparse.inference.parser import Parser
 from actparse.model.expansion.graph import ExpandedGraph, expand
+from actparse.model.expansion.size import is_lean
 from actparse.model.task.task import Task
 
 # A strict graph is tracked as `Parser.track` does by default, with forecasts exact to rounding.
 _STRICT_LAG = 300
 _STRICT_FLOOR, _STRICT_TOLERANCE = 1e-15, 1e-10
+
+# What a large grammar's tracker may spend on the frames that it revises.
+_LAG_BYTES = 256 << 20
 
 # All of a model's trackers share one graph.
 _graphs: WeakKeyDictionary[Parser, DecodingGraph] = WeakKeyDictionary()
@@ -63,7 +67,9 @@ def expanded_live_task(task: Task, *, lag: int | None = None, pace: bool = False
         _graphs[expanded.parser] = DecodingGraph(expanded.parser.network, expanded.labels, nominal)
     if lag is None:
         usual_lag = settings.lag_steps * task.timing.usual
-        lag = int(np.clip(usual_lag, settings.least_lag, settings.most_lag))
+        room = _LAG_BYTES // (8 * _graphs[expanded.parser].augmented.arrays.node_count)
+        most_lag = min(settings.most_lag, room) if is_lean(task) else settings.most_lag
+        lag = int(np.clip(usual_lag, settings.least_lag, most_lag))
     return LiveTask(
         _graphs[expanded.parser],
         task.actions,
