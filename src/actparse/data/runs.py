@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from actparse.arrays import Ints
+from actparse.arrays import Bools, Floats, Ints
 
 
 def equal_runs(values: ArrayLike) -> Ints:
@@ -19,6 +19,17 @@ def equal_runs(values: ArrayLike) -> Ints:
     is_edge[1:-1] = values[1:] != values[:-1]
     edges = np.flatnonzero(is_edge)
     return np.column_stack([edges[:-1], edges[1:]])
+
+
+def has_value(values: Floats) -> Bools:
+    """(frames,): whether any of each frame's channels is not NaN.
+
+    >>> has_value(np.array([[1, np.nan], [np.nan, np.nan]])).tolist()
+    [True, False]
+    """
+    seen = values == values
+    # NumPy is slow to reduce a short last axis.
+    return np.asarray((seen.T.copy() if seen.shape[1] < 32 else seen.T).any(axis=0))
 
 
 def true_runs(mask: ArrayLike) -> Ints:

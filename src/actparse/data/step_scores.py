@@ -16,7 +16,8 @@ IntervalScorer = Callable[[Ints, Ints], Floats]
 
 # The codes of `StepScores.signal`, and their names in a `State`.
 # A detector may have learned what missing values mean, but not a sensor's own mark for none.
-READABLE, MISSING, UNFAMILIAR, DROPOUT = range(4)
+# An absent frame stands for the middle of a very long gap in a whole recording.
+READABLE, MISSING, UNFAMILIAR, DROPOUT, ABSENT = range(5)
 SIGNAL_NAMES: tuple[SignalStatus, ...] = ("ok", "missing", "unfamiliar", "missing")
 
 

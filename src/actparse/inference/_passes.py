@@ -129,13 +129,10 @@ class Pass:
         network = problem.network
         self.arrays = network.backward if backward else network.forward
         self._begins = problem.finishes[::-1].copy() if backward else problem.begins
-        outside = problem.later if backward else problem.earlier
-        state = initial_state(self.arrays, network.tables, outside, best=best)
-        state.nodes[self.arrays.start] = self._begins[0]
-        follow_links(self.arrays, state.nodes, state.scratch, best)
-        self._state = state
+        self._state: PassState | None = None
         self.done = 0
-        self._saved: list[Floats | PassState] = []
+        self._saved: list[Floats | PassState | None] = []
+        self._unfinished = np.full(len(self.arrays.entry), -np.inf)
         # The weight of the node at which this pass ends, at each boundary.
         self.arrivals = np.empty(len(self._begins))
 
@@ -144,11 +141,13 @@ class Pass:
         if self.done == len(self.problem.blocks):
             return None
         # Working on a copy leaves the pass whole if this is interrupted.
-        state = self._state.copy()
+        state = self._resumed(self._state)
         rows = self._run(self.done, state)
         kept = not self.problem.streamed if self.backward else self.problem.kept
         self._saved.append(rows if kept else self._state)
-        self._state, self.done = state, self.done + 1
+        if is_last := self.done + 1 == len(self.problem.blocks):
+            self._weigh_unfinished(state)
+        self._state, self.done = None if is_last else state, self.done + 1
         return rows
 
     def complete(self) -> None:
@@ -165,32 +164,48 @@ class Pass:
         """(frames + 1, nodes) for one block, in the order of time."""
         turn = len(self.problem.blocks) - 1 - block if self.backward else block
         rows = None
-        while self.done <= turn:
+        while self.done < turn:
+            self.extend()
+        if self.done == turn:
             rows = self.extend()
         if rows is None:
             saved = self._saved[turn]
-            rows = self._run(turn, saved.copy()) if isinstance(saved, PassState) else saved
+            rows = saved if isinstance(saved, np.ndarray) else self._run(turn, self._resumed(saved))
             self._saved[turn] = rows if self.problem.kept else saved
         return rows[::-1] if self.backward else rows
 
-    @cached_property
+    @property
     def unfinished(self) -> Floats:
         """(arcs,): the log weight of the recording being cut off inside each arc."""
-        outside = self.problem.earlier if self.backward else self.problem.later
-        weights = np.full(len(self.arrays.entry), -np.inf)
-        if outside is None:
-            return weights
-        self.complete()
-        survival = self.problem.network.survival
-        arcs = np.arange(len(weights))
-        weigh_entries(self.arrays, survival, self._state, arcs, weights, self.best)
-        return weights + outside
+        if self._open_end is not None:
+            self.complete()
+        return self._unfinished
 
     @cached_property
     def endings(self) -> Floats:
         """Log weights of finishing at each boundary, then of being cut off in each arc."""
         self.complete()
         return np.append(self.arrivals + self.problem.finishes, self.unfinished)
+
+    @property
+    def _open_end(self) -> Floats | None:
+        return self.problem.earlier if self.backward else self.problem.later
+
+    def _weigh_unfinished(self, state: PassState) -> None:
+        if self._open_end is not None:
+            survival, weights = self.problem.network.survival, np.empty(len(self._open_end))
+            weigh_entries(self.arrays, survival, state, np.arange(len(weights)), weights, self.best)
+            self._unfinished = weights + self._open_end
+
+    def _resumed(self, checkpoint: PassState | None) -> PassState:
+        """A state to work on. The first is never kept, since that of a large graph is large."""
+        if checkpoint is not None:
+            return checkpoint.copy()
+        outside = self.problem.later if self.backward else self.problem.earlier
+        state = initial_state(self.arrays, self.problem.network.tables, outside, best=self.best)
+        state.nodes[self.arrays.start] = self._begins[0]
+        follow_links(self.arrays, state.nodes, state.scratch, self.best)
+        return state
 
     def _run(self, turn: int, state: PassState) -> Floats:
         problem = self.problem

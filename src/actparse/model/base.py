@@ -8,14 +8,13 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
-
 from actparse import display
 from actparse.caching import cached_property
 from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.known import Known
 from actparse.data.recording import Recording
+from actparse.data.runs import has_value
 from actparse.errors import NoParseError, UsageError
 from actparse.io.conform import conform
 from actparse.model.cycles.finder import CycleFinder
@@ -146,7 +145,7 @@ class Model(ABC):
             if known and (contradiction := known.contradiction(len(given))):
                 raise NoParseError(contradiction)
             result = parse_scored(known or Known())
-            result.set_measured(np.logical_not(np.isnan(conformed.values).all(axis=1)))
+            result.set_measured(has_value(conformed.values))
             result.find_cycles = partial(
                 self._cycle_finder.find,
                 checks=self.checks,

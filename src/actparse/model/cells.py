@@ -23,12 +23,14 @@ class Cells(NamedTuple):
     """The cells' `edges` in the model's frames, and the same in the recording's `own`.
 
     `known` has the facts in cells, and `fixed` marks the cells that one of them covers.
+    `left_out` counts the frames before each edge that the model's lack, since they lie in a gap.
     """
 
     edges: Ints
     own: Ints
     known: Known
     fixed: Bools
+    left_out: Ints
 
     @classmethod
     def of(cls, frames: int, stride: int, own_frames: int, known: Known | None = None) -> Cells:
@@ -50,11 +52,12 @@ class Cells(NamedTuple):
         known, fixed = known.on_cells(own), np.zeros(len(own) - 1, bool)
         for _, start, end in known.stretches:
             fixed[start:end] = True
-        return cls(edges, own, known, fixed)
+        return cls(edges, own, known, fixed, np.zeros_like(edges))
 
     def own_after(self, refined: Ints) -> Ints:
         """`own`, once the edges have moved to `refined`."""
-        moved = _in_own_frames(refined, int(self.edges[-1]), int(self.own[-1]))
+        frames = int(self.edges[-1] + self.left_out[-1])
+        moved = _in_own_frames(refined + self.left_out, frames, int(self.own[-1]))
         return np.where(refined == self.edges, self.own, moved)
 
     def sampled(self, rows: np.ndarray) -> np.ndarray:

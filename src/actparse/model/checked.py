@@ -203,11 +203,15 @@ def parse_scores(
     length: int | None = None,
     *,
     known: Known | None = None,
+    cells: Cells | None = None,
     held_out: HeldOut | None = None,
     review: SignalReview | None = None,
 ) -> CheckedParse:
-    """Parse scores by the default method, and report on `length` frames of `clock`."""
+    """Parse scores by the default method, and report on `length` frames of `clock`.
+
+    `cells` that are given have the facts in them.
+    """
     length = len(scores) if length is None else length
-    cells = Cells.of(len(scores), task.stride, length, known)
+    cells = cells or Cells.of(len(scores), task.stride, length, known)
     decoding = CheckedDecoding(task, scores, cells, held_out or HeldOut(), review)
     return CheckedParse(decoding, clock or Clock(), length)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, Self
 
 from actparse.caching import cached_property
@@ -12,6 +13,7 @@ from actparse.data.clock import Clock
 from actparse.data.durations import Duration
 from actparse.data.known import Known
 from actparse.data.recording import Recording
+from actparse.data.step_scores import StepScores
 from actparse.detectors.base import DetectorShape
 from actparse.detectors.monitor.monitor import SignalMonitor
 from actparse.detectors.monitor.review import SignalReview
@@ -21,6 +23,7 @@ from actparse.grammar import Grammar
 from actparse.model.checked import parse_scores
 from actparse.model.cycles.finder import CycleFinder
 from actparse.model.forecasting import ForecastingModel
+from actparse.model.gaps import Shortening
 from actparse.model.held_out import HeldOut
 from actparse.model.live.forecasting import ForecastingTracker
 from actparse.model.live.task import expanded_live_task
@@ -128,13 +131,28 @@ class DefaultModel(ForecastingModel):
     def _scored(
         self, recording: Recording, clock: Clock, length: int
     ) -> Callable[[Known], ModelParse]:
-        review = SignalReview(self.monitor, recording.values, self.channels, self.rate)
-        scores = replace(self.detector.scores(review.values), signal=review.signal)
-        for notice in review.notices([], clock, length):
+        @cache
+        def scored(shortening: Shortening) -> tuple[StepScores, SignalReview]:
+            values = shortening.values(recording.values)
+            review = SignalReview(self.monitor, values, self.channels, self.rate)
+            review.original = shortening.original
+            scores = self.detector.scores(review.values)
+            return replace(scores, signal=shortening.marked(review.signal)), review
+
+        short = Shortening.of(self.task, recording.values)
+        whole = replace(short, middles=short.middles[:0])
+        for notice in scored(short)[1].notices([], clock, length):
             logging.getLogger("actparse.signal").warning("%s: %s", recording.name, notice)
-        return lambda known: parse_scores(
-            self.task, scores, clock, length, known=known, held_out=self.held_out, review=review
-        )
+
+        def parse(known: Known) -> ModelParse:
+            cells = short.cells(length, known)
+            scores, review = scored(whole if cells is None else short)
+            cells = cells or whole.cells(length, known)
+            return parse_scores(
+                self.task, scores, clock, length, cells=cells, held_out=self.held_out, review=review
+            )
+
+        return parse
 
     def to_stored(self) -> Stored:
         """Everything learned, apart from the schema and a user's own detector."""

@@ -96,7 +96,9 @@ class Segmentation:
         measured : (frames,) bool array
             At any rate, over the whole recording.
         """
-        self._measured = measured[np.arange(self.length) * len(measured) // self.length]
+        if len(measured) != self.length:
+            measured = measured[np.arange(self.length) * len(measured) // self.length]
+        self._measured = measured
 
     @cached_property
     def segments(self) -> list[TimedSegment]:
@@ -117,7 +119,7 @@ class Segmentation:
     @cached_property
     def frame_probabilities(self) -> Floats:
         """(T, actions): each action's probability. What a row lacks of 1 is that of `?`."""
-        return self._own_frames(self._decoding.probabilities)
+        return self._own_frames(self._probabilities)
 
     @cached_property
     def deviations(self) -> list[Deviation]:
@@ -152,10 +154,15 @@ class Segmentation:
         -------
         (end - start,) array
         """
-        frames = self.frame_probabilities[start:end]
+        # Only the cells that it touches are spread over their frames.
+        start, end, _ = slice(start, end).indices(self.length)
+        first, last = self._boundaries.searchsorted([start + 1, end])
+        cells = self._probabilities[first - 1 : last]
         if label in self.actions:
-            return frames[:, self.actions.index(label)]
-        return (1 - frames.sum(axis=1)).clip(0)
+            chances = cells[:, self.actions.index(label)]
+        else:
+            chances = (1 - cells.sum(axis=1)).clip(0)
+        return np.repeat(chances, np.diff(self._boundaries[first - 1 : last + 1].clip(start, end)))
 
     def frame_confidence(self) -> Floats:
         """How sure each frame's label is.
@@ -215,6 +222,10 @@ class Segmentation:
 
     def _is_observed(self, span: Segment) -> bool:
         return bool(self._measured[span.start : span.end].any())
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        return self._decoding.probabilities
 
     @cached_property
     def _boundaries(self) -> Ints:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from actparse.arrays import Bools, Floats
 from actparse.data.clock import Clock
-from actparse.data.runs import true_runs
+from actparse.data.runs import has_value, true_runs
 from actparse.data.step_scores import DROPOUT, MISSING, UNFAMILIAR
 from actparse.detectors.monitor.adaptation import Correction
 from actparse.detectors.monitor.diagnosis import likely_cause
@@ -21,7 +21,10 @@ class SignalReview:
     """`values` are those to score: corrected, and with NaN for glitches.
 
     `signal` has each frame's code, as in `StepScores`. `channels` and `rate` are the model's.
+    `original` says where a boundary lay before any long gap was shortened.
     """
+
+    original: Callable[[int], int] = int
 
     def __init__(
         self, monitor: SignalMonitor, values: Floats, channels: Sequence[str], rate: float | None
@@ -61,7 +64,8 @@ class SignalReview:
         def place(start: int, end: int) -> str:
             if end - start >= 0.95 * len(self.signal):
                 return "The signal"
-            first, last = (clock.seconds(at * length / len(self.signal)) for at in (start, end))
+            scale = length / self.original(len(self.signal))
+            first, last = (clock.seconds(self.original(at) * scale) for at in (start, end))
             span = (
                 f"{first:.1f} to {last:.1f} s" if clock.rate else f"frame {first:.0f} to {last:.0f}"
             )
@@ -128,7 +132,7 @@ class SignalReview:
 
 
 def _is_lost(values: Floats) -> Bools:
-    return np.asarray(np.isnan(values).all(axis=1))
+    return ~has_value(values)
 
 
 def _long_runs(marks: Bools, longer_than: int) -> Bools:

@@ -10,7 +10,14 @@ import numpy as np
 
 from actparse.arrays import Floats, Ints
 from actparse.data.segments import BACKGROUND
-from actparse.data.step_scores import DROPOUT, MISSING, UNFAMILIAR, IntervalScorer, StepScores
+from actparse.data.step_scores import (
+    ABSENT,
+    DROPOUT,
+    MISSING,
+    UNFAMILIAR,
+    IntervalScorer,
+    StepScores,
+)
 from actparse.model.expansion.roles import ArcKind, ArcRole
 from actparse.model.task.task import Task
 
@@ -29,6 +36,7 @@ class ScoreColumns:
         self._background = task.actions.index(BACKGROUND) * task.phases
         settings, timing, kinds = task.settings, task.timing, np.array([r.kind for r in roles])
         self._unfamiliar = (kinds != ArcKind.UNKNOWN) * -settings.unfamiliar_nats / timing.usual
+        self._only_idle = np.where(kinds == ArcKind.IDLE, 0, -np.inf)
         self._is_step = kinds != ArcKind.PAUSE
         self._missing = np.zeros(len(roles))
         if settings.unseen_cycle_nats:
@@ -59,6 +67,7 @@ class ScoreColumns:
         block.frames[signal == DROPOUT] = np.where(self._is_step, 0, -np.inf)
         block.frames[(signal == MISSING) | (signal == DROPOUT)] += self._missing
         block.frames[signal == UNFAMILIAR] = self._unfamiliar
+        block.frames[signal == ABSENT] = self._only_idle
         for boundaries in (block.starts, block.ends):
             if boundaries is not None:
                 boundaries[(signal == UNFAMILIAR) | (signal == DROPOUT)] = 0
