@@ -1,12 +1,16 @@
 """The review page: how many edits a simulated user needs, and how long each takes.
 
-python -m benchmarks.review toy_assembly arm_gestures     The simulated user, on these sets
+python -m benchmarks.review [SET...]     A simulated user labels these sets
+python -m benchmarks.review --speed      Edits in Chromium, on simulated recordings
 """
 
 import argparse
+import shutil
+import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -15,11 +19,21 @@ from actparse.data.segments import BACKGROUND, to_frame_labels
 from actparse.review.edits import Draw, MoveBoundary, Rename
 from actparse.review.facts import UserFacts
 from actparse.review.proposals import Proposer
+from actparse.review.workspace import Workspace
 from benchmarks import datasets
+from tests.browser import chromium, visiting
+from tests.review.reviewing import serving
 
 ENOUGH = 0.95
 # The user considers the edits that would mend one of the worst so many steps.
-WORST_STEPS = 3
+WORST_STEPS = 2
+PRESS = """async (key) => {
+  const [began, main] = [performance.now(), document.querySelector("main")];
+  document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  do await new Promise(requestAnimationFrame); while (main.ariaBusy === "true");
+  await new Promise(requestAnimationFrame);
+  return performance.now() - began;
+}"""
 
 
 def accepted(steps):
@@ -103,11 +117,56 @@ def simulate_user(name, growth):
     print(f"  Parsing after an edit: {usual:.0f} ms of CPU as a rule, {slow:.0f} ms at 95%.")
 
 
+def time_page(page):
+    """The CPU seconds that server and browser spend on a key, and the seconds until it is drawn."""
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def clocks():
+        metrics = devtools.send("Performance.getMetrics")["metrics"]
+        busy = next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+        return np.array([time.process_time(), busy])
+
+    def timed(key):
+        before, waited = clocks(), page.evaluate(PRESS, key)
+        return [*(clocks() - before), waited / 1e3]
+
+    page.keyboard.press("0")
+    edits = [(page.keyboard.press("ArrowDown"), timed("d"))[1] for _ in range(15)]
+    zooms = [timed(key) for key in "++++----"]
+    return np.median(edits, axis=0), np.median(zooms, axis=0)
+
+
+def measure_speed():
+    model = ap.fit(ap.simulate.assembly(6))
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        # The first turn loads the kernels.
+        for cycles in (5, 5, 103):
+            recording, data = ap.simulate.assembly(1, seed=1, cycles=cycles)[0], Path(folder)
+            ap.io.write_recording(data / str(cycles) / "a.csv", replace(recording, labels=None))
+            model.save(data / "lamp.actparse")
+            workspace = Workspace(data / str(cycles), data / "lamp.actparse")
+            began = time.process_time()
+            with serving(workspace) as url, visiting(browser, url) as page:
+                page.wait_for_selector("main[aria-busy=false] #visible-range:not(:empty)")
+                opening = time.process_time() - began
+                edit, zoom = (times * 1e3 for times in time_page(page))
+            shutil.rmtree(data / str(cycles))
+            print(
+                f"{len(recording) / recording.rate / 60:3.0f} min: opening {opening:.2f} s of CPU. "
+                f"An edit: {edit[0]:.0f} ms in the server, {edit[1]:.0f} in the browser, "
+                f"drawn after {edit[2]:.0f}. Zooming: {zoom[1]:.0f} ms in the browser."
+            )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=["toy_assembly", "arm_gestures"])
     parser.add_argument("--growth", type=float, default=1.0, help="1 learns after each recording.")
+    parser.add_argument("--speed", action="store_true")
     arguments = parser.parse_args()
+    if arguments.speed:
+        return measure_speed()
     for name in arguments.sets:
         simulate_user(name, arguments.growth)
 

@@ -34,3 +34,17 @@ def test_the_live_demo_serves_a_simulated_worker(lamp_model):
         assert run("demo", "--live", "--port", 0).status == 0
     assert len(server.call_args.kwargs["replay"]) > 1800 * simulate.RATE
     serve.assert_called_once_with(server.return_value)
+
+
+def test_the_review_demo_has_two_labelled_recordings_and_resumes(tmp_path, monkeypatch):
+    from actparse.cli import review
+
+    monkeypatch.chdir(tmp_path)
+    served = []
+    monkeypatch.setattr(review, "run", lambda workspace, *_, learn: served.append(workspace))
+    assert run("demo", "--review").status == 0
+    assert [one.progress for one in served[0].documents.values()].count("accepted") == 2
+    corrected = "start,end,label\n0,1,mine\n"
+    (file := tmp_path / "actparse-demo" / "lamp_01.labels.csv").write_text(corrected)
+    assert run("demo", "--review").status == 0
+    assert file.read_text() == corrected

@@ -60,7 +60,7 @@ def answer(workspace: Workspace, command: PageCommand) -> dict[str, Any]:
                 reply["signal"] = views.signal(workspace, document)
                 reply["steps"] = views.steps(workspace, document)
             elif isinstance(command, ChangeRecording):
-                document = workspace.document(command.recording)
+                document = _edited(workspace, command)
                 try:
                     _change(workspace, document, command)
                 finally:
@@ -72,6 +72,14 @@ def answer(workspace: Workspace, command: PageCommand) -> dict[str, Any]:
         except (ActparseError, OSError) as error:
             reply["refusal"] = str(error)
         return {**reply, "overview": views.overview(workspace)}
+
+
+def _edited(workspace: Workspace, command: ChangeRecording) -> Document:
+    """An edit writes only a draft, so it need not wait for a look through a large folder."""
+    held = workspace.documents.get(command.recording)
+    if held and isinstance(command.change, StepEdit) and held.seems_current:
+        return held
+    return workspace.document(command.recording)
 
 
 def _change(workspace: Workspace, document: Document, command: ChangeRecording) -> None:

@@ -16,7 +16,7 @@ from actparse.io.labels.naming import recording_name
 from actparse.review.drafts import Draft
 from actparse.review.facts import UserFacts
 from actparse.review.folder import DataFolder, keep, read_kept
-from actparse.review.label_files import LabelStore
+from actparse.review.label_files import LabelStore, hash_of
 
 Progress = Literal["new", "edited", "accepted"]
 
@@ -52,6 +52,12 @@ class Document:
         if not spans or self.is_outdated:
             return None
         return replace(self.recording, known=Known(spans))
+
+    @property
+    def seems_current(self) -> bool:
+        """A quick test of the draft and NAME.labels.csv. `refresh` looks through the folder."""
+        is_kept = read_kept(self._draft_file, Draft) in (None, self.draft)
+        return is_kept and hash_of(self.saved.target) == self.saved.target_hash
 
     def refresh(self, reader: Reader | None = None) -> None:
         """Read the labels and the draft again. A draft with no work in it follows the labels."""

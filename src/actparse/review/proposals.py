@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,8 +20,8 @@ from actparse.review.facts import UNLABELLED, UserFacts
 # sees this many usual steps of its neighbours, and is this many margins long.
 _MARGIN_STEPS = 6
 _BLOCK_MARGINS = 4
-# Where a step overruns its cut by this share of its length, the steps beyond should move too.
-_LARGE_OVERRUN = 0.25
+# A newly named step may overrun its cut by this share of its length. More is likely another one.
+_UNKNOWN_OVERRUN = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +68,8 @@ class _ParsedBlock:
     def given(self, known: Known) -> _BlockParse:
         near = known.part(self._first, self._last)
         found = self._kept.pop(near, None) or self._parse(near)
-        # A proposal takes up to two parses, and undoing it the two before.
-        self._kept = dict([*self._kept.items(), (near, found)][-4:])
+        # The one before serves an undo.
+        self._kept = dict([*self._kept.items(), (near, found)][-2:])
         return found
 
     def _parse(self, known: Known) -> _BlockParse:
@@ -116,14 +116,8 @@ class Proposer:
         spans = [s if s.label in labels else s._replace(label=UNKNOWN) for s in facts.spans]
         parse = self._parse(Known(spans))
         steps = _overlaid(labels, parse.columns, parse.starts, facts)
-        overruns = _overruns(steps, parse, facts.cuts, fixed)
-        if any(each.is_large for each in overruns):
-            marks = {each.frame: each.label for each in overruns if each.label in labels}
-            parse = self._parse(Known(spans, [(label, frame) for frame, label in marks.items()]))
-            steps = _overlaid(labels, parse.columns, parse.starts, facts)
-            overruns = _overruns(steps, parse, facts.cuts, fixed)
         confidence = np.where(fixed, 1, parse.confidence)
-        steps = _without_overruns(steps, overruns)
+        steps = _without_overruns(steps, _overruns(steps, parse, facts.cuts, fixed))
         return Proposal(steps, fixed, labels, parse.chances, confidence, parse.observed | fixed)
 
     def _parse(self, known: Known) -> _BlockParse:
@@ -151,52 +145,37 @@ def _overlaid(
     return [Segment(names[columns[start]], start, end) for start, end in pairwise(edges)]
 
 
-class _Overrun(NamedTuple):
-    """The step at `place` is only its neighbour running on past a cut. `frame` is next to that cut.
-
-    Its frames go to `label`: to the step at `heir`, or with none to a step of their own.
-    """
-
-    place: int
-    heir: int | None
-    label: str
-    frame: int
-    is_large: bool
-
-
 def _overruns(
     steps: Sequence[Segment], parse: _BlockParse, cuts: Iterable[int], fixed: Bools
-) -> list[_Overrun]:
-    """`Known` says which label a frame has, but not which it lacks, so a parse can ignore a cut."""
-    cuts, starts, found = set(cuts), set(parse.starts), []
-    ignored = {c for c in cuts - starts if parse.columns[c - 1] == parse.columns[c]}
-    for index, (label, start, end) in enumerate(steps):
+) -> dict[int, int | None]:
+    """`Known` says which label a frame has, but not which it lacks, so a parse can ignore a cut.
+
+    By the place of each step that is only its neighbour running on, that of the step on its other
+    side, which should have its frames. It is None where a cut or the recording's end is there.
+    """
+    cuts, starts, heirs = set(cuts), set(parse.starts), {}
+    ignored = {cut for cut in cuts - starts if parse.columns[cut - 1] == parse.columns[cut]}
+    for place, (label, start, end) in enumerate(steps):
         if label == BACKGROUND or not ignored & {start, end} or fixed[start:end].any():
             continue
-        side, frame, far = (1, start, end) if start in ignored else (-1, end - 1, start)
-        source = steps[index - side]
-        is_large = end - start > _LARGE_OVERRUN * (source.end - source.start)
-        # Much that is unknown beside a newly named step is likely more such steps.
-        if label == UNKNOWN and is_large:
-            continue
-        heir = index + side if 0 < far < len(fixed) and far not in cuts else None
-        name = BACKGROUND if heir is None else steps[heir].label
-        found.append(_Overrun(index, heir, name, frame, is_large))
-    return found
+        side, far = (1, end) if start in ignored else (-1, start)
+        source = steps[place - side]
+        if label != UNKNOWN or end - start <= _UNKNOWN_OVERRUN * (source.end - source.start):
+            heirs[place] = place + side if 0 < far < len(fixed) and far not in cuts else None
+    return heirs
 
 
-def _without_overruns(steps: Sequence[Segment], overruns: Sequence[_Overrun]) -> list[Segment]:
+def _without_overruns(steps: Sequence[Segment], heirs: Mapping[int, int | None]) -> list[Segment]:
     labels, dropped = [step.label for step in steps], set()
-    indices = {each.place for each in overruns}
-    for index, heir, label, *_ in overruns:
+    for place, heir in heirs.items():
         # Two overruns that meet have nobody to go to.
-        if heir is None or heir in indices:
-            labels[index] = BACKGROUND
+        if heir is None or heir in heirs:
+            labels[place] = BACKGROUND
         else:
-            labels[index] = label
-            dropped.add(max(index, heir))
+            labels[place] = labels[heir]
+            dropped.add(max(place, heir))
     joined: list[Segment] = []
-    for index, (label, (_, start, end)) in enumerate(zip(labels, steps, strict=True)):
-        joins = index in dropped or (index > 0 and label == BACKGROUND == labels[index - 1])
+    for place, (label, (_, start, end)) in enumerate(zip(labels, steps, strict=True)):
+        joins = place in dropped or (place > 0 and label == BACKGROUND == labels[place - 1])
         joined.append(Segment(label, joined.pop().start if joins else start, end))
     return joined
