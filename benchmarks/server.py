@@ -3,8 +3,9 @@
     python -m benchmarks.server [--streams 30] [--seconds 20] [--model FILE --recording FILE]
 
 A delay runs from the moment a frame is due until its answer is read, so it includes this client's
-own share of the machine. The first row is the floor set by the machine, the client and uvicorn: a
-frame that the server refuses as a duplicate makes the same trip, but is not tracked.
+own share of the machine. The server keeps a state folder. The first row is the floor set by the
+machine, the client and uvicorn: a frame that the server refuses as a duplicate makes the same trip,
+but is not tracked.
 """
 
 import argparse
@@ -31,9 +32,9 @@ PATIENCE = 10
 
 
 @contextmanager
-def server(model_file, streams):
+def server(model_file, streams, state):
     command = [sys.executable, "-m", "actparse", "serve", str(model_file), "--port", "0"]
-    command += ["--max-streams", str(streams)]
+    command += ["--max-streams", str(streams), *(["--state", str(state)] if state else [])]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             said = ""
@@ -128,6 +129,8 @@ def main():
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--model", type=Path, help="default: fitted to the simulator")
     parser.add_argument("--recording", type=Path, help="the frames to send with --model")
+    parser.add_argument("--no-state", action="store_true", help="write no checkpoints")
+    parser.add_argument("--viewers", type=int, nargs="+", help="default: 0, 3 and every stream")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         model_file = options.model or Path(folder) / "lamp.actparse"
@@ -143,9 +146,10 @@ def main():
             "| Load | Lost | Median | 99% | Longest | Within 11.1 ms | CPU | Forecasts a second |"
         )
         print("|---|---|---|---|---|---|---|---|")
-        with server(model_file, options.streams) as (address, pid):
+        state = None if options.no_state else Path(folder) / "state"
+        with server(model_file, options.streams, state) as (address, pid):
             asyncio.run(trial(address, pid, values, options, tracked=False))
-            for viewers in (0, 3, options.streams):
+            for viewers in options.viewers or (0, 3, options.streams):
                 asyncio.run(trial(address, pid, values, options, viewers=viewers))
 
 

@@ -22,8 +22,11 @@ def chromium():
 
 
 @contextmanager
-def visiting(browser, url, *, width=1280, height=900, **options):
-    """The page at `url`. Anything it requests from another place is blocked, and is a failure."""
+def visiting(browser, url, *, width=1280, height=900, refusals=False, **options):
+    """The page at `url`. Anything it requests from another place is blocked, and is a failure.
+
+    With `refusals`, its own server may be away or refuse it.
+    """
     context = browser.new_context(viewport={"width": width, "height": height}, **options)
     home = url.split("#")[0] if url.startswith("file:") else "/".join(url.split("/")[:3]) + "/"
     problems = []
@@ -49,7 +52,8 @@ def visiting(browser, url, *, width=1280, height=900, **options):
         yield page
     finally:
         context.close()
-        assert not problems
+        expected = ("Failed to load resource", "WebSocket connection") if refusals else ()
+        assert not [problem for problem in problems if not problem.startswith(expected)]
 
 
 def overflows(page):

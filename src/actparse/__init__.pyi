@@ -12,9 +12,10 @@ from .data.known import Known as Known
 from .data.recording import Recording as Recording
 from .data.records import Deviation as Deviation
 from .data.records import Event as Event
-from .data.records import State as State
 from .data.segments import Segment as Segment
 from .data.segments import TimedSegment as TimedSegment
+from .data.state import State as State
+from .data.state import TrackedCycle as TrackedCycle
 from .data.step_scores import StepScores as StepScores
 from .data.timing import Timing as Timing
 from .errors import ActparseError as ActparseError

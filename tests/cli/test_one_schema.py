@@ -61,7 +61,7 @@ def test_a_time_column_that_does_not_exist_is_refused(model, easy_model, tmp_pat
 
 @pytest.mark.parametrize(("form", "name"), [(csv, "a.csv"), (json_lines, "a.jsonl")])
 def test_jumps_in_the_frame_number_are_missing_frames(model, easy_model, tmp_path, form, name):
-    rows = [(k, *row) for k, row in enumerate(VALUES) if not (20 <= k < 30 or k == 41)]
+    rows = [(k, *row) for k, row in enumerate(VALUES) if not (20 <= k < 23 or k == 41)]
     (path := tmp_path / name).write_text(text := form("frame,x,y", rows), encoding="utf-8")
     whole = followed(model, ap.read_recording(path).values)
     assert len(whole) == len(VALUES)

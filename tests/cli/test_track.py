@@ -105,3 +105,26 @@ def test_text_in_another_encoding_is_refused(easy_model):
     result = run("track", easy_model, stdin=table(ROWS).encode("utf-16"))
     assert "UTF-8" in result.err
     assert not result.out
+
+
+def test_a_hard_event_is_a_line_in_the_rows_unit(easy_model):
+    rows = [f"{100 * k},," for k in range(10)]
+    events = ['{"observe": "drop", "time": 900}', '{"observe": "drip"}', '{"observe": 3}']
+    result = run("track", easy_model, "--time-unit", "ms", stdin=table([*rows, *events, "1000,,"]))
+    *_, told, _, last = result.json_lines()
+    assert (told["action"], told["probabilities"]["drop"], told["frame"]) == ("drop", 1, 9)
+    assert last["events"][-1]["label"] == "drop"
+    assert "Did you mean 'drop'" in result.err
+    assert "line 14" in result.err
+
+
+def test_sensors_that_share_a_pipe_and_their_stamps_are_merged(easy_model, expected):
+    lines = []
+    for n, (x, y) in enumerate(RECORDING.values.tolist()):
+        lines += [{"time": n / 10, "x": x}, *[{"time": n / 10, "y": y}] * (n % 2 == 0)]
+    result = run("track", easy_model, stdin="\n".join(map(json.dumps, lines)))
+    states = list({state["frame"]: state for state in result.json_lines()}.values())
+    assert (len(states), result.err) == (len(expected), "")
+    assert (
+        np.mean([a["action"] == b["action"] for a, b in zip(states, expected, strict=True)]) > 0.85
+    )

@@ -50,7 +50,7 @@ def random_known(rng, mix, steps, length, names=()):
     return ap.Known(**facts)
 
 
-def list_paths(parser, labels, block, open_start, open_end):
+def list_paths(parser, labels, block, open_start, open_end, *, live=False):
     """Every sequence of timed arcs as a `Listed`, and whether the recording cuts it off."""
     graph, length = parser.graph, len(block.frames)
     links = np.zeros((graph.node_count, graph.node_count))
@@ -78,7 +78,7 @@ def list_paths(parser, labels, block, open_start, open_end):
         for end, ending, going_on in ways(arc, start, weight, early):
             timed, node = [*path, (arc, start, end)], graph.arc_exit[arc]
             if end == length:
-                yield timed, ending * between[node, graph.final], False
+                yield timed, ending * (1 if live else between[node, graph.final]), False
                 yield timed, going_on * open_end[arc], True
             elif ending:
                 yield from onward(timed, node, end, ending)

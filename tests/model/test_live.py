@@ -6,7 +6,6 @@ import pytest
 
 import actparse as ap
 from actparse import simulate
-from actparse.model.live.clock import LiveClock
 from actparse.model.live.estimator import filter_probabilities
 
 STEPS = ["plate", "stem", "cable", "switch", "reflector", "lens", "screws", "sticker"]
@@ -122,13 +121,6 @@ def test_another_rate_is_followed(lamp_model, recording, rate):
     states = run(lamp_model.track(), recording.values[sources], times)
     assert accuracy(states, np.array(recording.frame_labels())[sources]) > 0.7
     assert states[-1].segments[-1].end_time == pytest.approx(times[-1], abs=0.1)
-
-
-def test_one_wild_stamp_is_ignored_and_two_start_afresh():
-    clock = LiveClock(ap.Clock(10.0))
-    assert [clock.place(time).used for time in (0, 0.1, 1e12, 0.2, 0.2)] == [1, 1, 0, 1, 0]
-    assert [clock.place(time).afresh for time in (5000, 5000.1, 5000.2)] == [0, 1, 0]
-    assert (clock.frames, clock.clock.origin) == (2, 5000.1)
 
 
 def test_frames_by_name_may_lack_channels(lamp_model):

@@ -1,6 +1,7 @@
 import json
 import socket
 import threading
+from contextlib import ExitStack
 
 import pytest
 from websockets.exceptions import ConnectionClosed
@@ -62,8 +63,9 @@ BAD_MESSAGES = [
     ('{"values": [1, 2]}', "bad_frame"),
     ('{"values": ["one"]}', "bad_frame"),
     ('{"values": [[1]]}', "bad_frame"),
-    ('{"values": {"\\ud800": 1}}', "bad_frame"),
+    ('{"values": {"\\ud800": 1}}', "bad_message"),
     ('{"type": "forecast"}', "no_forecast"),
+    ('{"observe": "a"}', "bad_event"),
     (" " * (MAX_MESSAGE + 1), "too_large"),
 ]
 
@@ -92,9 +94,9 @@ def test_a_new_producer_takes_over_from_one_that_never_said_goodbye():
     with serving(Echo()) as served, served.producer() as old:
         old.ask(values=[1], seq=7)
         with served.producer() as new:
-            assert old.receive()["code"] == "dismissed"
             assert new.hello["next_seq"] == 8
             assert new.ask(values=[1])["frame"] == 1
+            assert old.receive()["code"] == "dismissed"
             assert json.loads(served.request("/streams")[1])[0]["connected"]
             assert new.ask(type="reset")["next_seq"] == 0
             assert new.ask(values=[1])["frame"] == 0
@@ -110,12 +112,13 @@ def test_catching_up_after_a_gap_does_not_hold_up_other_streams():
 
     with serving(model) as served, served.producer() as late, served.producer("other") as other:
         late.ask(values=[1], time=0)
+        late.ask(values=[1], time=60)
         model.before_step = stall_once
-        late.socket.send('{"values": [1], "time": 60}')
+        late.socket.send('{"values": [1], "time": 60.1}')
         catching_up.wait(60)
         assert other.ask(values=[2])["action"] == "b"
         answered.set()
-        assert late.receive()["frame"] == 600
+        assert late.receive()["frame"] == 601
 
 
 def test_streams_are_bounded_and_deleting_one_makes_room():
@@ -179,3 +182,36 @@ def test_a_busy_port_and_a_bad_limit_are_explained():
         Server(Echo(), port=served.port)
     with pytest.raises(UsageError, match="at least 1 stream"):
         create_app(Echo(), max_streams=0)
+
+
+def test_producers_share_a_stream_with_their_own_channels_and_numbers(lamp_model):
+    recording, tracker = simulate.assembly(1, seed=9)[0], lamp_model.track()
+    with serving(lamp_model) as served, ExitStack() as stack:
+        left, right, tool = (stack.enter_context(served.producer()) for _ in range(3))
+        for frame, row in enumerate(recording.values[:90].tolist()):
+            named = list(zip(recording.channels, row, strict=True))
+            for producer, part, every in ((left, named[:2], 1), (right, named[2:], 3)):
+                if frame % every == 0:
+                    seq, time = frame // every, frame / 30
+                    reply = producer.ask(values=dict(part), time=time, seq=seq)
+                    state = tracker.update(dict(part), time)
+                    assert reply == {"type": "state", "seq": seq, **state.to_json()}
+        assert right.ask(values=dict(named[2:]), time=3, seq=29)["code"] == "duplicate"
+        told = tool.ask(observe="screws", time=2.9)
+        assert told["probabilities"] == tracker.observe("screws", 2.9).to_json()["probabilities"]
+        assert tool.ask(type="forecast")["next"] == tracker.forecast().to_json()["next"]
+        assert tool.ask(observe="screw")["code"] == "bad_event"
+        with served.producer() as spare:
+            assert spare.hello["sensors"] == {"left_x": 90, "right_x": 30}
+            spare.ask(values=dict(named[2:]), time=3)
+            assert right.receive()["code"] == "dismissed"
+            spare.ask(values=None, time=3.1)
+            assert left.ask(values=dict(named[:2]), time=3)["frame"] == 90
+
+
+def test_a_warning_reaches_the_producer_and_names_the_stream(caplog):
+    with serving(Echo()) as served, served.producer() as producer:
+        replies = [producer.ask(values=[1], time=5) for _ in range(40)]
+    [notice] = [notice for reply in replies for notice in reply.get("notices", ())]
+    assert f"Stream 'cell': {notice}" in caplog.text
+    assert ("clock has stopped" in notice, replies[-1]["signal"]) == (True, "missing")

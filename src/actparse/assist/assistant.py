@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from copy import copy
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from actparse.errors import UsageError
 from actparse.model.default import DefaultModel
 
 if TYPE_CHECKING:
-    from actparse.data.records import State
+    from actparse.data.state import State
     from actparse.data.step_scores import StepScores
     from actparse.model.base import Model
 
@@ -65,6 +66,7 @@ class Assistant:
         self._asked: str | None = None
         self._given: str | None = None
         self._given_at = self._now = 0.0
+        self._is_blind, self._observed_at = False, -math.inf
 
     def update(
         self,
@@ -96,20 +98,47 @@ class Assistant:
         self._bench, self._asked = frozenset(bench), asked
         self._penalties[:] = np.where(self._possible(), 0, _RULED_OUT_PER_SECOND * self._period)
         state: State = self.tracker.update(values, time=time)
-        self._now = state.time
+        self._now, self._is_blind = state.time, state.signal != "ok"
         if asked is not None:
             self._given, self._given_at = asked, state.time
         return state
 
+    def observe(self, action: str, time: float | None = None) -> State:
+        """Take a hard fact, which the next decision follows: this step was going on then.
+
+        Parameters
+        ----------
+        action : str
+            One of the model's actions.
+        time : float, optional
+            In seconds, as for the tracker's `observe`. By default, now.
+
+        Returns
+        -------
+        State
+            The tracker's state, given the fact too.
+        """
+        state: State = self.tracker.observe(action, time)
+        self._observed_at = max(self._observed_at, state.time if time is None else time)
+        if self._observed_at >= self._given_at:
+            self._given = None
+            self._scheduler.forget_request()
+        return state
+
     def decide(self) -> Move | None:
         """Choose the idle robot's next move, from the frames so far.
+
+        While the signal is missing or unfamiliar, any bin may be in use. None is then cleared
+        unless the worker asks for another, or a hard fact has just told what is going on.
 
         Returns
         -------
         Move or None
             The move to begin now, or None to wait and ask again shortly.
         """
-        return self._scheduler.decide(self.tracker.forecast(), self._bench, self._asked)
+        move = self._scheduler.decide(self.tracker.forecast(), self._bench, self._asked)
+        is_told = self._asked is not None or abs(self._now - self._observed_at) < NOTICE_SECONDS
+        return None if move and move.kind == "clear" and self._is_blind and not is_told else move
 
     def _possible(self) -> list[bool]:
         if self._asked is not None:

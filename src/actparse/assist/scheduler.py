@@ -46,6 +46,10 @@ class Scheduler:
         self._fetch = np.array([cell.seconds(Move("fetch", name)) for name in cell.names], float)
         self._clear = np.array([cell.seconds(Move("clear", name)) for name in cell.names], float)
 
+    def forget_request(self) -> None:
+        """Trust the forecast again, as when a hard fact has overtaken the last request."""
+        self._unconfirmed = None
+
     def decide(
         self, forecast: Forecast, bench: Collection[str], asked: str | None = None
     ) -> Move | None:

@@ -36,6 +36,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Report = Annotated[
     Path | None, typer.Option("--report", metavar="FILE", help="Also write an HTML report.")
 ]
+StateFolder = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Keep state and a log of cycles here, and go on from it."),
+]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace files that were changed, or are not actparse's.")
 ]

@@ -16,6 +16,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "time_column": (str, "NAME", "The column of time stamps, if it is not found."),
     "time_unit": (str, "UNIT", "The unit of bare time stamps: s, ms, us, ns or frames."),
     "channels": (list[str], "PATTERN", "Use only these channels, such as 'hand*'. Repeatable."),
+    "join": (list[Path], "PATH", "Another sensor's file, or its folder of files. Repeatable."),
     "block": (str, "NAME", "A workbook's sheet, or the part of a Vicon or C3D file."),
     "transpose": (bool, None, "Arrays are (channels, frames)."),
     "labels": (Path, "PATH", "The file or folder of labels, if not beside the signals."),
@@ -55,7 +56,7 @@ def input_files(data: Iterable[Path], reading: Mapping[str, Any]) -> list[Path]:
     """The signals and label files that reading `data` with these options can open."""
     from actparse import io
 
-    return io.input_files([*data, *filter(None, [reading.get("labels")])])
+    return io.input_files([*data, *filter(None, [reading.get("labels")]), *reading.get("join", ())])
 
 
 def _parameter(name: str) -> inspect.Parameter:

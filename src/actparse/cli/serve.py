@@ -42,6 +42,7 @@ def serve(
         typer.Option(metavar="NAME", help="A host name that clients may use. Repeatable."),
     ] = None,
     max_streams: Annotated[int, typer.Option(metavar="N", help="The most streams to keep.")] = 64,
+    state: options.StateFolder = None,
     reading: dict[str, Any],
 ) -> None:
     """Track streams of frames over WebSocket, with a live page."""
@@ -54,7 +55,17 @@ def serve(
     played = None if replay is None else io.read_recording(replay, **{**reading, "labels": False})
     # With --replay, the reading options describe that file and not the producers' rows.
     streams: dict[str, Any] = {"replay": played} if replay else {"reading": reading}
-    run(Server(model, host=host, port=port, access=access, max_streams=max_streams, **streams))
+    run(
+        Server(
+            model,
+            host=host,
+            port=port,
+            access=access,
+            max_streams=max_streams,
+            state=state,
+            **streams,
+        )
+    )
 
 
 def run(server: Server) -> None:

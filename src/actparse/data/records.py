@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
-
-from actparse.arrays import Floats
-from actparse.data.segments import TimedSegment
 
 DeviationKind = Literal["skipped", "repeated", "swapped", "unknown", "short", "long", "pause"]
 EventKind = Literal["start", "end", "correction"]
@@ -69,6 +65,8 @@ class Event:
         The same in seconds.
     probability : float
         That of the present action when the event was sent.
+    number : int
+        How many events the tracker sent before it, so that a lost or repeated one can be told.
     """
 
     kind: EventKind
@@ -76,71 +74,8 @@ class Event:
     frame: int
     time: float
     probability: float
+    number: int = field(default=0, compare=False)
 
     def to_json(self) -> dict[str, Any]:
         """The fields by name."""
         return asdict(self)
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    """What a tracker knows after one more frame. Nothing in it depends on a later frame.
-
-    Attributes
-    ----------
-    frame : int
-        The frame just taken, counted from 0.
-    time : float
-        Its time in seconds, or in frames where there is no rate.
-    action : str or None
-        The likeliest action, `?` for an unknown one, or None if the task is not under way.
-    actions : sequence of str
-        The names of `probabilities`.
-    probabilities : (actions,) array
-        The probability that the frame belongs to each action.
-    progress : float
-        The expected share of the present step that is done, from 0 to 1.
-    rules : mapping of str to float
-        The probability of being inside each rule of the grammar.
-    segments : sequence of TimedSegment
-        The latest steps so far, the running one last. Later states may revise them.
-    events : sequence of Event
-        Those that are new with this frame.
-    deviations : sequence of Deviation
-        Those that are new with this frame.
-    withdrawn : sequence of Deviation
-        Those of earlier states that this frame overturns, exactly as they were sent.
-    signal : {"ok", "missing", "unfamiliar"}
-        Whether the signal can be read. While it is missing, only order and lengths speak. While it
-        is unlike all training, the action is `?`.
-    """
-
-    frame: int
-    time: float
-    action: str | None
-    actions: Sequence[str]
-    probabilities: Floats
-    progress: float
-    rules: Mapping[str, float] = field(default_factory=dict)
-    segments: Sequence[TimedSegment] = ()
-    events: Sequence[Event] = ()
-    deviations: Sequence[Deviation] = ()
-    withdrawn: Sequence[Deviation] = ()
-    signal: SignalStatus = "ok"
-
-    def to_json(self) -> dict[str, Any]:
-        """Everything but the steps so far, which the events already tell."""
-        return {
-            "frame": self.frame,
-            "time": self.time,
-            "signal": self.signal,
-            "action": self.action,
-            "progress": round(self.progress, 4),
-            "probabilities": dict(
-                zip(self.actions, self.probabilities.round(6).tolist(), strict=True)
-            ),
-            "rules": {name: round(chance, 6) for name, chance in self.rules.items()},
-            "events": [event.to_json() for event in self.events],
-            "deviations": [deviation.to_json() for deviation in self.deviations],
-            "withdrawn": [deviation.to_json() for deviation in self.withdrawn],
-        }

@@ -28,6 +28,7 @@ class ReadOptions:
     time_column: str | None = None
     time_unit: str | None = None
     channels: Sequence[str] = ()
+    join: Sequence[str | PathLike[str]] = ()
     block: str | None = None
     transpose: bool = False
     labels: str | PathLike[str] | bool = True
@@ -54,6 +55,8 @@ class ReadOptions:
                 raise UsageError(f"{flag(name)} must be one of {listed(allowed)}, not {value!r}.")
         if isinstance(self.channels, str):
             object.__setattr__(self, "channels", [self.channels])
+        if isinstance(self.join, (str, PathLike)):
+            object.__setattr__(self, "join", [self.join])
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> ReadOptions:

@@ -119,7 +119,8 @@ class DefaultModel(ForecastingModel):
             If `lag` is negative or above 100,000.
         """
         task = expanded_live_task(self.task, lag=lag, pace=pace)
-        return ForecastingTracker(self.schema, task, self.live_detector, self.monitor)
+        cycles = self._cycle_finder, self.checks
+        return ForecastingTracker(self.schema, task, self.live_detector, self.monitor, *cycles)
 
     @cached_property
     def _cycle_finder(self) -> CycleFinder:

@@ -18,6 +18,7 @@ from actparse.storage import Stored, restore
 _START_REACH = 0.04
 # With this share of its frames unreadable, a step may have been anything.
 _HIDDEN_SHARE = 0.25
+_FACT_NATS = 1e4
 
 
 class Support(NamedTuple):
@@ -118,6 +119,11 @@ class LiveSupport(SupportTable):
             rows[max(place - delay, 0), actions:-1] = rows[place, actions:-1]
             rows[place, actions:-1] = 0
         self.frames += 1
+
+    def confirm(self, action: str, frame: int) -> None:
+        """Let a hard fact show the step that holds `frame`, whatever the signal says."""
+        if frame >= self.first:
+            self.rows[frame - self.first, self._columns[action]] = _FACT_NATS
 
     def snapshot(self) -> Stored:
         """A copy of the state."""

@@ -57,6 +57,7 @@ def colors(actions: Iterable[str]) -> dict[str, str]:
 
 
 def ink_on(color: str) -> str:
-    """The text colour that reads best on `color`."""
-    red, green, blue = bytes.fromhex(color[1:])
-    return "#16202c" if 0.299 * red + 0.587 * green + 0.114 * blue > 145 else "#ffffff"
+    """Black or white, whichever reads best on `color`. Its contrast is always above 4.5 to 1."""
+    parts = (part / 255 for part in bytes.fromhex(color[1:]))
+    red, green, blue = (x / 12.92 if x <= 0.04045 else ((x + 0.055) / 1.055) ** 2.4 for x in parts)
+    return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179 else "#ffffff"

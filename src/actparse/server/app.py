@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +38,7 @@ def create_app(
     replay: Recording | None = None,
     max_streams: int = MAX_STREAMS,
     reading: Mapping[str, Any] | None = None,
+    state: str | PathLike[str] | None = None,
 ) -> Starlette:
     """The live server as an ASGI application, to run under a server of your own.
 
@@ -54,27 +56,30 @@ def create_app(
         The most streams kept at once.
     reading : mapping, optional
         How producers' rows are read, in the keywords of `read_recording`: `{"time_unit": "ms"}`.
+    state : path, optional
+        A folder in which streams and their finished cycles are kept, and from which they go on.
 
     Returns
     -------
     starlette.applications.Starlette
         The live page, the HTTP addresses and the WebSocket endpoints.
     """
-    streams = StreamRegistry(model, max_streams, ReadOptions.of(reading or {}))
+    streams = StreamRegistry(model, max_streams, ReadOptions.of(reading or {}), state)
     players = [] if replay is None else [RecordingPlayer(replay, streams)]
-    page = live_page(model, forecasts=_warm_up(model))
+    page, version = live_page(model, forecasts=_warm_up(model))
 
     async def show_page(_: Request) -> Response:
         return HTMLResponse(page, headers=_PAGE_HEADERS)
 
     async def list_streams(_: Request) -> Response:
-        return JSONResponse([stream.status() for stream in streams.open_streams()])
+        statuses = [stream.status() for stream in streams.open_streams()]
+        return JSONResponse(statuses, headers={"Actparse-Page": version})
 
     async def one_stream(request: Request) -> Response:
         if request.method == "DELETE":
-            streams.delete(_named(request))
+            await streams.delete(_named(request))
             return Response(status_code=204)
-        return JSONResponse(streams.find(_named(request)).snapshot())
+        return JSONResponse(streams.find(_named(request)).broadcast.snapshot())
 
     async def forecast(request: Request) -> Response:
         return JSONResponse(await streams.find(_named(request)).forecast())
@@ -86,7 +91,7 @@ def create_app(
             yield
             for task in playing:
                 task.cancel()
-        streams.forecaster.stop()
+        await streams.stop()
 
     return Starlette(
         routes=[

@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
+import hashlib
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from actparse import web
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.grammar import tree
 from actparse.grammar.graph import Graph
-from actparse.grammar.successors import successors
 
 if TYPE_CHECKING:
     from actparse.model.base import Model
 
 
-def live_page(model: Model, *, forecasts: bool) -> str:
-    """The page's HTML. `forecasts` says whether the model's tracker makes any."""
+def live_page(model: Model, *, forecasts: bool) -> tuple[str, str]:
+    """The page's HTML, and a version by which an open page can tell that it is another model's.
+
+    `forecasts` says whether the model's tracker makes any.
+    """
     grammar = model.grammar
     data = {
         "timed": model.rate is not None,
         "period": 1 / model.rate if model.rate else 0,
         "swatches": web.swatches([*model.actions, UNKNOWN]),
         "forecasts": forecasts,
-        "restarts": _restarts(grammar.graph) if grammar else (),
         "rules": _outermost_first(grammar.graph) if grammar else (),
         "outline": _outline(model),
     }
-    scripts = ("panels", "connection")
-    return web.render(
-        "actparse.server", title="actparse live", scripts=scripts, data=data, connects=True
+    version = hashlib.sha256(repr(data).encode()).hexdigest()[:16]
+    page = web.render(
+        "actparse.server",
+        title="actparse live",
+        scripts=("panels", "cycles", "connection"),
+        data=data | {"version": version},
+        connects=True,
+        components=("timeline",),
     )
+    return page, version
 
 
 def _outermost_first(graph: Graph) -> list[str]:
@@ -40,14 +46,6 @@ def _outermost_first(graph: Graph) -> list[str]:
         for depth, rule in enumerate(rules):
             depths[rule] = max(depth, depths.get(rule, 0))
     return sorted(depths, key=depths.__getitem__)
-
-
-def _restarts(graph: Graph) -> list[list[str]]:
-    """Pairs of actions that, one after the other, mean that a new cycle has begun."""
-    follows = successors(graph) > 0
-    at_an_edge = follows[:-1, -1:] | follows[-1:, :-1]
-    pairs = np.argwhere(at_an_edge & ~follows[:-1, :-1])
-    return [[graph.actions[last], graph.actions[first]] for last, first in pairs if last != first]
 
 
 def _outline(model: Model) -> list[tuple[str, list[str]]]:

@@ -9,6 +9,8 @@ from actparse.data.recording import Recording
 from actparse.errors import UsageError
 from actparse.io.conform import conform
 from actparse.io.signals.live.reader import Frame
+from actparse.server.notices import notices_of
+from actparse.server.producers import Producer
 from actparse.server.protocol import MAX_NAME, stream_name
 from actparse.server.registry import StreamRegistry
 
@@ -25,13 +27,15 @@ class RecordingPlayer:
 
     async def play(self) -> None:
         """Feed each frame when it is due, to the end of the recording."""
-        recording, dismissed = self._recording, asyncio.Event()
+        recording, producer = self._recording, Producer()
         rate = recording.rate or self._streams.model.rate or 1.0
-        with self._streams.producing(self._name, dismissed.set) as stream:
+        with self._streams.producing(self._name, producer) as stream:
+            producer.claim(None, len(recording.channels), ())
             began = time.monotonic()
             for frame, values in enumerate(recording.values):
                 await asyncio.sleep(began + frame / rate - time.monotonic())
-                if dismissed.is_set():
+                if producer.dismissed.is_set():
                     return
                 stamp = recording.origin + frame / rate if self._streams.model.rate else None
-                await stream.update([Frame(values, stamp)])
+                with notices_of(self._name) as notices:
+                    await stream.update([Frame(values, stamp)], notices=notices)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from actparse.errors import ActparseError
+from actparse.io.signals.formats.json_lines import loads
 from actparse.web.access import RequestError
 
 VERSION = 1
@@ -17,6 +18,7 @@ DEFAULT_STREAM = "default"
 
 Message = dict[str, Any]
 
+_Stamp = Annotated[float, msgspec.Meta(gt=-1e19, lt=1e19)]
 _Whole = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
 
@@ -24,7 +26,7 @@ class FrameMessage(msgspec.Struct, tag="frame", forbid_unknown_fields=True):
     """One row from a producer. `seq` numbers it, so that sending it twice does no harm."""
 
     values: list[Any] | dict[str, Any] | None
-    time: Annotated[float, msgspec.Meta(gt=-1e19, lt=1e19)] | None = None
+    time: _Stamp | None = None
     frame: _Whole | None = None
     seq: _Whole | None = None
 
@@ -44,10 +46,17 @@ class ResetRequest(msgspec.Struct, tag="reset"):
     """A producer starts its stream afresh."""
 
 
-ProducerMessage = FrameMessage | ForecastRequest | ResetRequest
+class FactMessage(msgspec.Struct, tag="observe", forbid_unknown_fields=True):
+    """A hard event: the step `observe` was going on at `time`, or now."""
+
+    observe: str
+    time: _Stamp | None = None
+
+
+ProducerMessage = FrameMessage | FactMessage | ForecastRequest | ResetRequest
 _SHAPES = (
-    'Send {"values": [1.5, 2.0]}, which may have "time", "frame" and "seq", or a "type" of '
-    '"forecast" or "reset".'
+    'Send {"values": [1.5, 2.0]}, which may have "time", "frame" and "seq"; {"observe": "step"}, '
+    'which may have "time"; or a "type" of "forecast" or "reset".'
 )
 
 
@@ -77,12 +86,11 @@ def decode(text: str | None) -> ProducerMessage:
     if len(text) > MAX_MESSAGE:
         raise RequestError("too_large", f"A message may have at most {MAX_MESSAGE:,} characters.")
     try:
-        # msgspec's own decoder refuses NaN, which Python's clients send for a missing value.
-        message = json.loads(text)
+        message = loads(text)
     except (ValueError, RecursionError) as error:
         raise _bad(f"The message is not JSON: {error}") from error
     if isinstance(message, dict):
-        message.setdefault("type", "frame")
+        message.setdefault("type", "observe" if "observe" in message else "frame")
     try:
         return msgspec.convert(message, ProducerMessage)
     except (msgspec.ValidationError, UnicodeError) as error:

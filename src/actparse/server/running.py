@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
@@ -39,11 +40,14 @@ class Server:
         The most streams kept at once.
     reading : mapping, optional
         How producers' rows are read, in the keywords of `read_recording`: `{"time_unit": "ms"}`.
+    state : path, optional
+        A folder in which streams and their finished cycles are kept, and from which they go on.
 
     Raises
     ------
     UsageError
-        If the port cannot be opened, or other machines could connect without a token.
+        If the port cannot be opened, other machines could connect without a token, or another
+        process uses `state`.
     """
 
     def __init__(
@@ -56,6 +60,7 @@ class Server:
         replay: Recording | None = None,
         max_streams: int = MAX_STREAMS,
         reading: Mapping[str, Any] | None = None,
+        state: str | PathLike[str] | None = None,
     ) -> None:
         self._access = access or Access()
         if self._access.token is None and not is_loopback(host):
@@ -65,7 +70,12 @@ class Server:
             )
         config = uvicorn.Config(
             create_app(
-                model, access=self._access, replay=replay, max_streams=max_streams, reading=reading
+                model,
+                access=self._access,
+                replay=replay,
+                max_streams=max_streams,
+                reading=reading,
+                state=state,
             ),
             # Uvicorn's own lines at lower levels hold addresses, and so tokens.
             log_level="error",

@@ -11,7 +11,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from actparse.errors import ActparseError
 from actparse.server import protocol
+from actparse.server.producers import Producer
 from actparse.server.protocol import (
+    FactMessage,
     ForecastRequest,
     FrameMessage,
     Message,
@@ -45,11 +47,14 @@ def endpoint(
 
 async def feed(socket: WebSocket, streams: StreamRegistry, name: str) -> None:
     """Greet a producer, then answer each of its messages with exactly one."""
-    dismissed = asyncio.Event()
-    with streams.producing(name, dismissed.set) as stream:
-        await _until_either(_answer_all(socket, streams, stream, dismissed), dismissed.wait())
-    if dismissed.is_set():
-        raise RequestError("dismissed", "Another producer took this stream, or it was deleted.")
+    producer = Producer()
+    with streams.producing(name, producer) as stream:
+        answering = _answer_all(socket, streams, stream, producer)
+        await _until_either(answering, producer.dismissed.wait())
+    if producer.dismissed.is_set():
+        raise RequestError(
+            "dismissed", "Another producer took these channels, or the stream was deleted."
+        )
 
 
 async def watch(socket: WebSocket, streams: StreamRegistry, name: str) -> None:
@@ -59,7 +64,7 @@ async def watch(socket: WebSocket, streams: StreamRegistry, name: str) -> None:
 
 
 async def _answer_all(
-    socket: WebSocket, streams: StreamRegistry, stream: TrackedStream, dismissed: asyncio.Event
+    socket: WebSocket, streams: StreamRegistry, stream: TrackedStream, producer: Producer
 ) -> None:
     model = streams.model
     schema = {"channels": model.channels, "actions": model.actions, "rate": model.rate}
@@ -67,24 +72,29 @@ async def _answer_all(
     await socket.send_text(encode(hello))
     while True:
         text = await _receive(socket)
-        if dismissed.is_set():
+        if producer.dismissed.is_set():
             return
-        await socket.send_text(encode(await _answer(stream, text)))
+        await socket.send_text(encode(await _answer(stream, producer, text)))
         # Receiving does not yield while messages are queued, and other streams need their turn.
         await asyncio.sleep(0)
 
 
-async def _answer(stream: TrackedStream, text: str | None) -> Message:
+async def _answer(stream: TrackedStream, producer: Producer, text: str | None) -> Message:
     try:
         request = protocol.decode(text)
         if isinstance(request, FrameMessage):
-            return await stream.receive(request)
+            return await stream.receive(request, producer)
+        if isinstance(request, FactMessage):
+            return await stream.observe(request)
         if isinstance(request, ForecastRequest):
             return await stream.forecast()
-        stream.reset()
+        await stream.reset()
         return {"type": "status", **stream.status()}
     except ActparseError as error:
-        return error_message(error)
+        reply = error_message(error)
+        if reply["code"] in ("bad_frame", "bad_message", "duplicate", "too_large"):
+            stream.refusal = reply["message"][:1000].encode(errors="backslashreplace").decode()
+        return reply
 
 
 async def _send_news(socket: WebSocket, viewer: Viewer) -> None:

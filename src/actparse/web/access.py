@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import ipaddress
 import secrets
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from actparse.errors import ActparseError, UsageError
@@ -99,9 +100,22 @@ class AccessMiddleware:
         except RequestError as error:
             status = 401 if error.code == "token" else 403
             message = {"type": "error", "code": error.code, "message": str(error)}
-            await JSONResponse(message, status)(scope, receive, send)
+            response: Response = JSONResponse(message, status)
+            if "text/html" in HTTPConnection(scope).headers.get("accept", ""):
+                response = HTMLResponse(_refusal_page(error), status)
+            await response(scope, receive, send)
         else:
             await self.app(scope, receive, send)
+
+
+def _refusal_page(error: RequestError) -> str:
+    advice = "<p>Open the whole address that actparse printed when it started.</p>"
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8"><title>No access</title>'
+        '<meta name="viewport" content="width=device-width"><meta name="color-scheme" '
+        'content="light dark"><body style="font: max(18px, 1.5vw) system-ui; margin: 8vw">'
+        f"<h1>No access</h1><p>{html.escape(str(error))}</p>{advice * (error.code == 'token')}"
+    )
 
 
 def is_loopback(host: str) -> bool:

@@ -5,7 +5,7 @@ const PRINT_SCALE = 3;
 /** Size and clear a canvas. The context draws in CSS pixels. */
 function blankCanvas(canvas, height) {
   canvas.style.height = `${height}px`;
-  const [width, scale] = [canvas.clientWidth, isPrinting() ? PRINT_SCALE : devicePixelRatio];
+  const [width, scale] = [canvas.clientWidth, isPrinting() ? PRINT_SCALE : devicePixelRatio * (canvas.currentCSSZoom ?? 1)];
   canvas.width = Math.round(width * scale);
   canvas.height = Math.round(height * scale);
   const context = canvas.getContext("2d");

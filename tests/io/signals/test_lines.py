@@ -35,7 +35,7 @@ def open_frames(path, channels):
     ],
 )
 def test_rows_give_values_and_times(text):
-    values, stamps, problems = zip(*frames(text), strict=True)
+    values, stamps, problems, *_ = zip(*frames(text), strict=True)
     assert_array_equal(values, [[1.5, 2], [np.nan, 4]])
     assert (stamps, problems) == ((0, 0.1), (None, None))
 

@@ -17,6 +17,7 @@ from actparse.inference.arc_labels import ArcLabels
 from actparse.inference.forecast.chain import SemiMarkovChain
 from actparse.inference.forecast.origin import ForecastOrigin
 from actparse.inference.network import IntervalNetwork
+from actparse.inference.online.facts import FactFilter
 from actparse.inference.online.filter import FilterNetwork, ForwardFilter
 from actparse.inference.online.history import FrameEstimate
 from actparse.jit import bare_kernel
@@ -82,6 +83,7 @@ class OnlineDecoder:
         earlier = None if open_start is None else task.network.entered_earlier(open_start)
         self.task = task
         self.filter = ForwardFilter(task.augmented, begins, earlier, max(int(lag), 1))
+        self.known = FactFilter(self.filter, task.labels)
         self._likeliest_arc = -1
 
     def update(
@@ -91,9 +93,26 @@ class OnlineDecoder:
         ends: Floats | None,
         intervals: Floats | None = None,
     ) -> FrameEstimate:
-        """Take (n, graph actions) scores, and give the estimate after the last of them."""
+        """Take a frame's (1, graph actions) scores, which it keeps, and give the estimate."""
+        self.known.take((frames, starts, ends, intervals))
+        return self._estimate()
+
+    def observe(self, action: str, frame: int) -> FrameEstimate | None:
+        """Take the fact that `frame` belongs to `action`. None if that frame is still to come."""
+        self.known.observe(action, frame)
+        if frame >= self.filter.frames:
+            return None
+        self._likeliest_arc = -1
+        return self._estimate()
+
+    def follow(self, other: OnlineDecoder) -> None:
+        """Go on from where another decoder is, with the facts that it awaits."""
+        self.filter.restore(other.filter.snapshot())
+        self.known.restore(None)
+        self.known.facts = dict(other.known.facts)
+
+    def _estimate(self) -> FrameEstimate:
         task, labels = self.task, self.task.labels
-        self.filter.take(frames, starts, ends, intervals)
         shares, sums = self.filter.shares, np.empty(len(task.first_of_group) - 1)
         _add_up(shares, task.grouped_arcs, task.first_of_group, sums)
         chances, in_rules = sums[: len(task.action_arcs)], sums[len(task.action_arcs) :]
@@ -105,7 +124,7 @@ class OnlineDecoder:
 
         arcs, latest, continues = task.action_arcs[action], None, False
         progress, likeliest_arc = self.filter.progress(arcs, labels.done_before, labels.share)
-        if likeliest_arc != self._likeliest_arc or self.filter.frames % _TRACE_EVERY < len(frames):
+        if likeliest_arc != self._likeliest_arc or self.filter.frames % _TRACE_EVERY == 0:
             latest, continues = self._as_steps(*self.filter.trace(likeliest_arc))
         self._likeliest_arc = likeliest_arc
         return FrameEstimate(labels.label(action), chances[:-1], progress, latest, continues, rules)
@@ -131,11 +150,16 @@ class OnlineDecoder:
 
     def snapshot(self) -> dict[str, Any]:
         """A copy of all that changes."""
-        return {"filter": self.filter.snapshot(), "leader": self._likeliest_arc}
+        return {
+            "filter": self.filter.snapshot(),
+            "leader": self._likeliest_arc,
+            "known": self.known.snapshot(),
+        }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from `snapshot`."""
         self.filter.restore(snapshot["filter"])
+        self.known.restore(snapshot.get("known"))
         self._likeliest_arc = int(snapshot["leader"])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from actparse.arrays import Floats, Ints
+from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.errors import NoParseError
@@ -158,6 +158,7 @@ class ForwardFilter:
         self, augmented: FilterNetwork, begins: Floats, earlier: Floats | None, lag: int
     ) -> None:
         self.augmented, self.lag, self._begins = augmented, lag, begins
+        self._all_begins = begins  # `_begins` are those that no fact has ruled out
         self._waiting = np.logaddexp.accumulate(begins[::-1])[::-1]
         twice = None if earlier is None else np.tile(earlier, 2)
         self._routes = traceback_index(augmented.arrays, (), twice)
@@ -327,13 +328,46 @@ class ForwardFilter:
         """The probability that the task begins 0, 1, ... frames from now."""
         return np.exp(self._begins[self.frames :] - self._removed - self._totals[1])
 
-    def snapshot(self) -> dict[str, Any]:
-        """A copy of all that changes."""
-        kept = slice(max(self._held - self.lag, 0), self._held)
+    def condition(self, allowed: Bools) -> bool:
+        """Keep only the paths whose latest frame lies in an `allowed` arc. False if there are none.
+
+        Scores cannot do this, since arcs of different steps may share a column. A traceback needs
+        no mask either: the starts that are left explain all of an arc's weight.
+        """
+        arrays, state, wrong = self.augmented.arrays, self.state, ~np.tile(allowed, 2)
+        if not np.isfinite(state.nodes[arrays.exit[~wrong]]).any():
+            return False
+        state.levels[np.repeat(~allowed, np.diff(arrays.first_level))] = -np.inf
+        state.recent[~allowed] = state.scale[wrong] = -np.inf
+        state.nodes[arrays.exit[wrong]] = state.nodes[arrays.start] = -np.inf
+        follow_links(arrays, state.nodes, state.scratch, False)
+        self._rows[self._held], self._begins = state.nodes, self._begins[:1]
+        self._totals[0], shares = -np.inf, np.empty((1, len(self.shares)))
+        rows = np.array([np.full_like(state.nodes, -np.inf), state.nodes])
+        final = self.augmented.network.graph.final
+        _normalise(rows, arrays.exit, final, _NEVER[0], self._totals, state.scratch, shares)
+        self.shares = shares[0]
+        return True
+
+    def rewind(self, checkpoint: dict[str, Any]) -> None:
+        """Go back to one of this filter's checkpoints, to take the same frames again."""
+        frames = self.frames
+        self._return_to(checkpoint)
+        self._held = max(self._held - (frames - self.frames), 0)
+
+    def checkpoint(self) -> dict[str, Any]:
+        """A copy of all that changes, but for what only tracebacks need."""
         return {
             "memory": {name: getattr(self.state, name).copy() for name in _REMEMBERED},
             "shares": self.shares.copy(),
             "totals": np.append(self._totals, self._removed),
+            "begins": len(self._begins),
+        }
+
+    def snapshot(self) -> dict[str, Any]:
+        """A copy of all that changes."""
+        kept = slice(max(self._held - self.lag, 0), self._held)
+        return self.checkpoint() | {
             "rows": self._rows[kept].copy(),
             "scores": self._scores[:, kept].copy(),
             "band": self._band[kept].copy(),
@@ -341,18 +375,22 @@ class ForwardFilter:
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Continue from a snapshot of a filter with the same network and settings."""
-        for name in _REMEMBERED:
-            restore_array(getattr(self.state, name), snapshot["memory"][name])
-        # Kernels trust these indices.
-        ages = self.augmented.tables.tiles[self.augmented.arrays.table, None] + 1
-        np.clip(self.state.in_reach, 0, ages, out=self.state.in_reach)
+        self._return_to(snapshot)
         self._held = held = min(max(self.frames, 0), self.lag)
         if snapshot["band"].shape[1]:
             self._add_band()
-        restore_array(self.shares, snapshot["shares"])
-        restore_array(self._totals, snapshot["totals"][:2])
         restore_array(self._rows[:held], snapshot["rows"])
         restore_array(self._scores[:, :held], snapshot["scores"])
         restore_array(self._band[:held], snapshot["band"])
         self._rows[held] = self.state.nodes
-        self._removed = float(snapshot["totals"][2])
+
+    def _return_to(self, checkpoint: dict[str, Any]) -> None:
+        for name in _REMEMBERED:
+            restore_array(getattr(self.state, name), checkpoint["memory"][name])
+        # Kernels trust these indices.
+        ages = self.augmented.tables.tiles[self.augmented.arrays.table, None] + 1
+        np.clip(self.state.in_reach, 0, ages, out=self.state.in_reach)
+        restore_array(self.shares, checkpoint["shares"])
+        restore_array(self._totals, checkpoint["totals"][:2])
+        self._removed = float(checkpoint["totals"][2])
+        self._begins = self._all_begins[: checkpoint.get("begins")]

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
-from actparse.data.records import Deviation, Event, EventKind, SignalStatus, State
+from actparse.data.records import Event, EventKind
 from actparse.data.segments import BACKGROUND, Segment, TimedSegment
+from actparse.data.state import State
 from actparse.inference.online.settings import DEFAULT_TRACKING, TrackingSettings
 from actparse.storage import Count, Stored, restore, store
 
@@ -39,13 +41,11 @@ class FrameEstimate(NamedTuple):
         time: float,
         segments: Sequence[TimedSegment],
         events: Sequence[Event],
-        deviations: Sequence[Deviation] = (),
-        withdrawn: Sequence[Deviation] = (),
-        signal: SignalStatus = "ok",
+        *more: Any,
     ) -> State:
-        """The estimate as users get it."""
+        """The estimate as users get it. `more` are the later fields of a `State`."""
         now = (self.action, actions, self.probabilities, self.progress, self.rules)
-        return State(frame, time, *now, segments, events, deviations, withdrawn, signal)
+        return State(frame, time, *now, segments, events, *more)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class _HistorySnapshot:
     told: list[Segment]
     stale: bool
     closed: Count
+    sent: Count = 0
 
 
 class SegmentHistory:
@@ -73,28 +74,17 @@ class SegmentHistory:
         self.segments: tuple[TimedSegment, ...] = ()
         # Announced steps that can still be corrected. One whose end is still to come has -1.
         self.announced: list[Segment] = []
+        self.sent = 0  # events so far
         self._columns = {action: column for column, action in enumerate(actions)}
         self._changed = False
         self._closed = 0  # nothing that starts before this frame is announced any more
 
     def update(self, estimate: FrameEstimate, frames: int) -> list[Event]:
         """Take the estimate after `frames` frames, and return the events that it makes sure."""
-        if estimate.steps:
-            before, self.segments = self.segments, self.revised(estimate.steps, estimate.continues)
-            self._changed |= self._signature(before) != self._signature(self.segments)
+        certainty = self.revise(estimate, frames)
         if not self.segments:
             return []
-        running = self.segments[-1]
-        if estimate.action is None:
-            certainty = 1 - float(estimate.probabilities.sum())
-        else:
-            certainty = self._probability(running.label, estimate)
-            confidence = max(running.confidence, certainty)
-            longer = Segment(running.label, running.start, frames)
-            observed = running.observed or self._shows(longer)
-            self._changed |= observed != running.observed
-            self.segments = (*self.segments[:-1], self.clock.timed(longer, confidence, observed))
-        over = estimate.action is None
+        running, over = self.segments[-1], estimate.action is None
         repeats = len(self.segments) > 1 and self.segments[-2].label == running.label
         young = repeats and frames - running.start < self.settings.repeat_frames
         end_is_due = over and bool(self.announced) and self.announced[-1].end < 0
@@ -106,6 +96,41 @@ class SegmentHistory:
             return []
         self._changed = False
         return self._announce(min(certainty, 1.0), over)
+
+    def revise(self, estimate: FrameEstimate, frames: int) -> float:
+        """Take an estimate, and announce nothing yet. Returns how sure the present is."""
+        if estimate.steps:
+            before, self.segments = self.segments, self.revised(estimate.steps, estimate.continues)
+            self._changed |= self._signature(before) != self._signature(self.segments)
+        if not self.segments:
+            return 0.0
+        if estimate.action is None:
+            return 1 - float(estimate.probabilities.sum())
+        running = self.segments[-1]
+        certainty = self._probability(running.label, estimate)
+        confidence = max(running.confidence, certainty)
+        longer = Segment(running.label, running.start, frames)
+        observed = running.observed or self._shows(longer)
+        self._changed |= observed != running.observed
+        self.segments = (*self.segments[:-1], self.clock.timed(longer, confidence, observed))
+        return certainty
+
+    def confirm(self, label: str, frame: int) -> None:
+        """Make the step that is known to hold `frame` observed and sure."""
+        self._changed = True
+        self.segments = tuple(
+            self.clock.timed(step) if _overlap(step, Segment(label, frame, frame + 1)) > 0 else step
+            for step in self.segments
+        )
+
+    def close(self) -> list[Event]:
+        """The end of the step whose start was the last to be sent, as the stream breaks off."""
+        running = [step.label for step in self.announced[-1:] if step.end < 0]
+        return [self._event("end", label, self.segments[-1].end, 0.0) for label in running]
+
+    def _event(self, kind: EventKind, label: str, frame: int, certainty: float) -> Event:
+        self.sent += 1
+        return Event(kind, label, frame, self.clock.seconds(frame), certainty, self.sent - 1)
 
     def _shows(self, step: Segment) -> bool:
         return self.is_observed is None or self.is_observed(step)
@@ -145,10 +170,7 @@ class SegmentHistory:
 
     def _announce(self, certainty: float, over: bool) -> list[Event]:
         """Events that turn what was announced into the present history."""
-
-        def event(kind: EventKind, label: str, frame: int) -> Event:
-            return Event(kind, label, frame, self.clock.seconds(frame), certainty)
-
+        event = partial(self._event, certainty=certainty)
         correctable = self.settings.correctable_steps
         latest = self.segments[-2 * correctable :]
         steps = [
@@ -206,7 +228,8 @@ class SegmentHistory:
     def snapshot(self) -> Stored:
         """A copy of all that changes."""
         segments = [(*step, step.confidence, step.observed) for step in self.segments]
-        return dict(store(_HistorySnapshot(segments, self.announced, self._changed, self._closed)))
+        saved = _HistorySnapshot(segments, self.announced, self._changed, self._closed, self.sent)
+        return dict(store(saved))
 
     def restore(self, snapshot: Stored) -> None:
         """Continue from `snapshot`."""
@@ -215,6 +238,7 @@ class SegmentHistory:
             self.clock.timed(Segment(*row[:3]), *row[3:]) for row in saved.segments
         )
         self.announced, self._changed, self._closed = saved.told, saved.stale, saved.closed
+        self.sent = saved.sent
 
 
 def _overlap(first: Segment, second: Segment) -> int:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from numpy.typing import ArrayLike
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.evidence import as_scores
-from actparse.data.records import State
+from actparse.data.records import Event
+from actparse.data.state import State
 from actparse.errors import EvidenceError
 from actparse.inference._kernels._simd import WIDTH
 from actparse.inference.forecast import Forecast
 from actparse.inference.online.decoder import DecodingGraph, OnlineDecoder
-from actparse.inference.online.history import SegmentHistory
+from actparse.inference.online.history import FrameEstimate, SegmentHistory
 from actparse.inference.online.pace import PaceEstimator
 from actparse.snapshots import restoring
 
@@ -64,6 +66,7 @@ class Tracker:
         """Forget all frames."""
         self._decoder = OnlineDecoder(self._task, *self._options)
         self._history = SegmentHistory(self.actions, Clock())
+        self._estimate = FrameEstimate(None, np.zeros(len(self.actions)), 0.0)
 
     def update(
         self,
@@ -97,15 +100,44 @@ class Tracker:
             If the grammar and the durations cannot explain the frames so far.
         """
         scores = self._row(frames, "frames")
-        estimate = self._decoder.update(
+        self._estimate = self._decoder.update(
             np.zeros((1, len(self.actions))) if scores is None else scores,
             self._row(starts, "starts"),
             self._row(ends, "ends"),
             None if intervals is None else self._by_length(intervals),
         )
+        return self._state(self._history.update(self._estimate, self._decoder.filter.frames))
+
+    def observe(self, action: str, time: float | None = None) -> State:
+        """Take a hard fact: this step was going on then.
+
+        Parameters
+        ----------
+        action : str
+            One of `actions`.
+        time : float, optional
+            The frame, by default the latest. It may lie as far back as the lag, or 128 frames if
+            that is more. A fact about a frame to come waits for it.
+
+        Returns
+        -------
+        State
+            The present, given the fact too. Its events are sent with the next frame.
+
+        Raises
+        ------
+        UsageError
+            If there is no such action, or the frame lies too far back.
+        NoParseError
+            If no parse agrees with it. The tracker is then unchanged.
+        """
         seen = self._decoder.filter.frames
-        events = self._history.update(estimate, seen)
-        return estimate.state(self.actions, seen - 1, seen - 1.0, self._history.segments, events)
+        frame = max(seen - 1, 0) if time is None else math.floor(time)
+        if estimate := self._decoder.observe(action, frame):
+            self._estimate = estimate
+            self._history.revise(estimate, seen)
+            self._history.confirm(action, frame)
+        return self._state(())
 
     def forecast(self, horizon: int | None = None) -> Forecast:
         """What will happen after the latest frame, and when.
@@ -162,6 +194,12 @@ class Tracker:
             history.restore(snapshot["story"])
         self._decoder, self._history = decoder, history
 
+    def _state(self, events: Sequence[Event]) -> State:
+        frame = self._decoder.filter.frames - 1
+        return self._estimate.state(
+            self.actions, frame, float(frame), self._history.segments, events
+        )
+
     def _row(self, given: ArrayLike | None, kind: str) -> Floats | None:
         if given is None:
             return None
@@ -171,7 +209,7 @@ class Tracker:
                 f"{kind} has shape {scores.shape}, but needs ({len(self.actions)},): "
                 "one score for each of parser.actions."
             )
-        return scores[None]
+        return scores[None].copy()
 
     def _by_length(self, intervals: ArrayLike | Mapping[str, ArrayLike]) -> Floats:
         if isinstance(intervals, Mapping):

@@ -16,7 +16,7 @@ from actparse.data.known import Known
 from actparse.data.recording import Recording
 from actparse.data.supervision import named_labels
 from actparse.errors import DataError
-from actparse.io.datasets.folders import FolderIndex, Paths, as_paths
+from actparse.io.datasets.folders import DATA_SUFFIXES, FolderIndex, Paths, as_paths
 from actparse.io.datasets.known_files import known_files, read_known
 from actparse.io.datasets.pairing import LabelFinder
 from actparse.io.datasets.signal_files import read_signal
@@ -63,6 +63,8 @@ def read_recording(source: Any, *, known: Paths = (), **options: Any) -> Recordi
     >>> read_recording({"x": [0.1, 0.2, 0.9], "label": ["", "", "lift"]}, rate=30).labels[-1]
     Segment(label='lift', start=2, end=3)
     """
+    if _are_files(source):
+        source, options = source[0], {**options, "join": source[1:]}
     reader = Reader(ReadOptions.of(options))
     path = Path(source) if isinstance(source, (str, PathLike)) else None
     signal = reader.signal(path) if path else _memory_signal(source, reader.options)
@@ -176,6 +178,14 @@ def signal_grid(signal: Signal, path: Path | None) -> FrameGrid:
     name = str(path or recording.name)
     counter = signal.first_frame, signal.frame_step
     return FrameGrid(name, recording.clock, len(recording), signal.frames, signal.ticks, *counter)
+
+
+def _are_files(source: Any) -> bool:
+    """Whether it is a list of paths, and not one of values or of hard labels."""
+    first = source[0] if isinstance(source, (list, tuple)) and source else None
+    if isinstance(first, str):
+        return Path(first).suffix.lower() in set(DATA_SUFFIXES) - {""}
+    return isinstance(first, PathLike)
 
 
 def _memory_signal(given: Any, options: ReadOptions) -> Signal:

@@ -80,7 +80,8 @@ class PointFilter:
     ) -> None:
         self._points = _find_points(tuple(channels), markers)
         memory, confidences = memory or PointMemory(), self._points.confidences
-        self._marks, scales = memory.marks, np.zeros((2, len(confidences)))
+        self._marks = memory.marks
+        scales: Floats = np.zeros((2, len(confidences)))
         key = "\n".join(channels[column] for column in confidences)
         if key and (key in memory.scales or len(memory.scales) < _MOST_SCALES):
             scales = memory.scales.setdefault(key, scales)

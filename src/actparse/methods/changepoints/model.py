@@ -86,7 +86,7 @@ class ChangepointModel(Model):
             Its states' `action` is the label as first given, and their `segments` are revised as
             the search goes on. It has no forecasts.
         """
-        return ModelTracker(self.schema, partial(_SearchEstimator, self))
+        return ModelTracker(self.schema, partial(_SearchEstimator, self), finder=self._cycle_finder)
 
     def to_stored(self) -> Stored:
         """Everything but a user's own classifier."""

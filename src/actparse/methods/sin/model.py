@@ -122,7 +122,7 @@ class SinModel(ForecastingModel):
             Its states are those of `detector.start_delay` frames ago.
         """
         task = strict_live_task(self.parser, self.actions)
-        return ForecastingTracker(self.schema, task, self.detector)
+        return ForecastingTracker(self.schema, task, self.detector, finder=self._cycle_finder)
 
     def to_stored(self) -> Stored:
         """Everything learned."""

@@ -102,6 +102,15 @@ class CycleFinder:
         _share_out(deviations, cycles)
         return [cycle.judge(checks or {}, reports_faults=self.reports_faults) for cycle in cycles]
 
+    @cached_property
+    def usual_step(self) -> float:
+        """The median of the actions' median lengths, in the model's frames."""
+        return statistics.median(self._medians.values())
+
+    def can_end(self, action: str) -> bool:
+        """Whether a cycle that is done right can have this as its last step."""
+        return self._pattern is not None and not self._pattern.align((action,), 0.0).edits
+
     def __getstate__(self) -> dict[str, Any]:
         """A model is sent to other processes, and the pattern's caches cannot be."""
         return {name: value for name, value in vars(self).items() if name != "_pattern"}

@@ -64,8 +64,15 @@ class FilterEstimator:
         estimate = self.decoder.update(
             self.waiting.popleft(), scores.starts, scores.ends, intervals
         )
-        places = self._task.places
-        return self._doubted(estimate) if places is None else self._of_strict_task(estimate, places)
+        self.background_frames = (self.background_frames + 1) * (estimate.action == BACKGROUND)
+        return self._reported(estimate, self.decoder.filter.frames - 1)
+
+    def observe(self, action: str, frame: int) -> FrameEstimate | None:
+        """Take the fact that `frame` belongs to `action`. None if it is not fully scored yet."""
+        if (estimate := self.decoder.observe(action, frame)) is None:
+            return None
+        self.background_frames *= estimate.action == BACKGROUND
+        return self._reported(estimate, frame)
 
     def signal(self) -> SignalStatus:
         """Whether the signal can be read now."""
@@ -78,12 +85,22 @@ class FilterEstimator:
         if not self.waiting:
             return self.decoder
         decoder = self._task.decoder()
-        decoder.restore(self.decoder.snapshot())
-        decoder.update(np.concatenate(self.waiting), None, None)
+        decoder.follow(self.decoder)
+        for scores in self.waiting:
+            decoder.known.take((scores, None, None, None))
         return decoder
 
+    def _reported(self, estimate: FrameEstimate, frame: int) -> FrameEstimate:
+        """The decoder's estimate as the model's, once it has taken `frame` and its fact."""
+        if self._task.places is not None:
+            return self._of_strict_task(estimate, self._task.places)
+        if (fact := self.decoder.known.facts.get(frame)) is None:
+            return self._doubted(estimate)
+        if self.support is not None:
+            self.support.confirm(fact, frame)
+        return estimate if fact == estimate.action else self._doubted(estimate)
+
     def _doubted(self, estimate: FrameEstimate) -> FrameEstimate:
-        self.background_frames = (self.background_frames + 1) * (estimate.action == BACKGROUND)
         if self.monitor.status == UNFAMILIAR:
             doubt = 1.0
         elif not (doubt := self.monitor.doubt_of_background(self.background_frames)):

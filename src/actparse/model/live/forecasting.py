@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +14,8 @@ from actparse import snapshots
 from actparse.arrays import Floats
 from actparse.data.clock import Clock
 from actparse.data.records import Deviation, Event, SignalStatus
+from actparse.data.segments import BACKGROUND, Segment
+from actparse.data.state import State
 from actparse.detectors.monitor.monitor import SignalMonitor
 from actparse.detectors.protocol import CausalDetector, Resumable
 from actparse.errors import ModelFileError, UsageError
@@ -21,10 +23,13 @@ from actparse.inference.forecast import Forecast
 from actparse.inference.online.history import FrameEstimate
 from actparse.io import archive
 from actparse.io.signals.poses import PointMemory
+from actparse.model.cycles.finder import CycleFinder
 from actparse.model.live.clock import LiveClock
+from actparse.model.live.cycles import CycleMemory
 from actparse.model.live.deviations import DeviationMonitor, MonitorState
 from actparse.model.live.estimator import FilterEstimator
-from actparse.model.live.frames import FrameConverter
+from actparse.model.live.frames import FrameConverter, read_time
+from actparse.model.live.sensors import Attendance, SensorMerger
 from actparse.model.live.task import LiveTask
 from actparse.model.live.tracker import ModelTracker
 from actparse.model.schema import Schema
@@ -52,6 +57,10 @@ class _TrackerState:
     signal: Stored
     support: Stored
     background_frames: Count
+    sensors: SensorMerger | None
+    attendance: Attendance
+    gaps: list[tuple[int, int]]
+    cycles: CycleMemory
 
 
 class ForecastingTracker(ModelTracker):
@@ -80,10 +89,45 @@ class ForecastingTracker(ModelTracker):
         task: LiveTask,
         detector: CausalDetector,
         monitor: SignalMonitor | None = None,
+        finder: CycleFinder | None = None,
+        checks: Mapping[str, float] | None = None,
     ) -> None:
         self._signal_monitor = monitor or SignalMonitor()
         self._use(schema, task, detector)
-        super().__init__(schema, self._new_estimator, task.tracking)
+        super().__init__(schema, self._new_estimator, task.tracking, finder, checks)
+
+    def observe(self, action: str, time: float | None = None) -> State:
+        """Take a hard fact, such as a tool that fired: this step was going on then.
+
+        The default method obeys it even against the grammar, and reports what that implies as
+        deviations. The step counts as observed.
+
+        Parameters
+        ----------
+        action : str
+            One of `actions`.
+        time : float, optional
+            Seconds on the clock of the frames. By default, the latest frame. It may lie as far back
+            as the lag, or 128 frames if that is more. If it lies ahead, it waits for its frame.
+
+        Returns
+        -------
+        State
+            The present, given the fact too. Its events are sent with the next frame.
+
+        Raises
+        ------
+        UsageError
+            If there is no such action, or the time lies too far back, or over 10 s ahead.
+        NoParseError
+            If other facts, or SIN's strict grammar, rule it out. The tracker is then unchanged.
+        """
+        frame = self._time.frame_at(read_time(time))
+        if estimate := self._estimator.observe(action, frame):
+            self._estimate = estimate
+            self._history.revise(estimate, self._time.frames)
+            self._history.confirm(action, frame)
+        return self.state
 
     def forecast(self, horizon: int | None = None) -> Forecast:
         """The rest of this cycle, or the coming one, if all goes as the grammar says.
@@ -139,6 +183,10 @@ class ForecastingTracker(ModelTracker):
             signal=estimator.monitor.snapshot(),
             support=estimator.support.snapshot() if estimator.support else {},
             background_frames=estimator.background_frames,
+            sensors=deepcopy(self._sensors),
+            attendance=self._attendance,
+            gaps=[(gap.start, gap.end) for gap in self._gaps],
+            cycles=self._cycles.memory if self._cycles else CycleMemory(),
         )
         return store(state)
 
@@ -222,8 +270,8 @@ class ForecastingTracker(ModelTracker):
         self._task, self._detector = task, detector
         self._new_estimator = partial(FilterEstimator, task, detector, schema, self._signal_monitor)
 
-    def _begin(self) -> None:
-        super()._begin()
+    def _begin(self, events: int, cycles: int) -> None:
+        super()._begin(events, cycles)
         expanded, support, self._monitor = self._task.expanded, self._estimator.support, None
         if expanded is not None and support is not None:
             self._monitor = DeviationMonitor(expanded, self._task.lag, support)
@@ -231,15 +279,16 @@ class ForecastingTracker(ModelTracker):
             self._history.announces_unobserved = not expanded.task.settings.checks_support
 
     def _check_deviations(
-        self, events: Sequence[Event], new: list[Deviation], withdrawn: list[Deviation]
-    ) -> None:
-        if self._monitor and self._monitor.is_due(
-            self._history, self._estimator.decoder, bool(events)
-        ):
-            sure, overturned = self._monitor.check(self._history, self._estimator.decoder)
-            # One that came and went within one update was never sent.
-            withdrawn += [each for each in overturned if each not in new]
-            new[:] = [each for each in new if each not in overturned] + sure
+        self, events: Sequence[Event]
+    ) -> tuple[list[Deviation], list[Deviation]] | None:
+        monitor, history, decoder = self._monitor, self._history, self._estimator.decoder
+        if monitor is None or not monitor.is_due(history, decoder, bool(events)):
+            return None
+        changes = monitor.check(history, decoder)
+        return changes if any(changes) else None
+
+    def _awaits_deviation(self) -> bool:
+        return bool(self._monitor and self._monitor.state.pending)
 
     def _signal(self) -> SignalStatus:
         return self._estimator.signal()
@@ -252,8 +301,12 @@ class ForecastingTracker(ModelTracker):
         self._use(self._schema, replace(self._task, lag=state.lag), self._detector)
         self._time = state.time
         self._converter = FrameConverter(self._schema.channels, state.points)
-        self._begin()
-        self._latest, self._estimate = self._converter.read(state.latest), state.estimate
+        self._begin(0, 0)
+        self._latest, self._estimate = self._converter.read(state.latest)[0], state.estimate
+        self._sensors, self._attendance = state.sensors, state.attendance
+        gaps = (Segment(BACKGROUND, *gap) for gap in state.gaps)
+        self._gaps = tuple(state.time.clock.timed(gap, 0.0, observed=False) for gap in gaps)
+        self._count_cycles(state.cycles)
         self._history.restore(state.history)
         self._resumable_stream().restore(state.stream)
         self._estimator.decoder.restore(state.decoder)

@@ -8,27 +8,33 @@ from typing import Any
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Floats, Ints
 from actparse.errors import DataError
 from actparse.io.names import listed
 from actparse.io.signals.live.channels import ChannelPicker
 from actparse.io.signals.poses import PointFilter, PointMemory
+from actparse.io.times import epoch_ticks
+
+_MOST_PICKERS = 64
 
 
 class FrameConverter:
-    """Remembers how the latest mapping's keys matched the channels, as they seldom change."""
+    """Remembers how each mapping's keys matched the channels, as they seldom change."""
 
     def __init__(self, channels: Sequence[str], points: PointMemory) -> None:
         self.channels, self.points = channels, points
         self.missing = np.full(len(channels), np.nan)
         self._filter = PointFilter(channels, memory=points)
-        self._keys: tuple[Any, ...] | None = None
+        self._pickers: dict[tuple[Any, ...], ChannelPicker] = {}
 
-    def read(self, values: Any) -> Floats:
-        """A fresh (channels,) array, with NaN for what is missing, unseen or infinite."""
+    def read(self, values: Any) -> tuple[Floats, Ints | None]:
+        """A fresh (channels,) array, with NaN for what is missing, unseen or infinite.
+
+        With it come the channels that a mapping names, if those are only some.
+        """
         channels = self.channels
         if values is None:
-            return self.missing
+            return self.missing, None
         if isinstance(values, str):
             # Another model's hard label, whose classes are the channels.
             values = dict.fromkeys(channels, 0.0) | {values: 1.0}
@@ -40,29 +46,31 @@ class FrameConverter:
                 f"A frame has shape {frame.shape}, but the model takes {len(channels)} values: "
                 f"{listed(channels)}."
             )
-        return self._filter.apply(frame[None])[0]
+        return self._filter.apply(frame[None])[0], None
 
-    def _by_name(self, values: Mapping[Any, Any]) -> Floats:
-        if (keys := tuple(values)) != self._keys:
+    def _by_name(self, values: Mapping[Any, Any]) -> tuple[Floats, Ints | None]:
+        if (picker := self._pickers.get(keys := tuple(values))) is None:
             picker = ChannelPicker([str(key) for key in keys], self.channels, self.points)
             if keys and not picker.found:
                 raise DataError(
                     f"The frame has {listed(map(str, keys))}, but none of the model's channels: "
                     f"{listed(self.channels)}."
                 )
-            self._keys, self._picker = keys, picker
-        return self._picker.pick(list(values.values()), _named_numbers)
+            if len(self._pickers) == _MOST_PICKERS:
+                self._pickers.clear()
+            self._pickers[keys] = picker
+        return picker.pick(list(values.values()), _named_numbers), picker.part
 
 
 def read_time(time: Any) -> float | None:
-    """A stamp in seconds. One that is not finite counts as absent."""
+    """A stamp in seconds. A date's unit goes by its size, as in files. NaN counts as absent."""
     if time is None:
         return None
     try:
         seconds = float(time)
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"A frame's time must be a number of seconds, not {time!r}.") from error
-    return seconds if math.isfinite(seconds) else None
+    return seconds / epoch_ticks(seconds) if math.isfinite(seconds) else None
 
 
 def _numbers(values: Any) -> Floats:

@@ -1,10 +1,8 @@
-// What the page shows of a stream: {state, forecast, deviations}.
+// What the page shows of a stream: {state, forecast, deviations, cycles}.
 
 const COMING_ROWS = 7;
-const DEVIATION_ROWS = 6;
 const HISTORY_STEPS = 14;
 const UNLIKELY = 0.1;
-const RESTARTS = new Set(DATA.restarts.map((pair) => JSON.stringify(pair)));
 
 /** Replace a node's content only if it differs, so that text can be selected while frames come. */
 function fill(id, ...children) {
@@ -21,15 +19,25 @@ function table(rows, columns, empty) {
   return element("table", element("thead", line("th", ([title]) => title)), element("tbody", ...body));
 }
 
+/** Stamps since 1970 are shown as the viewer's time of day. */
+function formatMoment(time, isDate = DATA.timed && time > EPOCH_SECONDS, options = {}) {
+  return isDate ? new Date(1000 * time).toLocaleTimeString([], { hourCycle: "h23", ...options }) : formatTime(time);
+}
+
 const runningRules = (state) => DATA.rules.filter((rule) => state.rules[rule] > 0.5);
 
-function showNow({ state }) {
-  const { action, progress, probabilities, steps, time } = state;
-  byId("clock").textContent = formatTime(time);
-  fill("now-rules", runningRules(state).join(" › "));
-  fill("now-action", actionName(action ?? BACKGROUND));
+function showNow({ state }, status) {
+  const { probabilities, progress, steps, time, path, signal } = state;
+  const isRead = signal === "ok";
+  const action = isRead ? state.action : null;
+  const working = action !== null && action !== BACKGROUND;
+  fill("clock", formatMoment(time, undefined, { timeZoneName: "short" }));
+  fill("now-rules", status === "Live" ? runningRules(state).join(" › ") : isRead ? "Last seen" : "");
+  if (!isRead) fill("now-action", signal === "missing" ? "No signal" : "Unfamiliar signal");
+  else if (working) fill("now-action", actionName(action));
+  else fill("now-action", path.over ? `Cycle ${path.cycle} ended` : "Between steps");
   const candidates = Object.entries(probabilities)
-    .filter(([, chance]) => chance >= 0.02)
+    .filter(([, chance]) => isRead && chance >= 0.02)
     .sort((a, b) => b[1] - a[1])
     .slice(0, 3);
   fill(
@@ -40,17 +48,17 @@ function showNow({ state }) {
       element("span.number", percent(chance)),
     ]),
   );
-  const working = action !== null && action !== BACKGROUND;
   const running = steps.at(-1);
   const elapsed = running?.label === action ? `, after ${formatLength(running.end - running.start)}` : "";
   fill("progress", meter(working ? progress : 0, swatch(action).fill));
-  fill("progress-note", working ? `${percent(progress)} through this step${elapsed}` : "No step is under way");
+  const otherwise = isRead ? "No step is under way" : "What is going on cannot be told";
+  fill("progress-note", working ? `${percent(progress)} through this step${elapsed}` : otherwise);
 }
 
 /** The latest steps, sliding left at a steady pace. */
 function showHistory(stream) {
-  const { steps, time } = stream.state;
-  const { context, width } = blankCanvas(byId("history"), 54);
+  const { steps, gaps, time } = stream.state;
+  const { context, width } = blankCanvas(byId("history"), 76);
   const now = steps.at(-1)?.end ?? time;
   const lengths = steps.map(({ start, end }) => end - start).sort((a, b) => a - b);
   const roomy = lengths[lengths.length >> 1] * Math.min(HISTORY_STEPS, width / 70);
@@ -58,31 +66,37 @@ function showHistory(stream) {
   const wanted = Math.max(Math.min(roomy, 2 * (now - steps[0]?.start)) || 0, least);
   // The scale changes only when it is far off, so that the picture holds still.
   if (!(stream.window < 2 * wanted && stream.window > wanted / 2)) stream.window = wanted;
-  const x = (at) => width * (1 - (now - at) / stream.window);
+  const view = makeView(now - stream.window, now, 0, width);
   context.fillStyle = THEME.wash;
-  context.fillRect(0, 4, width, 30);
-  for (const { label, start, end } of steps) {
-    if (x(end) > 0) drawBlock(context, label, Math.max(x(start), 0), x(end), 4, 30);
+  context.fillRect(0, 20, width, 36);
+  drawRibbon(context, steps, view, 20, 36);
+  for (const { start, end } of gaps.filter((gap) => gap.end > view.from)) {
+    const [left, right] = [Math.max(view.x(start), 0), view.x(end)];
+    context.fillStyle = THEME["warn-wash"];
+    context.fillRect(left, 20, right - left, 36);
+    drawHatching(context, THEME.doubt, left, 20, right - left, 36);
+    if (right - left > 64) drawText(context, "no signal", (left + right) / 2, 38, { align: "center", color: THEME.ink });
   }
-  for (const { kind, start, end } of stream.deviations) {
-    context.fillStyle = TIMING_DEVIATIONS.includes(kind) ? THEME.warn : THEME.bad;
-    context.fillRect(x(start) - 3, 0, x(end) - x(start) + 6, 3);
-  }
-  drawText(context, "now", width, 46, { align: "right", color: THEME.ink });
+  deviationLane(stream.deviations.filter(({ cycle }) => cycle >= stream.state.first_cycle)).draw(context, view, 0, 19);
+  drawText(context, "now", width, 68, { align: "right", color: THEME.ink });
   const { times, digits } = roundTimes(0, stream.window, width / 90);
   for (const ago of times.slice(1)) {
-    const text = `${formatTime(ago, digits)} ago`;
-    if (x(now - ago) > 30) drawText(context, text, x(now - ago), 46, { align: "center" });
+    const x = view.x(now - ago);
+    if (x > 30) drawText(context, `${formatTime(ago, digits)} ago`, x, 68, { align: "center" });
   }
 }
 
 function showComing({ state, forecast }) {
+  if (state.signal !== "ok") {
+    fill("coming-note");
+    return fill("coming", element("p.empty", "Cannot be told without a signal."));
+  }
   if (!forecast) return fill("coming", element("p.empty", "Forecasting…"));
   const wait = (time) => Math.max(time - state.time, 0);
   const range = ({ q10, q90 }) => formatRange(wait(q10), wait(q90));
   const rows = Object.entries(forecast.starts)
     .map(([label, start]) => ({ label, ...start }))
-    .filter(({ probability, q50 }) => probability >= UNLIKELY && q50 !== null)
+    .filter(({ label, probability, q50 }) => label !== state.action && probability >= UNLIKELY && q50 !== null)
     .sort((a, b) => a.q50 - b.q50)
     .slice(0, COMING_ROWS);
   const furthest = Math.max(...rows.map(({ q90 }) => wait(q90)), 1e-9);
@@ -98,35 +112,18 @@ function showComing({ state, forecast }) {
   fill("coming-note", `Each range holds 80%.${finish}`);
 }
 
-function showDeviations({ deviations }) {
-  const columns = [
-    ["Kind", ({ kind }) => deviationBadge(kind)],
-    ["Step", ({ label }) => actionName(label)],
-    ["At", ({ start }) => formatTime(start), ".number"],
-    ["Sure", ({ probability }) => percent(probability), ".number"],
-  ];
-  fill("deviations", table(deviations.slice(-DEVIATION_ROWS).reverse(), columns, "None reported."));
-}
-
-/** The steps since the task last began again. */
-function currentCycle(steps) {
-  const work = steps.filter(({ label }) => label !== BACKGROUND && label !== UNKNOWN);
-  const begins = (step, k) => k === 0 || RESTARTS.has(JSON.stringify([work[k - 1].label, step.label]));
-  return work.slice(work.findLastIndex(begins));
-}
-
 function showOutline({ state, forecast, deviations }) {
-  const cycle = currentCycle(state.steps);
-  const since = cycle[0]?.start ?? Infinity;
-  const done = new Set(cycle.map(({ label }) => label));
-  const skips = deviations.filter(({ kind, start }) => kind === "skipped" && start > since);
-  const skipped = new Set(skips.map(({ label }) => label));
+  const { cycle, over, done, unseen } = state.path;
+  const current = state.signal === "ok" && !over ? state.action : null;
+  const skips = deviations.filter((each) => each.kind === "skipped" && each.cycle === cycle);
   const standing = (label) => {
-    if (label === state.action) return ".current";
-    if (done.has(label)) return ".done";
-    if (skipped.has(label)) return ".skipped";
-    return forecast && (forecast.starts[label]?.probability ?? 0) < UNLIKELY ? ".unlikely" : "";
+    if (label === current) return ".current";
+    if (done.includes(label)) return ".done";
+    if (skips.some((skip) => skip.label === label)) return ".skipped";
+    if (unseen.includes(label)) return ".unseen";
+    return over || (forecast && (forecast.starts[label]?.probability ?? 0) < UNLIKELY) ? ".unlikely" : "";
   };
+  fill("outline-title", cycle === null ? "Path through the task" : `Path through cycle ${cycle}`);
   const chip = (label) => {
     const node = element(`span.chip${standing(label)}`, label);
     node.style.setProperty("--fill", swatch(label).fill);
@@ -134,22 +131,23 @@ function showOutline({ state, forecast, deviations }) {
     return node;
   };
   const row = ([rule, actions]) => [
-    element(actions.includes(state.action) ? "div.rule.current" : "div.rule", rule),
+    element(actions.includes(current) ? "div.rule.current" : "div.rule", rule),
     element("div.controls", ...actions.map(chip)),
   ];
   fill("outline", ...DATA.outline.flatMap(row));
 }
 
-function showStream(stream) {
-  byId("waiting").hidden = Boolean(stream.state);
+function showStream(stream, status) {
   byId("panels").hidden = !stream.state;
-  if (!stream.state) return fill("clock");
-  showNow(stream);
+  if (!stream.state) return ["clock", "faults"].forEach((id) => fill(id));
+  showNow(stream, status);
+  showFaults(stream);
+  showLastCycle(stream);
   showHistory(stream);
   if (DATA.forecasts) showComing(stream);
-  showDeviations(stream);
+  showCycles(stream);
   showOutline(stream);
 }
 
 byId("coming-card").hidden = !DATA.forecasts;
-fill("outline-note", `Filled steps are done${DATA.forecasts ? "; grey ones are unlikely to come" : ""}.`);
+fill("outline-note", `Filled: done. Dotted: not seen.${DATA.forecasts ? " Grey: unlikely to come." : ""}`);

@@ -17,6 +17,7 @@ class ChannelPicker:
     """Takes `channels` from rows whose columns are called `names`.
 
     `found` holds the channels that are among them, and `columns` the column of each of those.
+    `part` is `found` as an array if those are only some of the channels, and otherwise None.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class ChannelPicker:
         self.found = [channel for channel, at in enumerate(positions) if at is not None]
         self.columns = [at for at in positions if at is not None]
         self._width = len(channels)
+        self.part = np.array(self.found) if 0 < len(self.found) < self._width else None
         # A point's confidence counts even if the model does not take it.
         self._others = sorted(PointFilter(names, markers=markers).columns - set(self.columns))
         read = [names[at] for at in (*self.columns, *self._others)]

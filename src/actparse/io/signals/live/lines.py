@@ -15,11 +15,12 @@ from actparse.data.recording import numbered_channels
 from actparse.errors import DataError
 from actparse.io import cells, limits, roles
 from actparse.io.names import name_key
+from actparse.io.options import notice
 from actparse.io.signals.formats import files, json_lines
 from actparse.io.signals.formats.delimited import find_header
 from actparse.io.signals.formats.headers import Header
 from actparse.io.signals.formats.remarks import is_start_row
-from actparse.io.signals.live.reader import Frame, FrameReader, RowError
+from actparse.io.signals.live.reader import Fact, Frame, FrameReader, RowError
 from actparse.io.text import Row, as_data_errors, filled, find_separator, is_decoration
 from actparse.io.workbooks import WORKBOOK_SUFFIXES
 
@@ -29,10 +30,11 @@ _PREAMBLE = 100
 _SURE_ROWS = 4
 
 
-def read_frames(source: IO[str], reader: FrameReader) -> Iterator[Frame]:
+def read_frames(source: IO[str], reader: FrameReader) -> Iterator[Frame | Fact]:
     """The frames in the lines of `source`, each as soon as its line is complete.
 
-    A row that cannot be read gives a frame of NaN with its `problem`.
+    A row that cannot be read gives a frame of NaN with its `problem`. A line of JSON with
+    `observe` gives a `Fact`, among rows of either kind.
 
     >>> from io import StringIO
     >>> from actparse.io.options import ReadOptions
@@ -46,7 +48,7 @@ def read_frames(source: IO[str], reader: FrameReader) -> Iterator[Frame]:
     yield from rows.finish()
 
 
-def open_lines(path: str | PathLike[str], reader: FrameReader) -> Iterator[Frame]:
+def open_lines(path: str | PathLike[str], reader: FrameReader) -> Iterator[Frame | Fact]:
     """The frames of standard input (`-`), a pipe, or a plain text file."""
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as raw:
         # Bytes that are no text spoil their own row, and the stream goes on.
@@ -98,7 +100,9 @@ class _Rows:
         self._separator = ","
         self._is_json = self._may_end_early = False
 
-    def read(self, number: int, line: str | None) -> list[Frame]:
+    def read(self, number: int, line: str | None) -> Sequence[Frame | Fact]:
+        if line and '"observe"' in line and line.lstrip().startswith("{"):
+            return self._fact(number, line)
         if self._names or self._is_json or line is None:
             return self._row(number, line)
         if "\0" in line or (not self._head and "\N{REPLACEMENT CHARACTER}" in line[:2]):
@@ -111,11 +115,21 @@ class _Rows:
         self._head.append((number, line))
         return self._begin(is_last=len(self._head) > _PREAMBLE) if line.strip() else []
 
-    def finish(self) -> list[Frame]:
+    def finish(self) -> Sequence[Frame | Fact]:
         frames = self._begin(is_last=True) if self._head and not self._names else []
-        return frames + self._reader.finish()
+        return [*frames, *self._reader.finish()]
 
-    def _begin(self, *, is_last: bool) -> list[Frame]:
+    def _fact(self, number: int, line: str) -> Sequence[Frame | Fact]:
+        try:
+            if "observe" in (item := json_lines.loads(line)):
+                return [self._reader.fact(item["observe"], item.get("time"))]
+        except (ValueError, RecursionError, RowError) as error:
+            notice("line %d: %s. The event is left out.", number, error)
+            return []
+        self._is_json |= not (self._names or self._head)
+        return self._row(number, line)
+
+    def _begin(self, *, is_last: bool) -> Sequence[Frame | Fact]:
         """The frames so far, if the lines end in data below a header."""
         separator = find_separator([line for _, line in self._head])
         with as_data_errors("The input", "CSV"):
@@ -159,7 +173,7 @@ class _Rows:
             names, last + [""] * (len(names) - len(last))
         )
 
-    def _row(self, number: int, line: str | None) -> list[Frame]:
+    def _row(self, number: int, line: str | None) -> Sequence[Frame | Fact]:
         try:
             if line is None:
                 raise RowError(f"it is longer than {limits.LINE_CHARACTERS:,} characters")
@@ -172,7 +186,7 @@ class _Rows:
         except (RowError, json_lines.MessageError, csv.Error) as error:
             return self._reader.lost(f"line {number}: {error}")
 
-    def _cells(self, line: str) -> list[Frame]:
+    def _cells(self, line: str) -> Sequence[Frame | Fact]:
         row, width = _split(line, self._separator) or [""], len(self._names)
         if len(row) < width and line.startswith("#"):
             return []

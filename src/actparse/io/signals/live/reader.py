@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from actparse.arrays import Floats
+from actparse.arrays import Floats, Ints
 from actparse.data.clock import Clock
 from actparse.data.recording import Recording
 from actparse.errors import DataError
@@ -27,11 +27,30 @@ _MOST_LAYOUTS = 64
 
 
 class Frame(NamedTuple):
-    """One row: its (channels,) values, its seconds if it has any, and what was wrong with it."""
+    """One row: its (channels,) values, its seconds if it has any, and what was wrong with it.
+
+    `part` holds the channels that it gives, if those are only some. A time that `is_counted` comes
+    from the rows so far, and so knows nothing of what was before them.
+    """
 
     values: Floats
     time: float | None
     problem: str | None = None
+    part: Ints | None = None
+    is_counted: bool = False
+
+    def given(self, channels: Sequence[str]) -> Floats | dict[str, float]:
+        """The values as a tracker takes them."""
+        if self.part is None:
+            return self.values
+        return {channels[at]: float(self.values[at]) for at in self.part}
+
+
+class Fact(NamedTuple):
+    """A hard event among the rows: `action` was going on at `time`, or now."""
+
+    action: str
+    time: float | None
 
 
 class RowError(DataError):
@@ -101,6 +120,7 @@ class FrameReader:
         self._points = points or PointMemory()
         self._header = Table(source, "rows", (), ())
         self._times = LiveTimes(model_rate, begin)
+        self._sensor_times: dict[int, LiveTimes] = {}
         self._layouts: dict[tuple[str, ...], LiveColumns] = {}
         self._unseen = set(range(len(channels)))
         self._separator, self._decimal = ",", ""
@@ -164,6 +184,23 @@ class FrameReader:
         self._waiting.append((layout, row, values))
         return [] if layout.awaits_unit else self._timed()
 
+    def part_in(self, names: tuple[str, ...], row: Sequence[Any]) -> Ints | None:
+        """The channels that a row gives, if it is one sensor's among several."""
+        layout = self._layout(names, row)
+        return None if layout.owners else layout.picker_for(row).part
+
+    def fact(self, action: Any, time: Any) -> Fact:
+        """A hard event, whose time is written as the rows' is. Raises RowError if it is none."""
+        if not isinstance(action, str):
+            raise RowError('"observe" must name a step')
+        if math.isnan(stamp := self._stamp(time)):
+            return Fact(action, None)
+        layout = next((one for one in self._layouts.values() if one.time is not None), None)
+        ticks = layout.ticks if layout else times.stated_ticks(self.options.time_unit) or 1.0
+        return Fact(
+            action, stamp if isinstance(time, str) and cells.is_moment(time) else stamp / ticks
+        )
+
     def replay(self, recording: Recording) -> Iterator[Frame]:
         """The frames of a file that had to be read whole, timed as its rows would have been."""
         clock, rate = recording.clock, self._model_rate
@@ -175,11 +212,14 @@ class FrameReader:
 
     def lost(self, problem: str) -> list[Frame]:
         """The frame for a row that cannot be read, unless other rows share its moment."""
-        if self._gathering:
+        if self._gathering or len(self._sensor_times) > 1:
             notice("%s. The row is left out.", problem)
             return []
-        time = self._times.by_order(self._rate)
-        return [*self._timed(), Frame(np.full(len(self.channels), np.nan), time, problem)]
+        time = self._by_order()
+        return [
+            *self._timed(),
+            Frame(np.full(len(self.channels), np.nan), time, problem, None, True),
+        ]
 
     def finish(self) -> list[Frame]:
         """The frames still held when the source ends. Raises DataError if it never fitted."""
@@ -191,7 +231,10 @@ class FrameReader:
             )
         if self._accepted and self._unseen:
             raise self._lacking(next(reversed(self._layouts)))
-        if self._times.is_stuck and self._accepted > 2:
+        if (
+            any(one.is_stuck for one in (self._times, *self._sensor_times.values()))
+            and self._accepted > 2
+        ):
             raise DataError(f"{self._header.source}: every row has the same time stamp.")
         return [*self._timed(), *(self._gathering.take() if self._gathering else ())]
 
@@ -230,13 +273,13 @@ class FrameReader:
         self._unseen.difference_update(picker.found)
         if not self._unseen or layout.owners:
             return
-        # Beside columns that no channel is called, absent channels are likely to be misnamed.
-        if complete or layout.strangers:
+        # Beside as many columns that no channel is called, absent channels are likely misnamed.
+        if (
+            complete
+            or len(layout.strangers) >= len(self._unseen)
+            or (layout.strangers and not picker.found)
+        ):
             raise self._lacking(layout.names)
-        absent = listed(self.channels[at] for at in sorted(self._unseen))
-        self._mention(
-            "%s has not given %s yet, which count as missing.", self._header.source, absent
-        )
 
     def _lacking(self, names: Sequence[str]) -> DataError:
         absent = listed(self.channels[at] for at in sorted(self._unseen))
@@ -283,18 +326,30 @@ class FrameReader:
 
     def _frames(self, layout: LiveColumns, row: Sequence[Any], values: Floats) -> list[Frame]:
         stamp = math.nan if layout.time is None else self._stamp(row[layout.time])
+        part = None if layout.owners else layout.picker_for(row).part
         if not math.isnan(stamp):
-            seconds = stamp if layout.ticks == 1 else self._times.unwrapped(stamp) / layout.ticks
-            return [Frame(values, self._times.by_stamp(seconds, values, self._rate))]
+            clock = self._times if part is None else self._sensor_clock(int(part[0]))
+            seconds = stamp if layout.ticks == 1 else clock.unwrapped(stamp) / layout.ticks
+            return [Frame(values, clock.by_stamp(seconds, values, self._rate), None, part)]
         if layout.counter is None:
-            return [Frame(values, self._times.by_order(self._rate))]
+            return [Frame(values, self._by_order(), None, part, True)]
         if math.isnan(number := self._stamp(row[layout.counter])):
             return []
         schema = layout.schema
         time, lost = self._times.by_counter(
             number, schema.first_frame(number), self._rate, counts_frames=schema.counts_frames
         )
-        return [*[Frame(np.full_like(values, np.nan), None)] * lost, Frame(values, time)]
+        frame = Frame(values, time, None, part, not schema.counts_frames)
+        return [*[Frame(np.full_like(values, np.nan), None)] * lost, frame]
+
+    def _sensor_clock(self, channel: int) -> LiveTimes:
+        """Two sensors' rows with one stamp are of one moment, and must not be spread."""
+        if channel not in self._sensor_times:
+            self._sensor_times[channel] = LiveTimes(self._model_rate, None)
+        return self._sensor_times[channel]
+
+    def _by_order(self) -> float | None:
+        return None if self._sensor_times else self._times.by_order(self._rate)
 
     def _stamp(self, cell: Any) -> float:
         if (plain := self._plain([cell])) is not None:
