@@ -136,6 +136,15 @@ def test_blocks_give_the_whole_parse_and_an_edit_scores_nothing_again(easy_model
     assert ("lift", 3, 9) in after(proposer, Draw("lift", 3, 9))
 
 
+def test_a_block_with_no_signal_is_proposed_as_not_seen(easy_model):
+    recording = perform(6, STEPS[:-1] * 25)
+    values = recording.values.copy()
+    values[200:1500] = np.nan
+    proposal = Proposer(replace(recording, values=values), easy_model).given(UserFacts())
+    assert any(doubt.start <= 800 < doubt.end for doubt in doubtful_stretches(proposal))
+    assert proposal.observed[:100].all()
+
+
 @pytest.mark.parametrize(
     "edit",
     [Draw("a", 5, 5), Draw("a", 0, 61), Draw(" ", 0, 9), Draw("a\nb", 0, 9), MoveBoundary(0, 3)],

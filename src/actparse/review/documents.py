@@ -95,7 +95,7 @@ class Document:
             )
         if not any(step.label for step in steps):
             raise UsageError("Label a step first.")
-        if self.progress != "accepted":
+        if self.progress != "accepted" or self.saved.source != self.saved.target:
             labels = [step._replace(label=step.label or BACKGROUND) for step in steps]
             self.labels.write(labels, self.saved)
             self.saved = self.labels.read()

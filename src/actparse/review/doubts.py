@@ -14,7 +14,7 @@ _SURE = 0.9
 # Every boundary is a little unsure. A doubt is expected to cost this share of a usual step.
 _LEAST_LOSS = 0.1
 _ALTERNATIVES = 3
-_LEAST_CHANCE = 0.005
+_LEAST_CHANCE = 0.02
 
 
 class DoubtfulStretch(NamedTuple):

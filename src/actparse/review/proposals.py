@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,7 @@ class Proposal:
     chances: Float32s | None = None
     confidence: Float32s | None = None
     observed: Bools | None = None
+    notices: Sequence[str] = ()
 
     @property
     def doubt(self) -> float | None:
@@ -48,6 +49,7 @@ class Proposal:
 
 class _BlockParse(NamedTuple):
     starts: list[int]
+    notices: list[str]
     columns: np.ndarray
     chances: Float32s
     confidence: Float32s
@@ -79,6 +81,7 @@ class _ParsedBlock:
         chances = parse.frame_probabilities[own]
         return _BlockParse(
             [self._first + start for _, start, _ in parse.spans if own.start <= start < own.stop],
+            parse.notices,
             np.repeat([self._labels.index(step.label) for step in parse.spans], lengths)[own],
             np.column_stack([chances, (1 - chances.sum(axis=1)).clip(0)]).astype(np.float32),
             parse.frame_confidence()[own].astype(np.float32),
@@ -118,13 +121,12 @@ class Proposer:
         steps = _overlaid(labels, parse.columns, parse.starts, facts)
         confidence = np.where(fixed, 1, parse.confidence)
         steps = _without_overruns(steps, _overruns(steps, parse, facts.cuts, fixed))
-        return Proposal(steps, fixed, labels, parse.chances, confidence, parse.observed | fixed)
+        observed = parse.observed | fixed
+        return Proposal(steps, fixed, labels, parse.chances, confidence, observed, parse.notices)
 
     def _parse(self, known: Known) -> _BlockParse:
-        starts, *arrays = zip(*(block.given(known) for block in self._blocks), strict=True)
-        return _BlockParse(
-            [start for some in starts for start in some], *map(np.concatenate, arrays)
-        )
+        starts, notices, *arrays = zip(*(block.given(known) for block in self._blocks), strict=True)
+        return _BlockParse([*chain(*starts)], [*chain(*notices)], *map(np.concatenate, arrays))
 
 
 def _overlaid(

@@ -34,11 +34,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         for name in workspace.files
     ]
     recordings.sort(key=_place_in_list)
-    named = (span.label for one in documents.values() for span in one.draft.facts.spans)
-    actions = models.model.actions if models.model else ()
-    names = [
-        name for name in dict.fromkeys((*named, *actions)) if name not in (BACKGROUND, UNKNOWN)
-    ]
+    names = _step_names(workspace)
     return {
         "recordings": recordings,
         "names": names,
@@ -82,6 +78,7 @@ def steps(workspace: Workspace, document: Document) -> dict[str, Any]:
         "cuts": draft.facts.cuts,
         "doubts": doubtful_stretches(proposal),
         "confidence": sure and sure.to_json(),
+        "notice": next(iter(proposal.notices), None),
         "progress": document.progress,
         "canUndo": bool(draft.undos),
         "canRedo": bool(draft.redos),
@@ -98,6 +95,16 @@ def version(document: Document, proposal: Proposal) -> str:
     draft = document.draft
     seen = document.path.absolute(), proposal.steps, draft.facts, draft.saved, draft.saved_hash
     return hashlib.sha256(ascii(seen).encode()).hexdigest()
+
+
+def _step_names(workspace: Workspace) -> list[str]:
+    """In the order of first use, which is mostly that of the task."""
+    documents = workspace.documents.values()
+    names = [span.label for one in documents for span in one.draft.facts.spans]
+    names += [name for one in documents if one.saved.known for name in one.saved.known.labels]
+    for source in (workspace.grammar, workspace.models.model):
+        names += source.actions if source else ()
+    return [name for name in dict.fromkeys(names) if name not in (BACKGROUND, UNKNOWN)]
 
 
 def _place_in_list(row: dict[str, Any]) -> tuple[int, float]:

@@ -43,7 +43,7 @@ class Workspace:
         grammar: Grammar | None = None,
         reading: Mapping[str, Any] | None = None,
     ) -> None:
-        self._options, self._grammar = _checked_options(reading or {}), grammar
+        self._options, self.grammar = _checked_options(reading or {}), grammar
         if not is_folder(data):
             raise UsageError(f"{data} is not a folder of recordings.")
         self.folder, self.lock, self.jobs = DataFolder(data), threading.RLock(), BackgroundJobs()
@@ -122,7 +122,7 @@ class Workspace:
         whole = sum(example.labels is not None for example in examples)
         if not examples:
             raise UsageError("There is nothing to learn from yet. Label a recording first.")
-        model = fit(examples, self._grammar)
+        model = fit(examples, self.grammar)
         with self.lock:
             self.models.learned(model, whole, len(examples) - whole)
         self._rank()

@@ -15,7 +15,8 @@ class Editor {
       () => say(`This browser cannot play ${this.videoName}. Put a copy as H.264 in MP4 beside it.`),
     );
     this.picker = new NamePicker((name) => this.name(name), () => this.focus());
-    this.picker.input.onfocus = () => this.player.pause();
+    this.picker.input.onfocus = () => (this.player.pause(), (this.isTouched = true));
+    this.timeline.canvas.addEventListener("pointerdown", () => (this.isTouched = true));
   }
 
   /** Start on another recording, at a `view` of {from, to, playhead} if one was kept. */
@@ -152,7 +153,8 @@ class Editor {
     timeline.marked = target;
     const what = target.label === undefined ? [element("span.action", "Selected")] : this.describe(target);
     const times = [target.start, target.end].map((frame) => formatTime(clock.time(frame))).join(" – ");
-    byId("target").replaceChildren(...what, element("span.muted", ` ${times} (${formatLength(clock.lengthOf(target))})`));
+    const place = element("small.muted", `${times} (${formatLength(clock.lengthOf(target))})`);
+    byId("target").replaceChildren(element("div", ...what), place);
     redrawOnChange(byId("alternatives"), doubt, () => (doubt ? this.alternativeButtons(doubt) : []));
   }
 
@@ -194,7 +196,7 @@ class Editor {
   }
 
   beginStretch() {
-    Object.assign(this, { anchor: this.frame, selection: null });
+    Object.assign(this, { anchor: this.frame, selection: null, isTouched: true });
     this.showTarget();
   }
 

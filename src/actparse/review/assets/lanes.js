@@ -21,7 +21,7 @@ function editedRibbon(fixed) {
       drawBlock(context, span.label, left, right, top, height, { colors: { fill, ink }, observed });
     eachVisible(steps, view, (step, left, right) => {
       const isEmpty = step.label === UNLABELLED;
-      const fill = isEmpty ? THEME.edge : swatch(step.label).fill;
+      const fill = isEmpty ? THEME.muted : swatch(step.label).fill;
       if (!isEmpty) block(step, left, right, step.observed ? `${fill}48` : fill, INVISIBLE, step.observed);
       if (right - left < 5) return;
       context.strokeStyle = fill;

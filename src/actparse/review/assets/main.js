@@ -51,7 +51,7 @@ function accept() {
   const isNews = page.state?.progress !== "accepted";
   changeDraft("accept", () => {
     const next = nextToDo();
-    const text = `Wrote ${page.state.target}.${next ? "" : " Every recording is accepted."}`;
+    const text = `The labels are in ${page.state.target}.${next ? "" : " Every recording is accepted."}`;
     if (isNews && byId("automatic").checked) askModel("learn", { drafts: false });
     if (next) open(next, null, { text });
     else page.message = { text };
@@ -69,8 +69,8 @@ function openNeighbour(direction) {
 
 // What is shown.
 
-function takeOverview({ overview = page.overview, refusal }) {
-  const learnedSince = page.overview && overview.model?.rounds.length !== page.overview.model?.rounds.length;
+function takeOverview({ overview = page.overview, steps, refusal }) {
+  const learnedSince = !steps && page.state && overview.model?.rounds.length !== page.overview.model?.rounds.length;
   page.overview = overview;
   for (const [name, fill, ink] of overview.swatches) SWATCHES.set(name, { fill, ink });
   editor.picker.setNames(overview.names);
@@ -78,7 +78,7 @@ function takeOverview({ overview = page.overview, refusal }) {
   showModel(overview);
   if (refusal) page.message = { text: refusal, isWarning: true };
   // Proposals that someone has begun to check must not change unasked.
-  if (learnedSince && page.state?.latestModel) {
+  if (learnedSince && page.state.latestModel) {
     if (editor.isTouched) page.state.latestModel = false;
     else proposeAgain();
   }
@@ -119,12 +119,13 @@ function currentMessage() {
   const offersModel = !state.latestModel && state.progress !== "accepted";
   if (offersModel) return { text: "A newer model is ready. What you fixed will stay.", offer: ["Propose again (P)", proposeAgain] };
   const result = state.result && `${state.result} is a result of parse, so it does not count as labels.`;
+  const doubts = state.doubts.length ? counted(state.doubts.length, "stretch is", "stretches are") : "Nothing is";
   const advice = state.progress === "accepted" ? "These labels are saved. Edit and accept again to change them."
     : state.confidence && overview.model.isNovice ? "Pale steps are proposed, by a model that knows little yet: check them all."
-    : state.confidence ? `Pale steps are proposed, and solid ones fixed. ${counted(state.doubts.length, "stretch is", "stretches are")} in doubt.`
+    : state.confidence ? `Pale steps are proposed, and solid ones fixed. ${doubts} in doubt.`
     : overview.learning ? "Proposals follow when the model has learned. You can label meanwhile."
     : "Drag across a step in the signal and name it, or move to its end and press Enter. What has no label is background.";
-  return { text: [message?.text, result, advice].filter(Boolean).join(" ") };
+  return { text: [message?.text, result, state.notice ?? advice].filter(Boolean).join(" ") };
 }
 
 function showMessage() {

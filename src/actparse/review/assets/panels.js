@@ -36,9 +36,9 @@ function showModel({ model, learning, failure }) {
   };
   const measured = (model?.rounds ?? []).filter(({ accuracy }) => accuracy !== null).slice(-ROUNDS_SHOWN);
   const unmeasured = "Held-out accuracy needs three accepted recordings that share most steps.";
-  const accuracy = !model ? ["None yet. Label a recording, and learn."]
+  const accuracy = !model ? [learning ? "None yet." : "None yet. Label a recording, and learn."]
     : model.accuracy === null ? [unmeasured]
-    : [element("b", `${model.accuracy.toFixed(1)}%`), "of held-out frames right"];
+    : [element("b", `${model.accuracy.toFixed(1)}%`), "held-out accuracy"];
   const state = learning ? [`${learning.stage}…`, meter(learning.share)]
     : failure ? [element("span.failure", failure)]
     : model ? [model.saved ? `Saved as ${model.file}` : "Learned, and not saved yet."] : [];
