@@ -2,6 +2,7 @@ import re
 from unittest.mock import patch
 
 from actparse import io, simulate
+from actparse.cli import review
 from tests.cli.running import run
 
 
@@ -36,14 +37,15 @@ def test_the_live_demo_serves_a_simulated_worker(lamp_model):
     serve.assert_called_once_with(server.return_value)
 
 
-def test_the_review_demo_has_two_labelled_recordings_and_resumes(tmp_path, monkeypatch):
-    from actparse.cli import review
-
+def test_the_review_demo_shows_every_step_and_resumes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     served = []
     monkeypatch.setattr(review, "run", lambda workspace, *_, learn: served.append(workspace))
     assert run("demo", "--review").status == 0
-    assert [one.progress for one in served[0].documents.values()].count("accepted") == 2
+    documents = served[0].documents.values()
+    assert [one.progress for one in documents].count("new") == 7
+    named = {step.label for one in documents for step in one.saved.truth}
+    assert named >= set(simulate.grammar().actions)
     corrected = "start,end,label\n0,1,mine\n"
     (file := tmp_path / "actparse-demo" / "lamp_01.labels.csv").write_text(corrected)
     assert run("demo", "--review").status == 0

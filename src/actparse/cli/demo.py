@@ -23,7 +23,7 @@ _NEW = 6
 _LIVE_CYCLES = 100
 _CYCLES_PER_MISTAKE = 3
 _REVIEWED = Path("actparse-demo")
-_REVIEW_LABELLED = 2
+_REVIEW_LABELLED = 3
 
 # A worker who struggles with the stem and forgets the screws.
 _MISTAKES: list[str | tuple[str, float]] = [
@@ -62,7 +62,7 @@ def demo(
     if write is not None:
         _write_files(write, taught, new, force)
     elif reviewing:
-        _review([*taught[:_REVIEW_LABELLED], *new], port, no_browser, force)
+        _review(taught, new, port, no_browser, force)
     elif live:
         from actparse.server import Server
 
@@ -88,18 +88,22 @@ def _fit(recordings: Sequence[Recording]) -> Model:
         return fit(recordings, simulate.grammar())
 
 
-def _review(recordings: Sequence[Recording], port: int, no_browser: bool, force: bool) -> None:
-    """Only the first recordings have labels. Started again, it goes on where the user stopped."""
+def _review(
+    taught: Sequence[Recording], new: Sequence[Recording], port: int, no_browser: bool, force: bool
+) -> None:
+    """A few labelled recordings show every step. Started again, it goes on where it stopped."""
     from actparse import io
     from actparse.io import provenance
     from actparse.review.workspace import Workspace
 
+    first_with = {step.label: one for one in reversed(taught) for step in one.labels or ()}
+    labelled = dict.fromkeys([*taught[:_REVIEW_LABELLED], *first_with.values()])
+    recordings = [*labelled, *(replace(one, labels=None) for one in new)]
     files = [_REVIEWED / f"{recording.name}.csv" for recording in recordings]
     _refuse_foreign(_REVIEWED, force or bool(provenance.versions(files[0])))
-    for number, (file, recording) in enumerate(zip(files, recordings, strict=True)):
+    for file, recording in zip(files, recordings, strict=True):
         if not file.exists():
-            labels = recording.labels if number < _REVIEW_LABELLED else None
-            io.write_recording(file, replace(recording, labels=labels))
+            io.write_recording(file, recording)
     console.say(f"{_REVIEWED}/ holds {len(files)} simulated recordings of building a desk lamp.")
     review.run(Workspace(_REVIEWED), port, no_browser, learn=True)
 
