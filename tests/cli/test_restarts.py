@@ -131,3 +131,12 @@ def test_a_checkpoint_that_cannot_be_used_is_set_aside(easy_model, lamp_model, t
     (tmp_path / "checkpoint.snapshot").write_bytes(b"torn")
     assert "is damaged" in run("track", lamp, "--state", tmp_path).err
     assert len(logged(tmp_path)) == 2
+
+
+def test_a_cycle_that_ends_with_the_input_is_logged_once(easy_model, unbroken, tmp_path):
+    end = next(k for k, state in enumerate(unbroken) if state["cycles"]) - 1
+    run("track", easy_model, "--state", tmp_path, stdin=lines(ROWS[:end]))
+    assert [cycle["verdict"] for cycle in logged(tmp_path)] == ["pass"]
+    again = run("track", easy_model, "--state", tmp_path, stdin=lines(ROWS[end:]))
+    assert cycles_of(again.json_lines()) == logged(tmp_path)
+    assert [cycle["number"] for cycle in logged(tmp_path)] == [1, 2]

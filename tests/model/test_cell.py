@@ -147,3 +147,14 @@ def test_each_cycle_is_reported_soon_with_its_verdict(lamp_model):
     for (frame, cycle), end in zip(found, ends, strict=True):
         assert abs(cycle.end - end) < 20
         assert frame - end < 150
+
+
+def test_a_step_that_only_hindsight_names_does_not_spoil_the_verdict():
+    grammar = ap.Grammar.from_text("T -> start (left near | right far) end")
+    model = ap.from_grammar(grammar, dict.fromkeys(grammar.actions, 20))
+    frames = ["background", "start", {"left": 0.55, "right": 0.4}, "far", "end", "background"]
+    rows = [dict.fromkeys(model.channels, 0.0) | x if isinstance(x, dict) else x for x in frames]
+    states = run(model.track(), [row for row in rows for _ in range(20)])
+    [cycle] = [cycle for state in states for cycle in state.cycles]
+    assert [x.confidence < 0.5 for x in states[-1].segments if x.label == "right"] == [True]
+    assert (cycle.verdict, cycle.steps[1].label) == ("pass", "right")

@@ -104,6 +104,9 @@ def track(
                 line["forecast"] = tracker.forecast().to_json()
             console.show_json(line)
             feed.mark_sent()
+        if state:
+            with _uninterrupted():
+                feed.end_cycle()
 
 
 def _observe(feed: Feed, fact: Fact, number: int) -> State:

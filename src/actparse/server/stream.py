@@ -83,8 +83,7 @@ class TrackedStream:
         self.is_open, self._is_resumed = True, True
         self._start_over()
         if (state := self._feed.tracker.state).frame >= 0:
-            reply = {"type": "state", "seq": self._feed.next_seq - 1, **state.to_json()}
-            self.broadcast.tell(state, reply)
+            self._tell(state)
 
     def attach(self, producer: Producer) -> None:
         """Take one more producer."""
@@ -99,6 +98,8 @@ class TrackedStream:
             self._producers.remove(producer)
             if producer.channels and not any(other.channels for other in self._producers):
                 self._left_at = time.time()
+                if not self._tracking.locked() and (state := self._feed.end_cycle()).cycles:
+                    self._tell(state)
             self.broadcast.tell_status()
 
     async def reset(self) -> None:
@@ -202,6 +203,12 @@ class TrackedStream:
         self._forecast = self._left_at = self.refusal = None
         forecasts = isinstance(tracker, ForecastingTracker)
         self.broadcast.start_over(self._feed.records, forecasts=forecasts)
+
+    def _tell(self, state: State) -> None:
+        """Tell the viewers of a state that answers no message."""
+        self.broadcast.tell(
+            state, {"type": "state", "seq": self._feed.next_seq - 1, **state.to_json()}
+        )
 
     def _check_open(self) -> None:
         if not self.is_open:

@@ -37,6 +37,7 @@ class _JournalEntry(msgspec.Struct, omit_defaults=True):
     source: str | None = None
     reset: bool = False
     sent: bool = False
+    end: bool = False
     outage: float | None = None
     marks: list[float] | None = None
     seq: int | None = None
@@ -123,6 +124,10 @@ class Feed:
             _JournalEntry(time.time(), seq=seq, action=fact.action, time=fact.time)
         )
 
+    def end_cycle(self) -> State:
+        """Say that the source has ended, for now."""
+        return self._write_and_apply(_JournalEntry(time.time(), end=True))
+
     def skip(self, seq: int, part: Ints | None) -> None:
         """Count a row that completed no frame. After a restart it is wanted again."""
         self._memory.seqs["" if part is None else str(part[0])] = seq + 1
@@ -188,6 +193,8 @@ class Feed:
             tracker.points.marks[:] = entry.marks
         if entry.action is not None:
             state = forecasting(tracker, "hard events").observe(entry.action, entry.time)
+        elif entry.end:
+            state = tracker.end_cycle()
         elif entry.values is not None:
             state, memory.heard = tracker.update(entry.values, entry.time), entry.at
         else:

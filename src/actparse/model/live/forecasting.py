@@ -25,7 +25,7 @@ from actparse.io import archive
 from actparse.io.signals.poses import PointMemory
 from actparse.model.cycles.finder import CycleFinder
 from actparse.model.live.clock import LiveClock
-from actparse.model.live.cycles import CycleMemory
+from actparse.model.live.cycles import CycleMemory, LiveCycles
 from actparse.model.live.deviations import DeviationMonitor, MonitorState
 from actparse.model.live.estimator import FilterEstimator
 from actparse.model.live.frames import FrameConverter, read_time
@@ -36,6 +36,7 @@ from actparse.model.schema import Schema
 from actparse.storage import Count, Stored, require_shape, restore, store
 
 _SNAPSHOT_VERSION = 2
+_CONFIDENCE_DRAWS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -286,6 +287,15 @@ class ForecastingTracker(ModelTracker):
             return None
         changes = monitor.check(history, decoder)
         return changes if any(changes) else None
+
+    def _weigh_steps(self, cycles: LiveCycles) -> None:
+        decoder = self._estimator.decoder
+
+        def draw() -> list[list[Segment]]:
+            return [steps for steps, _ in decoder.draw_latest(_CONFIDENCE_DRAWS)]
+
+        if self._monitor:
+            cycles.weigh(self._history.segments, decoder.filter.frames - decoder.filter.lag, draw)
 
     def _awaits_deviation(self) -> bool:
         return bool(self._monitor and self._monitor.state.pending)

@@ -158,6 +158,20 @@ class ModelTracker:
             self._place(each, stamp, news)
         return self._state(time if admitted else None, news)
 
+    def end_cycle(self) -> State:
+        """Say that no frames come for now, so that a cycle whose last step is done need not wait.
+
+        Returns
+        -------
+        State
+            The present, with that cycle in `cycles` if there is one. Tracking can go on.
+        """
+        news = _News()
+        if self._cycles and self._history.segments:
+            self._weigh_steps(self._cycles)
+            news.cycles = self._cycles.check(self._history.segments, self._gaps, ended=True)
+        return self._state(None, news)
+
     def _merge(self, frame: Floats, given: Ints | None, time: float) -> Floats | None:
         """The frame that one sensor's message makes, if it is the leading one."""
         now = self._time.latest
@@ -197,6 +211,8 @@ class ModelTracker:
             cycles.note(*changes)
         if events:
             cycles.expect(steps)
+        if events or seen >= cycles.memory.due:
+            self._weigh_steps(cycles)
         if seen >= cycles.memory.due:
             at_rest = max(self._estimate.rules.values(), default=1.0) < _AT_REST
             unsettled = self._awaits_deviation()
@@ -241,6 +257,9 @@ class ModelTracker:
     ) -> tuple[list[Deviation], list[Deviation]] | None:
         """The deviations that the frame which gave `events` makes sure and overturns, if any."""
         return None
+
+    def _weigh_steps(self, cycles: LiveCycles) -> None:
+        """Let hindsight clear the latest steps of doubt, if the method has a posterior."""
 
     def _awaits_deviation(self) -> bool:
         return False
