@@ -28,6 +28,33 @@ def listening(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def as_one(stage: str, parts: int) -> Iterator[None]:
+    """Report the stages inside a `with` block as a single one.
+
+    Parameters
+    ----------
+    stage : str
+        The name of the whole.
+    parts : int
+        About how many stages will follow each other. It finishes when the block does.
+    """
+    outer, finished, shown = _listener.get(), 0, 0
+    total = 100 * parts
+
+    def listen(_: str, done: int, count: int) -> None:
+        nonlocal finished, shown
+        shown = min(max(shown, 100 * finished + 100 * done // max(count, 1)), total - 1)
+        finished += done >= count
+        if outer is not None:
+            outer(stage, shown, total)
+
+    with listening(listen):
+        listen(stage, 0, 1)
+        yield
+    report(stage, total, total)
+
+
 def report(stage: str, done: int, total: int) -> None:
     """Tell the current listener, if there is one, how far a job is.
 

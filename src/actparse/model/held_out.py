@@ -41,4 +41,4 @@ class HeldOut:
     """How many recordings `fit` was given with each kind of label."""
 
     timed_only: bool = False
-    """Whether those without timed labels were left out, because they made the model worse."""
+    """Whether those without timed labels were left out, because they did not clearly help."""

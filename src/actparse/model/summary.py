@@ -9,7 +9,7 @@ from actparse.model.task.task import Task
 
 _ENOUGH_EXAMPLES = 3
 _PLAIN_RELIABILITY = 0.9
-_TIMED_ONLY = " Only the timed labels are used, because the model was better without the rest."
+_TIMED_ONLY = " Only the timed labels are used, because the rest did not clearly help."
 _FIT_AGAIN = (
     "This model was fitted by actparse 0.1. Fitting it again adds the checks for unfamiliar "
     "signals and for mistakes, `model.checks`, and an accuracy with everything held out."

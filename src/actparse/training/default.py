@@ -26,7 +26,7 @@ from actparse.training.training_set import TrainingSet
 from actparse.training.trials import Trials
 from actparse.training.tuning import tune_live, tune_offline
 from actparse.training.validation import Validator
-from actparse.training.weak.mixing import train_on_mix
+from actparse.training.weak.mixing import MixedTrainer, RealLabels
 from actparse.training.weak.validation import measure_on_real_labels
 
 
@@ -48,7 +48,7 @@ def train_default(
         order = canonical_order(recordings)
         ordered = [recordings[place] for place in order]
         given = given and [given[place] for place in order]
-        return train_on_mix(train, ordered, given, schema.actions, grammar, settings)
+        return MixedTrainer(train, schema.actions, grammar, settings).fit(ordered, given)
 
 
 def _train(
@@ -58,7 +58,7 @@ def _train(
     settings: Settings,
     recordings: Sequence[Recording],
     groups: Sequence[Hashable] | None,
-    timed: Sequence[int],
+    real: RealLabels,
 ) -> DefaultModel:
     groups = groups if groups and len(set(groups)) > 1 else None
     chosen = choose_detector(detector, recordings, schema.actions)
@@ -76,7 +76,7 @@ def _train(
     trials = Trials(data, task, dict.fromkeys(tasks, task) if is_lean(task) else tasks)
     tracking = tune_live(live, Trials(data, *for_tuning(task, tasks)))
     validator = Validator(trials, (offline, parsing), (live, tracking))
-    held_out = measure_on_real_labels(validator, timed, groups)
+    held_out = measure_on_real_labels(validator, real, groups)
     return DefaultModel(
         schema,
         task,

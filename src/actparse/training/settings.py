@@ -321,30 +321,76 @@ class ValidationSettings:
 
 @dataclass(frozen=True)
 class WeakSettings:
-    """Finding the times of steps that nobody timed. Lengths are in cells."""
+    """Finding the times of steps that nobody timed, in cells of a few frames."""
 
-    cells_per_step: int = 16
-    reach: int = 8
+    cells_per_step: int = 20
+    # Longer windows know a step by its neighbours, and so let its boundaries drift.
+    wide_units: int = 8
+    # Even those let steps reach into the gaps beside them, so shorter ones have half the say, and
+    # all of it in a flat start.
+    narrow_units: int = 3
     components: int = 160
-    ridge: float = 0.05
-    prior_cells: float = 4.0
+    # Rest is one tight cluster among movements, which no straight border cuts out. The width is a
+    # share of the usual squared distance between cells.
+    landmarks: int = 150
+    landmark_width: float = 0.25
     folds: int = 5
-    plain_rounds: int = 8
-    rounds: int = 8
+    # The ridge on the covariance, more of it with few cells, and the cells that a mean begins with.
+    ridge: float = 0.05
+    ridge_cells: float = 50.0
+    prior_cells: float = 2.0
+
+    # Rounds from a flat start, in which the weight on cells rises, and then rounds with phases.
+    flat_rounds: int = 16
+    rounds: int = 12
     phases: int = 3
-    samples: int = 4
-    first_weight: float = 0.03
-    weight: float = 0.1
-    start_weight: float = 1.0
-    floor: float = 1e-3
-    spread: float = 0.4
-    prior_steps: float = 3.0
-    jump: float = 0.05
-    gap_share: float = 0.5
-    gap_length: float = 0.25
+    draws: int = 4
+    first_weight: float = 0.02
+    weight: float = 0.15
+    # Part of a fitted weight only reflects the parses that it helped to draw, so one below this
+    # is lowered further.
+    doubted_weight: float = 0.06
+    # A mark, or the end of a recording, first stands for this share of a step on each side.
     seed_share: float = 0.125
+
+    # One forest tells whether anything starts. Another tells which action, from a few features.
+    edge_forest: ForestSettings = ForestSettings(trees=16, leaf_rows=5, candidates=32)
+    action_forest: ForestSettings = ForestSettings(trees=32, leaf_rows=6, candidates=8)
+    action_features: int = 32
+    action_weight: float = 1.0
+    rows: int = 2000
+    # The least likelihood ratios, so that one wrong cell cannot rule a step out.
+    frame_floor: float = 1e-3
+    edge_floor: float = 0.02
+    action_floor: float = 0.02
+
+    # Spreads of log lengths. An action's median begins with so many steps of the common length.
+    spread: float = 0.4
+    gap_spread: float = 0.7
+    margin_spread: float = 1.0
+    prior_steps: float = 3.0
+    # Steps would swallow the gaps before those are learned. So with nothing timed, most steps are
+    # first taken to have one of this share of their length, through the flat start and so many
+    # rounds more. If those gaps are unlike the recordings' ends, in nats, it is done again without.
+    gap_share: float = 0.9
+    gap_length: float = 0.25
+    gap_rounds: int = 5
+    least_gap_likeness: float = -6.0
+
+    # The chance of a step that never followed the one before. Guessed orders count only after so
+    # many rounds. Each round adds up to so many nats to an action that comes too often.
+    jump: float = 0.05
+    order_rounds: int = 5
+    repeat_cost: float = 1.5
+    # Marks are taken to be one in each step if a recording has this share of the usual number,
+    # and no stretch of so many steps without one.
     least_marked: float = 0.6
     longest_gap: float = 10.0
+
+    # Held-out figures flatter the mix, whose other folds were aligned with the help of every timed
+    # recording. So it must win by so many points.
+    least_gain: float = 2.0
+    # With no real label to test on, confidences are at most this.
     untimed_reliability: float = 0.7
 
 

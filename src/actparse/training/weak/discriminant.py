@@ -6,48 +6,62 @@ A classifier that has seen a row only repeats the label that it was given, right
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 from actparse.arrays import Floats, Ints
 from actparse.training.settings import WeakSettings
 
+# The fold of rows whose labels are real. They are always learned from, and never scored.
+TIMED = -1
 
-class Discriminant:
+
+class FoldDiscriminants:
     """Gaussian classes that share one covariance, on (rows, features) that never change."""
 
     def __init__(self, features: Floats, folds: Ints, settings: WeakSettings) -> None:
-        self._settings = settings
-        self._rows = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-        features = features - features.mean(axis=0)
-        self._features = [features[rows] for rows in self._rows]
-        scatter = (features.T @ features).astype(float) / len(features)
-        self._covariance = scatter + settings.ridge * np.eye(len(scatter))
-        self._count = len(features)
+        self._settings, self._folds = settings, np.unique(folds)
+        self._rows = [np.flatnonzero(folds == fold) for fold in self._folds]
+        centre = features.mean(axis=0)
+        self._features = [features[rows] - centre for rows in self._rows]
+        self._scatters = np.array([own.T @ own for own in self._features], float)
 
     def log_ratios(self, classes: Ints, count: int) -> Floats:
-        """(rows, count): how much likelier each class is at each row than it is anywhere.
+        """(rows, count): the log of how much likelier each class is at a row than anywhere.
 
-        `classes` is (samples, rows), with -1 for unknown. A class with no rows scores about 0.
+        `classes` is (draws, rows), with -1 for unknown.
         """
-        sample, row = np.nonzero(classes >= 0)
-        weights = np.full(len(row), 1 / len(classes), np.float32)
-        shares = csr_array((weights, (row, classes[sample, row])), (self._count, count))
-        parts = [shares[rows].T for rows in self._rows]
-        sums = np.array([part @ own for part, own in zip(parts, self._features, strict=True)])
-        sizes = np.array([part.sum(axis=1) for part in parts])
-        ratios = np.empty((self._count, count), np.float32)
-        for fold, (rows, own) in enumerate(zip(self._rows, self._features, strict=True)):
-            others = np.arange(len(parts)) != fold
-            ratios[rows] = self._scored(own, sums[others].sum(axis=0), sizes[others].sum(axis=0))
+        draw, row = np.nonzero(classes >= 0)
+        weights, shape = np.full(len(row), 1 / len(classes), np.float32), (classes.shape[1], count)
+        shares = csr_array((weights, (row, classes[draw, row])), shape)
+        parts = [shares[rows] for rows in self._rows]
+        sums = np.array([part.T @ own for part, own in zip(parts, self._features, strict=True)])
+        sizes = np.array([part.sum(axis=0) for part in parts])
+        scatters = self._scatters
+        if (classes < 0).any():
+            scatters = np.array([*map(_scatter, self._features, parts)])
+        ratios = np.zeros(shape, np.float32)
+        for fold, rows, own in zip(self._folds, self._rows, self._features, strict=True):
+            if fold != TIMED:
+                others = self._folds != fold
+                totals = (each[others].sum(axis=0, dtype=float) for each in (sums, sizes, scatters))
+                ratios[rows] = self._scored(own, *totals)
         return ratios
 
-    def _scored(self, features: Floats, sums: Floats, sizes: Floats) -> Floats:
-        settings = self._settings
-        means = sums / (sizes[:, None] + settings.prior_cells)
-        within = self._covariance - (means.T * sizes) @ means / self._count
-        directions = np.linalg.solve(within, means.T).astype(np.float32)
+    def _scored(self, features: Floats, sums: Floats, sizes: Floats, scatter: Floats) -> Floats:
+        settings, total = self._settings, max(sizes.sum(), 1.0)
+        centre = sums.sum(axis=0) / total
+        means = (sums + settings.prior_cells * centre) / (sizes[:, None] + settings.prior_cells)
+        within = (scatter - (sums.T / np.maximum(sizes, 1e-6)) @ sums) / total
+        within += (settings.ridge + settings.ridge_cells / total) * np.eye(len(within))
+        directions = solve(within, means.T, assume_a="pos", check_finite=False)
         prior = np.log((sizes + 1) / (sizes + 1).sum()).astype(np.float32)
         offsets = prior - 0.5 * np.einsum("kd,dk->k", means, directions).astype(np.float32)
-        logs = log_softmax(features @ directions + offsets, axis=1) - prior
-        return np.logaddexp(logs, np.float32(np.log(settings.floor)))
+        return log_softmax(features @ directions.astype(np.float32) + offsets, axis=1) - prior
+
+
+def _scatter(features: Floats, shares: csr_array) -> Floats:
+    rows = np.flatnonzero(weights := shares.sum(axis=1))
+    weighted = features[rows] * np.sqrt(weights[rows, None])
+    return weighted.T @ weighted

@@ -2,54 +2,113 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from actparse import progress
 from actparse.data.recording import Recording
-from actparse.data.segments import BACKGROUND
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.data.supervision import count_supervision, named_labels
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
 from actparse.training.settings import Settings
-from actparse.training.weak.alignment import align
+from actparse.training.weak.orders import steps_of
 
-# From recordings that all have labels, their groups, and the places of those whose labels are real.
-Trainer = Callable[[Sequence[Recording], Sequence[Hashable] | None, Sequence[int]], DefaultModel]
+# Those of the recordings that have real labels, with only those, by their place.
+RealLabels = Mapping[int, Recording]
+# From recordings that all have labels, their groups, and what is real among those labels.
+Trainer = Callable[[Sequence[Recording], Sequence[Hashable] | None, RealLabels], DefaultModel]
 
-
-def train_on_mix(
-    train: Trainer,
-    recordings: Sequence[Recording],
-    groups: Sequence[Hashable] | None,
-    actions: Sequence[str],
-    grammar: Grammar | None,
-    settings: Settings,
-) -> DefaultModel:
-    """Time the steps of the recordings that have no timed labels, and learn from all."""
-    counts = count_supervision(recordings)
-    recordings = [_timed_if_covered(each) for each in recordings]
-    timed = [place for place, each in enumerate(recordings) if each.labels is not None]
-    if len(timed) == len(recordings):
-        model = train(recordings, groups, timed)
-    else:
-        model = train(align(recordings, actions, grammar, settings), groups, timed)
-        own = [recordings[place] for place in timed]
-        if model.held_out.offline is not None and _named(own) >= _named(recordings) - {BACKGROUND}:
-            alone = train(own, groups and [groups[place] for place in timed], range(len(own)))
-            if (alone.held_out.offline or 0) > model.held_out.offline:
-                model, alone.held_out = alone, replace(alone.held_out, timed_only=True)
-    model.held_out = replace(model.held_out, recordings=counts)
-    return model
+_STAGE = "Learning"
+# About so many stages report their progress in one ordinary fit.
+_FIT_STAGES = 8
 
 
-def _timed_if_covered(recording: Recording) -> Recording:
-    """Spans that follow each other from the first frame to the last leave nothing to find."""
-    if recording.labels is not None or not recording.known:
+@dataclass(frozen=True)
+class MixedTrainer:
+    """Times the steps of recordings that have no timed labels, and then learns from all."""
+
+    train: Trainer
+    actions: Sequence[str]
+    grammar: Grammar | None
+    settings: Settings
+
+    def fit(
+        self, recordings: Sequence[Recording], groups: Sequence[Hashable] | None
+    ) -> DefaultModel:
+        """The model of all `recordings`, or that of their real labels alone if it is better."""
+        counts = count_supervision(recordings)
+        real = {n: one for n, each in enumerate(recordings) if (one := _with_real_labels(each))}
+        recordings = [real[n] if _is_whole(real.get(n)) else x for n, x in enumerate(recordings)]
+        if all(each.labels is not None for each in recordings):
+            model = self.train(recordings, groups, real)
+        elif self._lacks_actions(recordings):
+            model = self._alone(real, groups)
+        else:
+            model = self._best(recordings, groups, real)
+        model.held_out = replace(model.held_out, recordings=counts)
+        return model
+
+    def _best(
+        self, recordings: Sequence[Recording], groups: Sequence[Hashable] | None, real: RealLabels
+    ) -> DefaultModel:
+        from actparse.training.weak.alignment import (
+            Aligner,  # Slow to import, and often not needed.
+        )
+
+        has_rival = len(real) > 1 and _steps(real.values()) == _steps(recordings)
+        with progress.as_one(_STAGE, 1 + _FIT_STAGES * (1 + has_rival)):
+            aligned = Aligner(recordings, self.actions, self.grammar, self.settings).run()
+            model = self.train(aligned, groups, real)
+            if not has_rival or model.held_out.offline is None:
+                return model
+            alone = self._alone(real, groups)
+        gain = model.held_out.offline - (alone.held_out.offline or 0)
+        return model if gain >= self.settings.weak.least_gain else alone
+
+    def _alone(self, real: RealLabels, groups: Sequence[Hashable] | None) -> DefaultModel:
+        own = list(real.values())
+        model = self.train(own, groups and [groups[n] for n in real], dict(enumerate(own)))
+        model.held_out = replace(model.held_out, timed_only=True)
+        return model
+
+    def _lacks_actions(self, recordings: Sequence[Recording]) -> bool:
+        """Whether there are only spans, and so many of their actions come once that more exist.
+
+        The rest of the recordings would then be filled with the wrong ones.
+        """
+        facts = [each.known for each in recordings if each.known]
+        if self.grammar or any(each.labels for each in recordings):
+            return False
+        if any(known.marks or known.steps for known in facts):
+            return False
+        uses = Counter(step for known in facts for step in steps_of(known.spans))
+        return 2 * list(uses.values()).count(1) > uses.total()
+
+
+def _with_real_labels(recording: Recording) -> Recording | None:
+    """The timed labels, or else the spans with `?` between them."""
+    if recording.labels is not None:
         return recording
-    spans = sorted(recording.known.spans, key=lambda span: span.start)
-    covered = [0, *(span.end for span in spans)] == [*(s.start for s in spans), len(recording)]
-    return replace(recording, labels=spans) if covered else recording
+    if not (recording.known and recording.known.spans):
+        return None
+    labels: list[Segment] = []
+    for label, start, end in sorted(recording.known.spans, key=lambda span: span.start):
+        reached = labels[-1].end if labels else 0
+        if start < reached:
+            start, end = labels.pop().start, max(end, reached)
+        elif start > reached:
+            labels.append(Segment(UNKNOWN, reached, start))
+        labels.append(Segment(label, start, end))
+    if labels[-1].end < len(recording):
+        labels.append(Segment(UNKNOWN, labels[-1].end, len(recording)))
+    return replace(recording, labels=labels)
 
 
-def _named(recordings: Sequence[Recording]) -> set[str]:
-    return {label for recording in recordings for label in named_labels(recording)}
+def _is_whole(recording: Recording | None) -> bool:
+    return recording is not None and UNKNOWN not in named_labels(recording)
+
+
+def _steps(recordings: Iterable[Recording]) -> set[str]:
+    return {label for each in recordings for label in named_labels(each)} - {BACKGROUND, UNKNOWN}

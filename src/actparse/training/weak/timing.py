@@ -15,7 +15,7 @@ from actparse.training.settings import WeakSettings
 from actparse.training.targets import Labels
 from actparse.training.weak.graphs import MARGIN
 
-_LEAST_GAP_SHARE = 0.01
+LEAST_GAP_SHARE = 0.01
 
 
 class RoughTiming(NamedTuple):
@@ -30,26 +30,32 @@ def rough_timing(
     actions: Sequence[str],
     usual: float,
     phases: int,
+    gap_share: float | None,
     settings: WeakSettings,
 ) -> RoughTiming:
-    """Each action's length is drawn towards that of all, which with no `labels` is `usual`."""
+    """Each action's length is drawn towards that of all, which with no `labels` is `usual`.
+
+    With a `gap_share`, nothing is learned about the gaps.
+    """
     logs: defaultdict[str, list[float]] = defaultdict(list)
-    margins, gaps = [usual], [usual * settings.gap_length]
+    margins, gaps = [math.log(usual)], [math.log(usual * settings.gap_length)]
     for segments in labels:
         for place, (label, start, end) in enumerate(segments):
             if label == BACKGROUND:
-                (gaps if 0 < place < len(segments) - 1 else margins).append(end - start)
+                (gaps if 0 < place < len(segments) - 1 else margins).append(math.log(end - start))
             elif label != UNKNOWN:
                 logs[label].append(math.log(end - start))
-    everything = [log for each in logs.values() for log in each]
-    common, prior = np.mean(everything or [math.log(usual)]), settings.prior_steps
-    durations = {MARGIN: Duration.geometric(float(np.mean(margins)))}
+    steps = [log for each in logs.values() for log in each]
+    common, prior = np.mean(steps or [math.log(usual)]), settings.prior_steps
+    durations = {MARGIN: Duration.around(math.exp(np.mean(margins)), settings.margin_spread)}
     for place, action in enumerate(actions):
         if action == BACKGROUND:
-            duration = Duration.geometric(float(np.mean(gaps)))
+            median = math.exp(np.mean(gaps) if gap_share is None else gaps[0])
+            duration = Duration.around(max(median, 1), settings.gap_spread)
         else:
             median = math.exp((sum(logs[action]) + prior * common) / (len(logs[action]) + prior))
             duration = Duration.around(max(median / phases, 1), settings.spread * phases**0.25)
         durations.update({str(place * phases + phase): duration for phase in range(phases)})
-    share = (len(gaps) - 1 + settings.gap_share) / (max(len(everything) - len(labels), 0) + 1)
-    return RoughTiming(durations, min(max(share, _LEAST_GAP_SHARE), 1 - _LEAST_GAP_SHARE))
+    if gap_share is None:
+        gap_share = (len(gaps) - 0.5) / (max(len(steps) - len(labels), 0) + 1)
+    return RoughTiming(durations, min(max(gap_share, LEAST_GAP_SHARE), 1 - LEAST_GAP_SHARE))
