@@ -78,12 +78,14 @@ def test_facts_of_unfinished_recordings_are_learned_from_as_facts(data, model_fi
     tab = Tab(Workspace(data, model_file), "take0")
     tab.draw("reach", 25, 40), learn(tab)
     assert [(one.labels, one.known) for one in fits[0]] == [
-        (None, ap.Known([("reach", 25, 40)])),
+        (None, ap.Known([("reach", 0, 15)])),
         (None, ap.Known(marks=[("lift", 40)])),
     ]
     tab.workspace.learn(drafts=False), wait_until_idle(tab.workspace)
     assert [one.name for one in fits[1]] == ["take1"]
-    assert list(Tab(tab.workspace, "take1").state["fixed"]) == [("lift", 40, 41)]
+    assert list((other := Tab(tab.workspace, "take1")).state["fixed"]) == [("lift", 40, 41)]
+    other.do("accept"), learn(tab)
+    assert fits[2][0].known == ap.Known([("reach", 25, 40)])
 
 
 def test_parse_does_not_replace_accepted_labels(data, model_file):

@@ -41,9 +41,11 @@ class Document:
         """Whether its label file was changed by someone else after the draft began."""
         return (self.draft.saved, self.draft.saved_hash) != (self._on_disk, self.saved.target_hash)
 
-    @property
-    def example(self) -> Recording | None:
-        """What can be learned from it. Never a proposal, and nothing where two versions differ."""
+    def example(self, *, trimmed: bool) -> Recording | None:
+        """What can be learned from it. Never a proposal, and nothing where two versions differ.
+
+        A draft can be `trimmed` to the frames from its first fact to its last.
+        """
         if self.progress == "accepted":
             return replace(self.recording, labels=self.saved.truth)
         if self.progress == "new":
@@ -51,7 +53,8 @@ class Document:
         spans = [span for span in self.draft.facts.spans if span.label != UNKNOWN]
         if not spans or self.is_outdated:
             return None
-        return replace(self.recording, known=Known(spans))
+        known = replace(self.recording, known=Known(spans))
+        return known.part(spans[0].start, spans[-1].end) if trimmed else known
 
     @property
     def seems_current(self) -> bool:

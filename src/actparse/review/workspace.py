@@ -118,8 +118,9 @@ class Workspace:
         with self.lock:
             self._refresh_all()
             used = [one for one in self.documents.values() if drafts or one.progress != "edited"]
-            examples = [found for one in used if (found := one.example)]
-        whole = sum(example.labels is not None for example in examples)
+            whole = sum(one.progress == "accepted" for one in used)
+            # With no whole recording to go by, a fit would stretch a draft's steps over its rest.
+            examples = [found for one in used if (found := one.example(trimmed=not whole))]
         if not examples:
             raise UsageError("There is nothing to learn from yet. Label a recording first.")
         model = fit(examples, self.grammar)
