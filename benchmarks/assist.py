@@ -76,8 +76,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, nargs="+", default=[3, 5], help="for one move")
     parser.add_argument("--places", type=int, nargs="+", default=[2, 3])
+    parser.add_argument("--learned", action="store_true", help="the grammar, in place of the set's")
     arguments = parser.parse_args()
-    folds = list(fitted.folds("toy_assembly", with_grammar=True))
+    folds = list(fitted.folds("toy_assembly", with_grammar=not arguments.learned))
     for seconds in arguments.seconds:
         for places in arguments.places:
             report(assist.Cell(read_bins(), places, seconds, seconds), folds)

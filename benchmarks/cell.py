@@ -1,7 +1,7 @@
 """What hard events and a slower sensor do to live accuracy, on labels as first given.
 
 Run as `python -m benchmarks.cell`. Events are cross-validated on the toy assembly recordings: every
-third step sends one, a little after it starts, in its middle, or there and two seconds late.
+third step sends one, a little after it starts or in its middle.
 """
 
 import numpy as np
@@ -11,23 +11,19 @@ from actparse import simulate
 from actparse.data.segments import BACKGROUND
 from benchmarks import fitted
 
-# When in its step an event happens, and how many seconds later it is told.
-EVENTS = {
-    "a tenth into the step": (0.1, 0),
-    "in its middle": (0.5, 0),
-    "in its middle, 2 s late": (0.5, 2),
-}
+# When in its step an event happens.
+EVENTS = {"a tenth into the step": 0.1, "in its middle": 0.5}
 
 
-def errors(model, recording, share=None, delay=0):
+def errors(model, recording, share=None):
     """Wrong frames as first given, and in the steps as they stand at the end."""
     steps = [step for step in recording.labels if step.label != BACKGROUND][2::3]
     moments = {} if share is None else {int(a + share * (b - a)): label for label, a, b in steps}
-    tracker, given, late = model.track(), [], round(delay * recording.rate)
+    tracker, given = model.track(), []
     for frame, values in enumerate(recording.values):
         state = tracker.update(values)
-        if frame - late in moments:
-            state = tracker.observe(moments[frame - late], (frame - late) / model.rate)
+        if frame in moments:
+            state = tracker.observe(moments[frame])
         given.append(state.action)
     revised = [label for label, start, end in state.segments for _ in range(start, end)]
     return [np.sum(np.array(labels) != recording.frame_labels()) for labels in (given, revised)]
@@ -47,8 +43,8 @@ def two_hands(model, recording, every):
 def main():
     tests = [(model, one) for model, _, test in fitted.folds("toy_assembly") for one in test]
     frames, plain = sum(len(one) for _, one in tests), None
-    for name, options in {"no events": (), **EVENTS}.items():
-        wrong = np.sum([errors(*test, *options) for test in tests], axis=0) / frames
+    for name, share in {"no events": None, **EVENTS}.items():
+        wrong = np.sum([errors(*test, share) for test in tests], axis=0) / frames
         plain = wrong if plain is None else plain
         shares = wrong / plain
         print(

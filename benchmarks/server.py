@@ -1,6 +1,6 @@
 """Many streams into one `actparse serve`, on loopback: how many frames are answered, how soon.
 
-    python -m benchmarks.server [--streams 30] [--seconds 20] [--model FILE --recording FILE]
+    python -m benchmarks.server [--streams 30] [--seconds 45] [--model FILE --recording FILE]
 
 A delay runs from the moment a frame is due until its answer is read, so it includes this client's
 own share of the machine. The server keeps a state folder. The first row is the floor set by the
@@ -80,7 +80,8 @@ async def count_forecasts(socket, forecasts):
 
 
 async def trial(address, pid, values, options, *, viewers=0, tracked=True):
-    rng, count = np.random.default_rng(0), round(options.seconds * RATE)
+    rng, seconds = np.random.default_rng(0), options.seconds if tracked else min(options.seconds, 5)
+    count = round(seconds * RATE)
     async with AsyncExitStack() as stack:
 
         def join(path, stream):
@@ -111,7 +112,7 @@ async def trial(address, pid, values, options, *, viewers=0, tracked=True):
         work = [produce(*feed, start, wanted) for feed, start in zip(feeds, starts, strict=True)]
         before = cpu_seconds(pid)
         delays = 1000 * np.concatenate(await asyncio.gather(*work))
-        busy = (cpu_seconds(pid) - before) / options.seconds
+        busy = (cpu_seconds(pid) - before) / seconds
         for task in watching:
             task.cancel()
     name = f"{viewers} streams watched" if tracked else "not tracked"
@@ -126,7 +127,7 @@ async def trial(address, pid, values, options, *, viewers=0, tracked=True):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--streams", type=int, default=30)
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=45)
     parser.add_argument("--model", type=Path, help="default: fitted to the simulator")
     parser.add_argument("--recording", type=Path, help="the frames to send with --model")
     parser.add_argument("--no-state", action="store_true", help="write no checkpoints")

@@ -1,6 +1,7 @@
 import json
 import socket
 import threading
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -192,9 +193,9 @@ def test_producers_share_a_stream_with_their_own_channels_and_numbers(lamp_model
             named = list(zip(recording.channels, row, strict=True))
             for producer, part, every in ((left, named[:2], 1), (right, named[2:], 3)):
                 if frame % every == 0:
-                    seq, time = frame // every, frame / 30
-                    reply = producer.ask(values=dict(part), time=time, seq=seq)
-                    state = tracker.update(dict(part), time)
+                    seq, stamp = frame // every, frame / 30
+                    reply = producer.ask(values=dict(part), time=stamp, seq=seq)
+                    state = tracker.update(dict(part), stamp)
                     assert reply == {"type": "state", "seq": seq, **state.to_json()}
         assert right.ask(values=dict(named[2:]), time=3, seq=29)["code"] == "duplicate"
         told = tool.ask(observe="screws", time=2.9)
@@ -215,3 +216,14 @@ def test_a_warning_reaches_the_producer_and_names_the_stream(caplog):
     [notice] = [notice for reply in replies for notice in reply.get("notices", ())]
     assert f"Stream 'cell': {notice}" in caplog.text
     assert ("clock has stopped" in notice, replies[-1]["signal"]) == (True, "missing")
+
+
+def test_with_no_stamps_null_is_a_missing_frame_and_an_absence_a_gap(monkeypatch):
+    with serving(Echo()) as served, served.viewer() as viewer:
+        viewer.receive()
+        for now, seq, frame in [(1e9, None, 0), (1e9 + 30, None, 301), (1e9 + 60, 2, 302)]:
+            monkeypatch.setattr(time, "time", lambda now=now: now)
+            with served.producer() as producer:
+                state = producer.ask(values=None, seq=seq)
+            assert (state["frame"], state["signal"]) == (frame, "missing")
+            viewer.until(lambda message: message["type"] == "status" and not message["connected"])

@@ -37,6 +37,7 @@ def write_archive(
     kind: str = "model",
     *,
     force: bool = False,
+    compress: bool = True,
 ) -> None:
     """Write `stored` atomically. Equal content gives equal bytes."""
     members: dict[str, bytes] = {}
@@ -54,7 +55,8 @@ def write_archive(
         for name, data in members.items():
             entry = zipfile.ZipInfo(name)  # Dated 1980, so that the bytes are reproducible.
             entry.create_system, entry.external_attr = 3, 0o644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+            method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+            archive.writestr(entry, data, method, compresslevel=1)
 
 
 def read_archive(

@@ -31,6 +31,7 @@ class RecordingPlayer:
         rate = recording.rate or self._streams.model.rate or 1.0
         with self._streams.producing(self._name, producer) as stream:
             producer.claim(None, len(recording.channels), ())
+            producer.sends_frames = True
             began = time.monotonic()
             for frame, values in enumerate(recording.values):
                 await asyncio.sleep(began + frame / rate - time.monotonic())

@@ -15,6 +15,7 @@ class Producer:
 
     def __init__(self) -> None:
         self.channels: set[int] = set()
+        self.sends_frames = False
         self.dismissed = asyncio.Event()
 
     def claim(self, part: Ints | None, width: int, others: Iterable[Producer]) -> None:

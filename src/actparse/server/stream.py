@@ -96,7 +96,7 @@ class TrackedStream:
         """Note that a producer has gone. The tracker stays as it is."""
         if producer in self._producers:
             self._producers.remove(producer)
-            if producer.channels and not any(other.channels for other in self._producers):
+            if producer.sends_frames and not any(other.sends_frames for other in self._producers):
                 self._left_at = time.time()
                 if not self._tracking.locked() and (state := self._feed.end_cycle()).cycles:
                     self._tell(state)
@@ -138,6 +138,7 @@ class TrackedStream:
         self._checked_seq(message.seq, part)
         with notices_of(self.name) as notices:
             frames = self._reader.read(names, row)
+            producer.sends_frames = True
             if not is_blank:
                 producer.claim(part, len(channels), self._producers)
             return await self.update(frames, message.seq, part, notices)

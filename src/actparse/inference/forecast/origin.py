@@ -46,8 +46,11 @@ class ForecastOrigin:
     @cached_property
     def residuals(self) -> list[ResidualDuration]:
         """For each of `arcs`."""
-        parts = zip(self.durations, self.entries, self.just_ended, strict=True)
-        return [_residual(*part) for part in parts]
+        return [self.residual(index) for index in range(len(self.arcs))]
+
+    def residual(self, index: int) -> ResidualDuration:
+        """For one of `arcs`. A few draws need only a few of them."""
+        return _residual(self.durations[index], self.entries[index], self.just_ended[index])
 
 
 def _residual(duration: Duration, entries: Floats, just_ended: float) -> ResidualDuration:

@@ -29,7 +29,7 @@ def draw_futures(
     for index in np.unique(chosen[running]):
         these = chosen == index
         nodes[these] = chain.graph.arc_exit[origin.arcs[index]]
-        times[these] = origin.residuals[index].as_duration.sample(int(these.sum()), rng) - 1
+        times[these] = origin.residual(index).as_duration.sample(int(these.sum()), rng) - 1
 
     durations = chain.network.durations
     first = np.cumsum([0, *(len(duration.table) for duration in durations)])

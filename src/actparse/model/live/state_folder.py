@@ -123,7 +123,10 @@ class TrackerFiles:
 
         def write() -> None:
             content = {**stored, "journal": number}
-            archive.write_archive(self._checkpoint, content, _VERSION, "snapshot", force=True)
+            # Compressing would take most of the time, to save less than half of the space.
+            archive.write_archive(
+                self._checkpoint, content, _VERSION, "snapshot", force=True, compress=False
+            )
             self._drop_journals(number)
             self._is_failing = False
 

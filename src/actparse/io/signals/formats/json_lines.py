@@ -57,7 +57,7 @@ def fields(item: Any, channels: Sequence[str] | None) -> tuple[tuple[str, ...], 
             return _flat(item)
         others = {name: cell for name, cell in item.items() if name != "values"}
         if isinstance(values := item["values"] or {}, dict) and item["values"] != []:
-            return _flat(others | values)
+            return _flat(others | values or dict.fromkeys(channels or ()))
         names, row = fields(item["values"], channels)
         return (*others, *names), [*others.values(), *row]
     if not isinstance(item, list) or (channels is not None and len(item) != len(channels)):
