@@ -11,16 +11,21 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Reference counts on arrays would cost more than the arithmetic of the engine's inner loops.
 _BARE = {**_COMMON, "_nrt": False, "fastmath": {"contract"}}
-_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_REORDERING = {**_COMMON, "fastmath": {"contract", "reassoc", "nsz"}}
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk: in the user's cache if the package is read-only."""
-    reordering = {"contract", "reassoc", "nsz"}
-    return _cached(function, fastmath=reordering, **_COMMON)
+    return _cached(function, **_REORDERING)
+
+
+def subroutine(function: Function) -> Function:
+    """A `kernel` that only other kernels call, which compiles sooner."""
+    return cast(Function, numba.njit(**_REORDERING, **_INTERNAL)(function))
 
 
 def bare_kernel(function: Function) -> Function:

@@ -114,7 +114,7 @@ def test_long_passes_equal_the_textbook_recurrence(seed, kind):
     np.testing.assert_allclose(parse.frame_probabilities.sum(axis=1), 1, atol=1e-7)
 
 
-@pytest.mark.parametrize("kept", [True, False])
+@pytest.mark.parametrize("kept", [True, False, "on second use"])
 def test_blocks_and_checkpoints_change_nothing(monkeypatch, kept):
     parser, evidence = long_case(1, "mild")
     noise = np.random.default_rng(0).normal(size=(261, 261))
@@ -124,6 +124,8 @@ def test_blocks_and_checkpoints_change_nothing(monkeypatch, kept):
     expected = whole.segments, whole.frame_probabilities, whole.start("b"), whole.happens("d")
     monkeypatch.setattr(_passes, "MAX_BLOCK", 21)
     monkeypatch.setattr(_passes, "KEPT_BYTES", 1 << 30 if kept else 0)
+    if kept == "on second use":
+        monkeypatch.setattr(_passes.ParseProblem, "streamed", True)
     parts = parser.parse(evidence, open_start=steps, open_end=steps)
     assert parts.segments == expected[0]
     assert len(parts.problem.blocks) > 1

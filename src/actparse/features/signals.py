@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Float32s, Float64s, Floats, Int64s, Ints
-from actparse.jit import kernel
+from actparse.jit import kernel, subroutine
 from actparse.storage import Count, require, require_shape, require_within
 
 CHANNEL, OUTERMOST, LENGTH, CENTRED, DISTANCE = range(5)
@@ -101,15 +101,16 @@ def standardise(signals: SignalTransform, frame: Floats, held: Floats, out: Floa
             out[component] = total * len(out) / seen if seen else np.nan
 
 
-@kernel
+@subroutine
 def _derive(signals: SignalTransform, frame: Floats, held: Floats, out: Floats) -> None:
     recipes, vectors, channels = signals.recipes, signals.vectors, len(frame)
     for channel in range(channels):
         _hold(held, channel, frame[channel], signals.patience)
     centre = (0.0, 0.0, 0.0)
     if signals.points >= 3:
-        points = vectors[: signals.points]
-        centre = (_mean(held, points, 0), _mean(held, points, 1), _mean(held, points, 2))
+        # Each literal would compile `_mean` anew.
+        points, x, y, z = vectors[: signals.points], np.int64(0), np.int64(1), np.int64(2)
+        centre = (_mean(held, points, x), _mean(held, points, y), _mean(held, points, z))
     for index in range(len(recipes)):
         kind, first, second = recipes[index, 0], recipes[index, 1], recipes[index, 2]
         if kind == CHANNEL:
@@ -135,7 +136,7 @@ def _derive(signals: SignalTransform, frame: Floats, held: Floats, out: Floats) 
             out[index] = np.sqrt(total)
 
 
-@kernel
+@subroutine
 def _hold(held: Floats, place: int, value: float, patience: int) -> None:
     if np.isfinite(value):
         held[0, place], held[1, place] = value, 0
@@ -145,7 +146,7 @@ def _hold(held: Floats, place: int, value: float, patience: int) -> None:
         held[0, place] = np.nan
 
 
-@kernel
+@subroutine
 def _mean(held: Floats, points: Ints, axis: int) -> float:
     total, count = 0.0, 0
     for point in range(len(points)):

@@ -13,7 +13,7 @@ import numpy as np
 
 from actparse.arrays import Float32s, Float64s, Floats, Int64s, Ints
 from actparse.features.signals import SignalTransform, nothing_held, standardise
-from actparse.jit import kernel
+from actparse.jit import kernel, subroutine
 from actparse.storage import require, require_shape, require_within
 
 MISSING = -128
@@ -108,7 +108,7 @@ def statistics_at(
         statistics(signals, windows, buffer, frames[row], rows[row])
 
 
-@kernel
+@subroutine
 def push(signals: SignalTransform, windows: Windows, buffer: WindowBuffer, frame: Floats) -> None:
     """Add one frame to the running sums."""
     now = np.empty(len(signals.gains))
@@ -141,7 +141,7 @@ def push(signals: SignalTransform, windows: Windows, buffer: WindowBuffer, frame
             after[BAND + band, signal] = before[BAND + band, signal] + passed
 
 
-@kernel
+@subroutine
 def statistics(
     signals: SignalTransform, windows: Windows, buffer: WindowBuffer, frame: int, out: Floats
 ) -> None:
@@ -178,14 +178,14 @@ def statistics(
                 row[signal] = np.sign(shared) if abs(shared) > 1 else shared
 
 
-@kernel
+@subroutine
 def _ends(buffer: WindowBuffer, start: int, end: int) -> tuple[int, int]:
     """Where a span lies in the ring. One that leaves the recording keeps its nearest frame."""
     position, size = buffer.position[0], len(buffer.sums)
     return min(max(start, 0), position - 1) % size, min(max(end, 1), position) % size
 
 
-@kernel
+@subroutine
 def _moment(first: Floats, last: Floats, kind: int, signal: int, other: int) -> float:
     """The covariance of two signals between two rows of sums, whose products are under `kind`."""
     seen = last[COUNT, signal] - first[COUNT, signal]
@@ -194,7 +194,7 @@ def _moment(first: Floats, last: Floats, kind: int, signal: int, other: int) -> 
     return (last[kind, signal] - first[kind, signal]) / seen - mean * others
 
 
-@kernel
+@subroutine
 def encode(windows: Windows, features: Floats, codes: Ints) -> None:
     """Squeeze features into -127 to 127, finely near their centres."""
     centres, gains = windows.centres, windows.gains

@@ -91,11 +91,14 @@ def support_rows(scores: StepScores, out: Float32s | None = None) -> Float32s:
     """The rows of a `SupportTable`."""
     count, actions = scores.frames.shape[:2]
     out = np.empty((count, 2 * actions + 1), np.float32) if out is None else out
-    np.maximum.reduce(scores.frames[:].reshape(count, actions, -1), 2, out=out[:, :actions])
+    frames = scores.frames[:].reshape(count, -1)
+    firsts = np.arange(0, frames.shape[1], frames.shape[1] // actions)
+    np.maximum.reduceat(frames, firsts, 1, out=out[:, :actions])
     out[:, actions:-1] = 0 if scores.starts is None else scores.starts[:]
     out[:, -1] = 0
-    if scores.signal is not None and scores.signal.any():
-        out[scores.signal != 0] = np.append(np.zeros(2 * actions), 1)
+    if scores.signal is not None and np.count_nonzero(scores.signal):
+        unreadable = scores.signal.nonzero()[0]
+        out[unreadable], out[unreadable, -1] = 0, 1
     return out
 
 

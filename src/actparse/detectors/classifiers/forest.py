@@ -93,23 +93,24 @@ def vote(forest: Forest, codes: Ints, votes: Floats, first: int) -> None:
     """Add each row's mean class probabilities to `votes`, from its column `first` on."""
     roots, nodes, leaves = forest
     share = np.float32(1 / (FULL_SHARE * len(roots)))
-    places = np.empty(len(roots), np.int32)
+    places, reached = np.empty(len(roots), np.uint32), np.empty(len(roots), np.uint32)
     for row in range(len(codes)):
         for tree in range(len(roots)):
             places[tree] = roots[tree]
-        # All trees step down together, so that their waits for memory overlap.
+        # All trees step down together and without a branch, so that their waits for memory overlap.
         walking = len(roots)
         while walking:
             still = 0
             for tree in range(walking):
-                test, link = nodes[places[tree], 0], nodes[places[tree], 1]
-                if link < 0:
-                    for place in range(~link, ~link + test):
-                        entry = leaves[place]
-                        votes[row, first + (entry >> 8)] += share * np.float32(entry & 255)
-                else:
-                    code = codes[row, test >> 9]
-                    right = np.int32(code - MISSING > test & 255)
-                    places[still] = link + (right | (np.int32(code == MISSING) & (test >> 8)))
-                    still += 1
+                place = places[tree]
+                test, link = nodes[place, 0], nodes[place, 1]
+                code = codes[row, np.uint64((test >> 9) * (link >= 0))]
+                right = np.int32(code - MISSING > test & 255)
+                reached[np.uint64(len(roots) - walking + tree - still)] = place
+                places[np.uint64(still)] = link + (right | (np.int32(code == MISSING) & test >> 8))
+                still += link >= 0
             walking = still
+        for place in reached:
+            for leaf in range(~nodes[place, 1], ~nodes[place, 1] + nodes[place, 0]):
+                entry = leaves[np.uint64(leaf)]
+                votes[row, np.uint64(first + (entry >> 8))] += share * np.float32(entry & 255)

@@ -11,7 +11,7 @@ from numba import extending, types
 
 from actparse.arrays import Floats, Int64s, Ints
 from actparse.features.windows import MISSING
-from actparse.jit import kernel
+from actparse.jit import kernel, subroutine
 from actparse.storage import require, require_shape, require_within
 
 _INPUT_SCALE = np.float32(1 / 48)
@@ -101,7 +101,7 @@ def _cell(_: Any, stored: Any) -> Any:
     return (types.float32(stored), generate) if stored in (types.float32, types.int16) else None
 
 
-@kernel
+@subroutine
 def multiply(vector: Floats, matrix: Floats, out: Floats) -> None:
     """Write `vector @ matrix` to the front of `out`, in an order that no library can change."""
     width, whole = matrix.shape[1], len(matrix) - len(matrix) % 4

@@ -36,8 +36,8 @@ def without_glitches(glitches: GlitchFilter, values: Floats, ages: Ints) -> Floa
     `ages` counts for how many frames each channel has been outside its limits, and is updated.
     """
     clean = values.copy()
-    for frame in clean:
-        clean_frame(glitches.limits, glitches.patience, glitches.groups, frame, ages)
+    for row in range(len(clean)):
+        clean_frame(glitches.limits, glitches.patience, glitches.groups, clean[row], ages)
     return clean
 
 

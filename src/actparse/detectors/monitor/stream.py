@@ -17,7 +17,7 @@ from actparse.detectors.monitor.glitches import clean_frame
 from actparse.detectors.monitor.monitor import SignalModel, SignalMonitor
 from actparse.features.signals import SignalTransform
 from actparse.features.windows import WindowBuffer, Windows, encode, push, statistics
-from actparse.jit import kernel
+from actparse.jit import Prebound, kernel
 from actparse.storage import Count, Stored, restore, store
 
 # The frames that are kept to find a correction from: so many spans of votes, and so many values.
@@ -61,6 +61,7 @@ class MonitorStream:
 
     def __init__(self, monitor: SignalMonitor, channels: Sequence[str]) -> None:
         self._monitor, self._channels, self._state = monitor, channels, _MonitorMemory()
+        self._describe = Prebound(_describe_last)
         if (model := monitor.signals) is not None:
             votes, width = model.familiarity, len(channels)
             span = votes.span * votes.stride
@@ -120,7 +121,7 @@ class MonitorStream:
 
     def _vote(self, model: SignalModel, watch: _Watch) -> None:
         familiarity, pipeline = model.familiarity, model.familiarity.pipeline
-        codes = _describe_last(pipeline.signals, pipeline.windows, watch.buffer, watch.clean)
+        codes = self._describe(pipeline.signals, pipeline.windows, watch.buffer, watch.clean)
         if np.isnan(vote := familiarity.votes(codes)[0]):
             return
         watch.votes[watch.voted % len(watch.votes)] = vote
@@ -182,8 +183,8 @@ def _describe_last(
     signals: SignalTransform, windows: Windows, buffer: WindowBuffer, frames: Floats
 ) -> Ints:
     """Take more frames, and give the features of the last as one row."""
-    for frame in frames:
-        push(signals, windows, buffer, frame)
+    for row in range(len(frames)):
+        push(signals, windows, buffer, frames[row])
     features, codes = (
         np.empty(len(windows.gains), np.float32),
         np.empty((1, len(windows.gains)), np.int8),

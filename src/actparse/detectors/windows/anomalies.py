@@ -14,7 +14,7 @@ from actparse.arrays import Bools, Floats, Int8s, Ints
 from actparse.detectors.weights import Weight
 from actparse.features.pipeline import FeaturePipeline
 from actparse.features.windows import COUNT, MEAN, MISSING, SPREAD, WindowBuffer, push
-from actparse.jit import kernel
+from actparse.jit import kernel, subroutine
 from actparse.storage import require, require_shape
 
 # A frame's condition: it is usual, or nothing was measured, nothing moves, or it is like nothing
@@ -67,7 +67,7 @@ def empty_runs(channels: int) -> Floats:
     return np.zeros(_LAST + channels)
 
 
-@kernel
+@subroutine
 def condition_of(
     thresholds: AnomalyThresholds, buffer: WindowBuffer, runs: Floats, frame: Floats
 ) -> int:
@@ -137,7 +137,7 @@ def _conditions(
     return conditions
 
 
-@kernel
+@subroutine
 def spread(buffer: WindowBuffer, span: int) -> float:
     """The mean deviation of the signals seen throughout the last `span` frames, or NaN."""
     position, sums = buffer.position[0], buffer.sums

@@ -8,7 +8,7 @@ import numpy as np
 
 from actparse.arrays import Float32s, Floats
 from actparse.detectors.classifiers.network import multiply
-from actparse.jit import kernel
+from actparse.jit import kernel, subroutine
 from actparse.storage import Chance, require, require_shape, require_within
 
 _TINY = np.float32(1e-12)
@@ -59,7 +59,7 @@ def log_ratios(calibration: Calibration, probabilities: Floats) -> Floats:
     return out
 
 
-@kernel
+@subroutine
 def _temper(ratios: Floats, given: Floats, shares: Floats, powers: Floats) -> None:
     """Raise the clusters' `ratios` to `powers` in place, and keep the total probability."""
     before = after = _TINY

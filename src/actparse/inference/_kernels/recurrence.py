@@ -289,13 +289,19 @@ def _best_of_row(graph: GraphArrays, nodes: Floats, index: int) -> float:
 @inlined
 def _gather(graph: GraphArrays, weights: Floats, index: int) -> float:
     """The links into a node, as plain numbers."""
+    first, last = np.uint64(graph.first_link[index]), np.uint64(graph.first_link[index + 1])
+    if 0 < last - first <= 2:
+        second = last - np.uint64(1)
+        other = weights[graph.source[second]] * graph.link_weights[second]
+        total: float = weights[graph.source[first]] * graph.link_weights[first]
+        return total + (other if second > first else 0.0)
     if graph.dense[index, 2]:
         shift, sums = graph.dense[index, 0] - graph.dense[index, 1], simd.filled(0.0)
         for at in range(graph.dense[index, 1], graph.dense[index, 2], WIDTH):
             sums = sums + load(weights, at + shift) * load(graph.dense_weights, at)
         return simd.total(sums)
     total = 0.0
-    for link in range(graph.first_link[index], graph.first_link[index + 1]):
+    for link in range(first, last):
         total += weights[graph.source[link]] * graph.link_weights[link]
     return total
 

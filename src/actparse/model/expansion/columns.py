@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from actparse.arrays import Floats, Ints
+from actparse.caching import cached_property
 from actparse.data.segments import BACKGROUND
 from actparse.data.step_scores import (
     ABSENT,
@@ -24,6 +25,8 @@ from actparse.model.task.task import Task
 # Places after the last of the detector's own columns, counted from the end.
 _PAUSE_COLUMN, _UNKNOWN_COLUMN = -2, -1
 _ZERO_COLUMN = -1
+# By a signal's code, whether the detector's scores are set aside.
+_OVERRULED = np.isin(np.arange(ABSENT + 1), (UNFAMILIAR, DROPOUT, ABSENT))
 
 
 class ScoreColumns:
@@ -50,27 +53,35 @@ class ScoreColumns:
         table = np.empty((count, phases.shape[1] * phases.shape[2] + 2))
         table[:, :_PAUSE_COLUMN] = phases.reshape(count, table.shape[1] - 2)
         table[:, _UNKNOWN_COLUMN] = -np.inf if scores.unknown is None else scores.unknown[rows]
-        table[:, _PAUSE_COLUMN] = pause = -np.inf if scores.pause is None else scores.pause[rows]
+        table[:, _PAUSE_COLUMN] = -np.inf if scores.pause is None else scores.pause[rows]
         # Standing still between steps is background, not a pause in a neighbouring step.
-        table[:, self._background] = np.maximum(table[:, self._background], pause)
+        background = table[:, self._background]
+        np.maximum(background, table[:, _PAUSE_COLUMN], out=background)
         block = StepScores(
             table.take(self._frames, axis=1),
             None if scores.starts is None else _pick(scores.starts[rows], self._starts),
             None if scores.ends is None else _pick(scores.ends[rows], self._ends),
         )
-        if scores.signal is not None and (signal := scores.signal[rows]).any():
+        if scores.signal is not None and np.count_nonzero(signal := scores.signal[rows]):
             self._overrule(block, signal)
         return block
 
+    @cached_property
+    def _by_signal(self) -> Floats:
+        """(codes, roles): what is added to the scores, or takes their place."""
+        table = np.zeros((len(_OVERRULED), len(self.names)))
+        table[MISSING], table[UNFAMILIAR] = self._missing, self._unfamiliar
+        table[DROPOUT] = np.where(self._is_step, self._missing, -np.inf)
+        table[ABSENT] = self._only_idle
+        return table
+
     def _overrule(self, block: StepScores, signal: Ints) -> None:
         """An unfamiliar signal is `?`, and a missing one is no reason to end idle time."""
-        block.frames[signal == DROPOUT] = np.where(self._is_step, 0, -np.inf)
-        block.frames[(signal == MISSING) | (signal == DROPOUT)] += self._missing
-        block.frames[signal == UNFAMILIAR] = self._unfamiliar
-        block.frames[signal == ABSENT] = self._only_idle
-        for boundaries in (block.starts, block.ends):
-            if boundaries is not None:
-                boundaries[(signal == UNFAMILIAR) | (signal == DROPOUT)] = 0
+        if len(rows := _OVERRULED.take(signal).nonzero()[0]):
+            for scores in (block.frames, block.starts, block.ends):
+                if scores is not None:
+                    scores[rows] = 0
+        np.add(block.frames, self._by_signal.take(signal, axis=0), out=block.frames)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.detectors.classifiers.forest import FULL_SHARE, Forest, join_forests
 from actparse.features.windows import MISSING
-from actparse.jit import kernel
+from actparse.jit import kernel, subroutine
 from actparse.training.settings import ForestSettings
 
 
@@ -97,7 +97,7 @@ def _grow(
     return used, filled
 
 
-@kernel
+@subroutine
 def _partition(
     codes: Ints, rows: Ints, column: int, threshold: int, spare: Ints
 ) -> tuple[int, int]:
@@ -113,7 +113,7 @@ def _partition(
     return left, missing
 
 
-@kernel
+@subroutine
 def _count(classes: Ints, rows: Ints, totals: Ints, present: Ints) -> int:
     """Count the rows of each class, and list the classes that have any."""
     totals[:] = 0
@@ -126,7 +126,7 @@ def _count(classes: Ints, rows: Ints, totals: Ints, present: Ints) -> int:
     return kinds
 
 
-@kernel
+@subroutine
 def _draw_thresholds(codes: Ints, rows: Ints, first: int, chance: float, out: Ints) -> None:
     """In `out[0]`, a random place within the range of each candidate on some of the rows."""
     lowest, highest = out[0], out[1]
@@ -141,7 +141,7 @@ def _draw_thresholds(codes: Ints, rows: Ints, first: int, chance: float, out: In
         lowest[candidate] += int((share - int(share)) * (highest[candidate] - lowest[candidate]))
 
 
-@kernel
+@subroutine
 def _count_left(
     codes: Ints, classes: Ints, rows: Ints, first: int, thresholds: Ints, lefts: Ints
 ) -> None:
@@ -151,7 +151,7 @@ def _count_left(
             counts[candidate] += run[candidate] <= thresholds[candidate]
 
 
-@kernel
+@subroutine
 def _purest(lefts: Ints, totals: Ints, present: Ints, count: int, leaf: int, sums: Floats) -> int:
     """The candidate of least Gini impurity that leaves `leaf` rows each side. Clears `lefts`."""
     sums[:] = 0
