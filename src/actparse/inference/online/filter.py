@@ -12,7 +12,6 @@ from actparse.arrays import Bools, Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.durations import Duration
 from actparse.errors import NoParseError
-from actparse.inference._kernels import _simd as simd
 from actparse.inference._kernels._simd import WIDTH
 from actparse.inference._kernels.arrays import (
     DurationTables,
@@ -23,12 +22,10 @@ from actparse.inference._kernels.arrays import (
     initial_state,
     table_size,
 )
+from actparse.inference._kernels.filtering import normalise, part_done, take_frames
 from actparse.inference._kernels.recurrence import (
-    advance,
     follow_links,
     list_entries,
-    observed,
-    weigh_entries,
 )
 from actparse.inference._kernels.traceback import (
     AT_NODE,
@@ -39,14 +36,11 @@ from actparse.inference._kernels.traceback import (
     walk_block,
 )
 from actparse.inference.network import IntervalNetwork
-from actparse.jit import Prebound, bare_kernel
+from actparse.jit import Prebound
 from actparse.snapshots import restore_array
 
 _LEAST_BLOCK = 128
 _REMEMBERED = [name for name in PassState._fields if name != "scratch"]
-# An arc with less than this share of its action is lost in the rounding of the progress.
-_SLIGHT = 1e-13
-_UNSEEN = math.exp(-50)
 _NEVER = np.full((2, _LEAST_BLOCK), -np.inf)
 
 
@@ -85,67 +79,6 @@ def _log_progress(duration: Duration, count: int) -> Floats:
         return np.log(lengths * (np.append(np.cumsum(per_frame[::-1])[::-1], 0.0) + beyond))
 
 
-@bare_kernel
-def _subtract(scores: Floats, shift: float) -> None:
-    for column in range(len(scores)):
-        scores[column] = observed(scores[column]) - shift
-
-
-@bare_kernel
-def _normalise(
-    rows: Floats,
-    exits: Ints,
-    final: int,
-    waiting: Floats,
-    totals: Floats,
-    scratch: Floats,
-    shares: Floats,
-) -> None:
-    """`totals` holds two logs: of the task having finished, and of everything.
-
-    Each row of `shares` gets the arcs, then "finished", then "not yet begun".
-    """
-    arcs, weights = len(exits) // 2, scratch[1]
-    for frame in range(len(shares)):
-        row, out = rows[frame + 1], shares[frame]
-        # The first frame's scores were lowered by the total, which a finished task has missed.
-        totals[0] = np.logaddexp(totals[0], rows[frame, final]) - (0.0 if frame else totals[1])
-        peak = max(totals[0], waiting[frame])
-        for arc, node in enumerate(exits):
-            weights[arc] = row[node]
-            peak = max(peak, row[node])
-        simd.exp_all(weights, len(exits), peak)
-        out[arcs], out[arcs + 1] = math.exp(totals[0] - peak), math.exp(waiting[frame] - peak)
-        total = out[arcs] + out[arcs + 1]
-        for arc in range(arcs):
-            weight = weights[arc] + weights[arcs + arc]
-            out[arc] = weight if weight > _UNSEEN else 0.0
-            total += out[arc]
-        for column in range(arcs + 2):
-            out[column] /= total
-        totals[1] = peak + math.log(total)
-
-
-@bare_kernel
-def _part_done(
-    arcs: Ints,
-    before: Floats,
-    share: Floats,
-    going: Floats,
-    exits: Ints,
-    chances: Floats,
-    nodes: Floats,
-    totals: Floats,
-) -> tuple[float, int]:
-    done, chance, leader = 0.0, 0.0, arcs[0]
-    for index, arc in enumerate(arcs):
-        within = math.exp(going[index] - totals[1]) + math.exp(nodes[exits[arc]] - totals[1])
-        done += before[arc] * chances[arc] + share[arc] * within
-        chance += chances[arc]
-        leader = arc if chances[arc] > chances[leader] else leader
-    return min(done / chance, 1.0), leader
-
-
 class ForwardFilter:
     """The forward algorithm, a frame at a time, with fixed-lag traceback.
 
@@ -175,12 +108,15 @@ class ForwardFilter:
         self._band = np.zeros((room, 0, 0))
         self._column = np.arange(2 * augmented.actions, dtype=np.uint32)
         self._slot = np.full(2 * augmented.actions, -1)
-        self._run, self._weigh, self._walk = map(Prebound, (advance, weigh_entries, walk_block))
+        self._zeros = np.zeros((_LEAST_BLOCK, augmented.actions))
+        self._take, self._part_done, self._walk = map(
+            Prebound, (take_frames, part_done, walk_block)
+        )
 
     @property
     def frames(self) -> int:
         """Frames seen."""
-        return int(self.state.frame[0])
+        return int(self.state.frame.item())
 
     def take(
         self,
@@ -189,46 +125,41 @@ class ForwardFilter:
         ends: Floats | None,
         intervals: Floats | None = None,
     ) -> Floats:
-        """(n, actions) scores in; (n, arcs + 2) probabilities out, as `_normalise` lists them.
+        """(n, actions) scores in; (n, arcs + 2) probabilities out, as `normalise` lists them.
 
         `intervals` is (actions, lengths), and goes with a single frame.
         """
-        augmented, shares = self.augmented, np.empty((len(frames), self.augmented.arcs + 2))
-        for begin in range(0, len(frames), _LEAST_BLOCK):
-            part = slice(begin, begin + _LEAST_BLOCK)
-            count = len(shares[part])
+        shares = np.empty((count := len(frames), self.augmented.arcs + 2))
+        if count > _LEAST_BLOCK:
+            for begin in range(0, count, _LEAST_BLOCK):
+                part = slice(begin, begin + _LEAST_BLOCK)
+                given = (None if each is None else each[part] for each in (starts, ends))
+                shares[part] = self.take(frames[part], *given)
+        elif count:
             self._make_room(count)
-            window = slice(self._held, self._held + count)
-            both = self._scores[:, window].reshape(3, count, 2, augmented.actions)
-            both[0] = frames[part, None]
-            both[1] = 0.0 if starts is None else starts[part, None]
-            both[2, :, 0] = 0.0 if ends is None else ends[part]
-            self._file_intervals(window, intervals)
-            self._advance(window, shares[part])
-        self.shares = shares[-1] if len(shares) else self.shares
+            if intervals is not None or self._band.size:
+                self._file_intervals(slice(self._held, self._held + count), intervals)
+            plain = self._plain
+            self._advance((plain(frames, count), plain(starts, count), plain(ends, count)), shares)
+            self.shares = shares[-1]
         return shares
 
-    def _advance(self, window: slice, shares: Floats) -> None:
-        augmented, shift, count = self.augmented, float(self._totals[1]), len(shares)
-        scores, rows = self._window(window), self._rows[window.start : window.stop + 1]
-        _subtract(scores.frames[0], shift)
-        self._removed += shift
-        ahead = _NEVER[:, :count]
-        if self.frames + 1 < len(self._begins):
-            coming, ahead = slice(self.frames + 1, self.frames + 1 + count), ahead.copy()
+    def _plain(self, scores: Floats | None, count: int) -> Floats:
+        """Kernels trust the shape and the type."""
+        if scores is None:
+            return self._zeros
+        return np.ascontiguousarray(scores, float).reshape(count, self.augmented.actions)
+
+    def _advance(self, given: tuple[Floats, Floats, Floats], shares: Floats) -> None:
+        arrays, tables, ahead = self.augmented.arrays, self.augmented.tables, _NEVER
+        self._removed += self._totals.item(1)
+        if len(self._begins) > 1 and self.frames + 1 < len(self._begins):
+            coming, ahead = slice(self.frames + 1, self.frames + 1 + len(shares)), ahead.copy()
             weights = np.array([self._begins[coming], self._waiting[coming]])
             ahead[:, : weights.shape[1]] = weights - self._removed
-        self._run(augmented.arrays, augmented.tables, self.state, scores, ahead[0], rows, False)
-        _normalise(
-            rows,
-            augmented.arrays.exit,
-            augmented.network.graph.final,
-            ahead[1],
-            self._totals,
-            self.state.scratch,
-            shares,
-        )
-        self._held = window.stop
+        window = (self._scores, self._column, self._band, self._slot), self._rows, self._held
+        self._take(arrays, tables, self.state, *window, given, ahead, self._totals, shares)
+        self._held += len(shares)
         if not math.isfinite(self._totals[1]):
             raise NoParseError(
                 f"No parse explains the first {self.frames} frames: each meets a score of minus "
@@ -266,12 +197,9 @@ class ForwardFilter:
 
         Arc j is `share[j]` of the whole, and comes after `before[j]` of it.
         """
-        chances = self.shares.take(arcs)
-        arcs = arcs[chances >= _SLIGHT * chances[chances.argmax()]]
-        arrays, going = self.augmented.arrays, np.empty(len(arcs))
-        self._weigh(arrays, self.augmented.progress, self.state, arcs, going, False)
-        origin = self.shares, self.state.nodes, self._totals
-        return _part_done(arcs, before, share, going, arrays.exit, *origin)
+        graph = self.augmented.arrays, self.augmented.progress, self.state
+        done, likeliest = self._part_done(*graph, arcs, before, share, self.shares, self._totals)
+        return done, likeliest
 
     def trace(self, arc: int) -> tuple[Ints, bool]:
         """The likeliest way into `arc` within the lag, as rows of (arc, start, end).
@@ -344,8 +272,7 @@ class ForwardFilter:
         self._rows[self._held], self._begins = state.nodes, self._begins[:1]
         self._totals[0], shares = -np.inf, np.empty((1, len(self.shares)))
         rows = np.array([np.full_like(state.nodes, -np.inf), state.nodes])
-        final = self.augmented.network.graph.final
-        _normalise(rows, arrays.exit, final, _NEVER[0], self._totals, state.scratch, shares)
+        normalise(rows, arrays.exit, _NEVER[0], self._totals, state.scratch, shares)
         self.shares = shares[0]
         return True
 
