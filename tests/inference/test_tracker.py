@@ -163,6 +163,21 @@ def clear_stream(order, length=20):
     return np.repeat(4.0 * np.eye(3)[order] - 2, length, axis=0)
 
 
+@pytest.mark.parametrize("sharpness", [0.1, 30, 1e5])
+def test_sharp_and_misleading_scores_give_the_filter_of_an_offline_parse(sharpness):
+    lengths = {"a": np.r_[0, np.zeros(40), np.full(50, 0.02)], "b": ap.Duration.around(45, 0.1)}
+    parser = ap.Parser(ap.Grammar.from_text("S -> a b a?"), lengths)
+    rng = np.random.default_rng(0)
+    scores = sharpness * (rng.normal(size=(150, 2)) + np.repeat([[-1, 1], [1, -1]], 75, axis=0))
+    tracker = parser.track()
+    for seen, row in enumerate(scores, 1):
+        state = tracker.update(row)
+        if seen % 7 == 0:
+            offline = parser.parse_so_far(ap.Evidence(parser.actions, scores[:seen]), 400)
+            expected = offline.frame_probabilities[seen - 1]
+            np.testing.assert_allclose(state.probabilities, expected, atol=1e-7)
+
+
 def test_later_frames_change_no_earlier_output():
     parser, frames = simple_parser(), np.random.default_rng(0).normal(size=(10, 3))
     changed = np.vstack([frames[:5], -frames[5:]])

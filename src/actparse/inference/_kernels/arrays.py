@@ -41,14 +41,15 @@ class GraphArrays(NamedTuple):
     """A graph in the direction of one pass. Links are grouped by their target.
 
     `entry`, `exit` and `table` (its duration's) have one entry per arc. Past the first `owners`,
-    each arc is the twin of the one so many before it: it has the same entries, and keeps no copy.
+    each arc is the twin of the one so many before it: it has the same entries and frame scores, its
+    table is the other's survival, and it has no state of its own.
     """
 
     entry: Ints
     exit: Ints
     table: Ints
     owners: int
-    short_logs: Floats  # (STRIP, arcs and more): of lasting 1, 2... frames
+    short_logs: Floats  # (STRIP, owners and more): of lasting 1, 2... frames; then the twins'
     short_weights: Floats
     first_level: Ints  # per owner, then one more: where its levels begin in `PassState.levels`
     start: int
@@ -72,14 +73,14 @@ class PassState(NamedTuple):
     running: Floats  # per arc: frame scores since the tile began, which entries leave out
     scale: Floats  # per arc: the log scale of `due`
     due: Floats  # (arcs, WIDTH): what known entries give the exits of this tile
-    near: Floats  # (STRIP, arcs and more): the same for this strip, with its own entries
+    near: Floats  # (STRIP + 2, arcs and more): the same for this strip, with its own entries
     fresh: Floats  # and those entries, as plain numbers
-    recent: Floats  # (owners, WIDTH): entries of this tile
+    recent: Floats  # (arcs, WIDTH): entries of this tile
     in_reach: Ints  # (arcs, 2): the ages of the finished tiles that can matter in this tile
     levels: Floats  # per arc, by age; the last is its tail
     entry_logs: Floats  # a ring of finished tiles per arc, relative to their levels
     entry_weights: Floats
-    scratch: Floats  # (3, nodes and more): holds nothing from one frame to the next
+    scratch: Floats  # (5, nodes and more): holds nothing from one frame to the next
 
     def copy(self) -> PassState:
         """An independent copy."""
@@ -174,7 +175,8 @@ def graph_arrays(
     source, logs = source[by_target], graph.link_weight[by_target]
     owners = len(entry) // 2 if twins else len(entry)
     short = tables.zero[graph.arc_action] + np.arange(1, STRIP + 1)[:, None]
-    short = np.pad(short, ((0, 0), (0, -len(entry) % WIDTH)))  # No table has the length at 0.
+    short = np.vstack(np.hsplit(short, 2)) if twins else short
+    short = np.pad(short, ((0, 0), (0, -owners % WIDTH)))  # No table has the length at 0.
     # Unsigned indices spare the kernels a check for negative ones.
     return GraphArrays(
         entry=entry.astype(np.uint32),
@@ -240,11 +242,11 @@ def initial_state(
     best: bool = False,
 ) -> PassState:
     """The state before any frame. Arc j was entered at every earlier frame with `earlier[j]`."""
-    arcs, level_count = len(arrays.entry), int(arrays.first_level[-1])
-    earlier = np.full(arrays.owners, -np.inf) if earlier is None else earlier[: arrays.owners]
+    arcs, level_count = arrays.owners, int(arrays.first_level[-1])
+    earlier = np.full(arcs, -np.inf) if earlier is None else earlier[:arcs]
     levels = np.repeat(earlier, np.diff(arrays.first_level))
     if not best:
-        log_decay = tables.log_decay[arrays.table[: arrays.owners]]
+        log_decay = tables.log_decay[arrays.table[:arcs]]
         levels[arrays.first_level[1:] - 1] -= np.log(-np.expm1(log_decay))
     return PassState(
         frame=np.zeros(1, dtype=np.int64),
@@ -252,13 +254,13 @@ def initial_state(
         running=np.zeros(arcs),
         scale=np.full(arcs, -np.inf),
         due=np.broadcast_to(0.0, (arcs, WIDTH)),
-        near=np.broadcast_to(0.0, arrays.short_logs.shape),
-        fresh=np.broadcast_to(0.0, arrays.short_logs.shape),
-        recent=np.broadcast_to(earlier[:, None], (arrays.owners, WIDTH)),
+        near=np.broadcast_to(0.0, (STRIP + 2, arrays.short_logs.shape[1])),
+        fresh=np.broadcast_to(0.0, (STRIP, arrays.short_logs.shape[1])),
+        recent=np.broadcast_to(earlier[:, None], (arcs, WIDTH)),
         in_reach=np.zeros((arcs, 2), dtype=np.int64),
         levels=levels,
         entry_logs=np.broadcast_to(0.0, level_count * WIDTH),
         # Best paths are found from logs alone.
         entry_weights=np.broadcast_to(1.0, 0 if best else level_count * WIDTH),
-        scratch=np.zeros((3, (max(arrays.node_count, arcs) // WIDTH + 2) * WIDTH)),
+        scratch=np.zeros((5, (max(arrays.node_count, len(arrays.entry)) // WIDTH + 2) * WIDTH)),
     ).copy()

@@ -6,6 +6,9 @@ strip before adds its share, and `near` takes over what is due in it. Each frame
 alone, for many arcs at once. A result too small to trust is computed again from logs. With `best`,
 sums become maxima, and `due` and `near` hold logs.
 
+A twin's exit weighs its arc going on. That is what is due later in the strip, and what lasts
+beyond it, which two more rows of `near` keep.
+
 Numba checks only a kernel's own file for changes, so its pieces stay in this file.
 """
 
@@ -37,6 +40,7 @@ HEADROOM = 100.0
 TRUSTED, LARGEST = 1e-85, 1e290
 # Adding a larger score to the running total would cost later entries their digits.
 LARGE_SCORE = 1e4
+_PAST_STRIP, _PAST_TILE = STRIP, STRIP + 1
 _STRIPS = tuple(range(0, WIDTH, STRIP))
 
 
@@ -76,8 +80,19 @@ def _owner(graph: GraphArrays, arc: int) -> int:
 
 
 @inlined
+def _has_twins(graph: GraphArrays) -> bool:
+    return len(graph.entry) > graph.owners
+
+
+@inlined
+def _twin_zero(graph: GraphArrays, tables: DurationTables, arc: int) -> Any:
+    """Where the table of the arc's twin lies, or without twins its own."""
+    return tables.zero[graph.table[arc + len(graph.entry) - graph.owners]]
+
+
+@inlined
 def _ring_place(graph: GraphArrays, arc: int, tiles: int, tile: int, age: int) -> int:
-    return (graph.first_level[_owner(graph, arc)] + (tile - 1 - age) % tiles) * WIDTH
+    return (graph.first_level[arc] + (tile - 1 - age) % tiles) * WIDTH
 
 
 @inlined
@@ -107,6 +122,7 @@ def _finish_tile(
         if not best:
             store(state.entry_weights, place, simd.exp(recent - level))
     store(state.recent, arc * WIDTH, NEVER)
+    state.running[arc] = 0.0
 
 
 @inlined
@@ -130,29 +146,36 @@ def _best_of_strips(entries: Floats, place: int, table: Floats, at: int, strips:
 
 
 @inlined
+def _floor(levels: Floats, lower: Floats, best: bool) -> float:
+    """A tile whose bound is under this cannot count."""
+    floor = NEVER
+    for age in range(len(levels)):
+        floor = max(floor, levels[age] + lower[age])
+    return floor - (1e-9 * (1.0 + abs(floor)) if best else NEGLIGIBLE + 1e-9 * abs(floor))
+
+
+@inlined
 def _begin_tile(
     graph: GraphArrays, tables: DurationTables, state: PassState, arc: int, tile: int, best: bool
 ) -> None:
     """Set `due` from the finished tiles, leaving out those whose bound shows they cannot count."""
     table = graph.table[arc]
     tiles, zero = tables.tiles[table], tables.zero[table]
-    first, bounds = np.int64(graph.first_level[_owner(graph, arc)]), zero // WIDTH
-    levels = state.levels[first : first + tiles + 1]
-    upper, lower = tables.upper[bounds:], tables.lower[bounds:]
-    floor = NEVER
+    first, twins = np.int64(graph.first_level[arc]), _has_twins(graph)
+    levels, twin_zero = state.levels[first : first + tiles + 1], _twin_zero(graph, tables, arc)
+    upper, twin_upper = tables.upper[zero // WIDTH :], tables.upper[twin_zero // WIDTH :]
+    floor = _floor(levels, tables.lower[zero // WIDTH :], best)
+    twin_floor = _floor(levels, tables.lower[twin_zero // WIDTH :], best) if twins else np.inf
+    scale, youngest, oldest, lasting = NEVER, tiles + 1, -1, simd.filled(0.0)
     for age in range(tiles + 1):
-        floor = max(floor, levels[age] + lower[age])
-    floor -= 1e-9 * (1.0 + abs(floor)) if best else NEGLIGIBLE + 1e-9 * abs(floor)
-    scale, youngest, oldest = NEVER, tiles + 1, -1
-    for age in range(tiles + 1):
-        if levels[age] + upper[age] > floor:
+        if levels[age] + upper[age] > floor or levels[age] + twin_upper[age] > twin_floor:
             scale, youngest, oldest = max(scale, levels[age]), min(youngest, age), age
     state.in_reach[arc, 0], state.in_reach[arc, 1] = youngest, oldest + 1
     state.scale[arc] = scale
 
     store(state.due, arc * WIDTH, NEVER if best else 0.0)
     for age in range(youngest, oldest + 1):
-        if not levels[age] + upper[age] > floor:
+        if not (levels[age] + upper[age] > floor or levels[age] + twin_upper[age] > twin_floor):
             continue
         at, place = zero + age * WIDTH + 2, _ring_place(graph, arc, tiles, tile, age)
         if best:
@@ -168,6 +191,14 @@ def _begin_tile(
                 part = _convolve_tile(state.entry_weights, place, tables.weights, at)
             weight = math.exp(levels[age] - scale)
             store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) + part * weight)
+            longest = at - zero + twin_zero + WIDTH - 1
+            if twins and age < tiles:
+                entries = load(state.entry_weights, place)
+                lasting = lasting + entries * load(tables.weights, longest) * weight
+            elif twins:
+                lasting = lasting + tables.weights[longest] * weight / WIDTH
+    if twins:
+        state.near[_PAST_TILE, arc] = simd.total(lasting)
 
 
 @inlined
@@ -182,7 +213,7 @@ def _begin_strip(
     if position:
         due, at = load(state.due, arc * WIDTH), tables.zero[graph.table[arc]] + 2 - position
         if best:
-            newest = (_owner(graph, arc) + 1) * WIDTH - position
+            newest = (arc + 1) * WIDTH - position
             due = simd.larger(_best_of_strips(state.recent, newest, tables.logs, at, (0,)), due)
         else:
             for back in range(STRIP):
@@ -190,6 +221,17 @@ def _begin_strip(
         store(state.due, arc * WIDTH, due)
     for step in range(STRIP):
         state.near[step, arc] = state.due[arc, np.uint64(position + step)]
+    if _has_twins(graph):
+        lasting = state.near[_PAST_TILE, arc]
+        longest = _twin_zero(graph, tables, arc) + WIDTH + 1 - position
+        for back in range(STRIP if position else 0):
+            lasting += (
+                tables.weights[np.uint64(longest + back)] * state.fresh[STRIP - 1 - back, arc]
+            )
+        state.near[_PAST_TILE, arc] = lasting
+        for later in range(position + STRIP, WIDTH):
+            lasting += state.due[arc, np.uint64(later)]
+        state.near[_PAST_STRIP, arc] = lasting
 
 
 @inlined
@@ -220,7 +262,7 @@ def _exit_from_logs(
         if age == tiles:
             tail = level + tables.logs[zero + length]
             return _combine(peak + math.log(total), tail, best)
-        place = _ring_place(graph, arc, tiles, tile, age)
+        place = _ring_place(graph, owner, tiles, tile, age)
         terms = load(state.entry_logs, place) + load(tables.logs, zero + length)
         if band_zero >= 0:
             terms = terms + load(band, band_zero + length)
@@ -237,8 +279,9 @@ def _above_scale(state: PassState, arc: int, entry: float) -> float:
     shrink = math.exp(-gap) if -gap > LOG_FLUSH else 0.0
     store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) * shrink)
     for step in range(STRIP):
-        state.near[step, arc] *= shrink
         state.fresh[step, arc] *= shrink
+    for row in range(len(state.near)):
+        state.near[row, arc] *= shrink
     state.scale[arc] = entry
     return 0.0
 
@@ -247,10 +290,9 @@ def _above_scale(state: PassState, arc: int, entry: float) -> float:
 def _add_to_all_entries(
     graph: GraphArrays, state: PassState, arc: int, score: float, best: bool
 ) -> None:
-    if arc < graph.owners:
-        for level in range(graph.first_level[arc], graph.first_level[arc + 1]):
-            state.levels[level] += score
-        store(state.recent, arc * WIDTH, load(state.recent, arc * WIDTH) + score)
+    for level in range(graph.first_level[arc], graph.first_level[arc + 1]):
+        state.levels[level] += score
+    store(state.recent, arc * WIDTH, load(state.recent, arc * WIDTH) + score)
     state.scale[arc] += score
     if best:
         store(state.due, arc * WIDTH, load(state.due, arc * WIDTH) + score)
@@ -344,12 +386,11 @@ def _enter_arcs(
     """Enter each arc from the node weights `before` the block's frame `index`, and score it."""
     newest = np.uint64(WIDTH - 1 - (state.frame[0] + index) % WIDTH)
     frames, starts, entries = scores.frames[index], scores.starts[index], state.scratch[1]
-    store(entries, len(graph.entry), NEVER)
-    for arc in range(len(graph.entry)):
+    store(entries, graph.owners, NEVER)
+    for arc in range(graph.owners):
         column = scores.column[graph.table[arc]]
         entry = before[graph.entry[arc]] + observed(starts[column]) - state.running[arc]
-        if arc < graph.owners:
-            state.recent[arc, newest] = entry
+        state.recent[arc, newest] = entry
         entries[arc] = entry if best else _above_scale(state, arc, entry)
         score = observed(frames[column])
         if abs(score) < LARGE_SCORE:
@@ -363,7 +404,7 @@ def _enter_arcs(
 def _add_to_strip(graph: GraphArrays, state: PassState, step: int, best: bool) -> None:
     """Add what the new entries give the rest of this strip, and take the log of what is due now."""
     near, entries, logs, row = state.near, state.scratch[1], state.scratch[2], state.near.shape[1]
-    for first in range(0, len(graph.entry), WIDTH):
+    for first in range(0, graph.owners, WIDTH):
         entered, now = load(entries, first), step * row + first
         if best:
             for ahead in range(0, (STRIP - step) * row, row):
@@ -376,6 +417,14 @@ def _add_to_strip(graph: GraphArrays, state: PassState, step: int, best: bool) -
             leaving = load(graph.short_weights, first + ahead) * entered
             store(near, now + ahead, load(near, now + ahead) + leaving)
         store(logs, first, simd.log(load(near, now)))
+        if _has_twins(graph):
+            going = load(graph.short_weights, (2 * STRIP - 1 - step) * row + first) * entered
+            going = going + load(near, _PAST_STRIP * row + first)
+            store(near, _PAST_STRIP * row + first, going)
+            for ahead in range(row, (STRIP - step) * row, row):
+                going = going + load(near, now + ahead)
+            store(state.scratch[3], first, going)
+            store(state.scratch[4], first, simd.log(going))
 
 
 @inlined
@@ -391,24 +440,27 @@ def _exit_arcs(
     """Give `after` the weight of leaving each arc with the block's frame `index`."""
     frame, ends = state.frame[0] + index, scores.ends[index]
     slots, band_width = scores.band.shape[1], scores.band.shape[2]
-    dues, logs = state.near[frame % STRIP], state.scratch[2]
-    for arc in range(len(graph.entry)):
-        table = graph.table[arc]
-        slot, due, scale = scores.slot[table], dues[arc], state.scale[arc]
-        if slot < 0 and best:
-            leaving = due
-        elif slot < 0 and (due > TRUSTED or scale == NEVER):
-            leaving = scale + logs[arc] if scale > NEVER else NEVER
-        else:
-            ages, band_zero = (state.in_reach[arc, 0], state.in_reach[arc, 1]), -1
-            if slot >= 0:
-                ages = (0, tables.tiles[table] + 1)
-                band_zero = (index * slots + slot) * band_width + WIDTH
-            leaving = _exit_from_logs(
-                graph, tables, state, arc, frame, ages, scores.band, band_zero, best
-            )
-        ending = observed(ends[scores.column[table]])
-        after[graph.exit[arc]] = leaving + state.running[arc] + ending
+    for first in range(0, len(graph.entry), max(graph.owners, 1)):
+        dues = state.scratch[3] if first else state.near[frame % STRIP]
+        logs = state.scratch[4] if first else state.scratch[2]
+        for owner in range(graph.owners):
+            arc = np.uint64(first + owner)
+            table = graph.table[arc]
+            slot, due, scale = scores.slot[table], dues[owner], state.scale[owner]
+            if slot < 0 and best:
+                leaving = due
+            elif slot < 0 and (due > TRUSTED or scale == NEVER):
+                leaving = scale + logs[owner] if scale > NEVER else NEVER
+            else:
+                ages, band_zero = (state.in_reach[owner, 0], state.in_reach[owner, 1]), -1
+                if slot >= 0:
+                    ages = (0, tables.tiles[table] + 1)
+                    band_zero = (index * slots + slot) * band_width + WIDTH
+                leaving = _exit_from_logs(
+                    graph, tables, state, first + owner, frame, ages, scores.band, band_zero, best
+                )
+            ending = observed(ends[scores.column[table]])
+            after[graph.exit[arc]] = leaving + state.running[owner] + ending
 
 
 @bare_kernel
@@ -432,14 +484,12 @@ def advance(
         tile, position = frame // WIDTH, frame % WIDTH
         before, after = rows[index], rows[index + 1]
         if position == 0:
-            for owner in range(graph.owners):
-                _finish_tile(graph, tables, state, owner, tile, best)
-                for arc in range(owner, len(graph.entry), graph.owners):
-                    state.running[arc] = 0.0
-                    if scores.slot[graph.table[arc]] < 0:
-                        _begin_tile(graph, tables, state, arc, tile, best)
+            for arc in range(graph.owners):
+                _finish_tile(graph, tables, state, arc, tile, best)
+                if scores.slot[graph.table[arc]] < 0 or _has_twins(graph):
+                    _begin_tile(graph, tables, state, arc, tile, best)
         if position % STRIP == 0:
-            for arc in range(len(graph.entry)):
+            for arc in range(graph.owners):
                 _begin_strip(graph, tables, state, arc, position, best)
         _enter_arcs(graph, state, scores, index, before, best)
         _add_to_strip(graph, state, position % STRIP, best)

@@ -266,7 +266,7 @@ class ForwardFilter:
         if not np.isfinite(state.nodes[arrays.exit[~wrong]]).any():
             return False
         state.levels[np.repeat(~allowed, np.diff(arrays.first_level))] = -np.inf
-        state.recent[~allowed] = state.scale[wrong] = -np.inf
+        state.recent[~allowed] = state.scale[~allowed] = -np.inf
         state.nodes[arrays.exit[wrong]] = state.nodes[arrays.start] = -np.inf
         follow_links(arrays, state.nodes, state.scratch, False)
         self._rows[self._held], self._begins = state.nodes, self._begins[:1]
@@ -315,7 +315,7 @@ class ForwardFilter:
         for name in _REMEMBERED:
             restore_array(getattr(self.state, name), checkpoint["memory"][name])
         # Kernels trust these indices.
-        ages = self.augmented.tables.tiles[self.augmented.arrays.table, None] + 1
+        ages = self.augmented.tables.tiles[self.augmented.network.graph.arc_action, None] + 1
         np.clip(self.state.in_reach, 0, ages, out=self.state.in_reach)
         restore_array(self.shares, checkpoint["shares"])
         restore_array(self._totals, checkpoint["totals"][:2])

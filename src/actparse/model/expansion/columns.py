@@ -53,10 +53,9 @@ class ScoreColumns:
         table = np.empty((count, phases.shape[1] * phases.shape[2] + 2))
         table[:, :_PAUSE_COLUMN] = phases.reshape(count, table.shape[1] - 2)
         table[:, _UNKNOWN_COLUMN] = -np.inf if scores.unknown is None else scores.unknown[rows]
-        table[:, _PAUSE_COLUMN] = -np.inf if scores.pause is None else scores.pause[rows]
+        table[:, _PAUSE_COLUMN] = pause = -np.inf if scores.pause is None else scores.pause[rows]
         # Standing still between steps is background, not a pause in a neighbouring step.
-        background = table[:, self._background]
-        np.maximum(background, table[:, _PAUSE_COLUMN], out=background)
+        table[:, self._background] = np.maximum(table[:, self._background], pause)
         block = StepScores(
             table.take(self._frames, axis=1),
             None if scores.starts is None else _pick(scores.starts[rows], self._starts),
