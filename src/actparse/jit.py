@@ -7,9 +7,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import extending
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Callers leave out an intrinsic's first argument, which Numba's own annotations miss.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 _COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Reference counts on arrays would cost more than the arithmetic of the engine's inner loops.
@@ -44,8 +47,8 @@ class Prebound:
     Numba takes longer to find the types of nested tuples than a live frame's kernels take to run.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function: Any = function
+    def __init__(self, function: Any) -> None:
+        self._function = function
         self._compiled: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:

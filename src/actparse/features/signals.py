@@ -7,7 +7,7 @@ by the outermost one in each direction. Very wide frames are projected on their 
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from actparse.storage import Count, require, require_shape, require_within
 CHANNEL, OUTERMOST, LENGTH, CENTRED, DISTANCE = range(5)
 
 MOST_SIGNALS = 1024
+# Numba would compile `_mean` anew for each literal.
+_AXES: Any = tuple(np.arange(3))
 # Deviations at which a signal is cut off, so that one glitch cannot swamp the running sums.
 _FARTHEST = 100.0
 
@@ -108,8 +110,7 @@ def _derive(signals: SignalTransform, frame: Floats, held: Floats, out: Floats) 
         _hold(held, channel, frame[channel], signals.patience)
     centre = (0.0, 0.0, 0.0)
     if signals.points >= 3:
-        # Each literal would compile `_mean` anew.
-        points, x, y, z = vectors[: signals.points], np.int64(0), np.int64(1), np.int64(2)
+        points, (x, y, z) = vectors[: signals.points], _AXES
         centre = (_mean(held, points, x), _mean(held, points, y), _mean(held, points, z))
     for index in range(len(recipes)):
         kind, first, second = recipes[index, 0], recipes[index, 1], recipes[index, 2]

@@ -30,14 +30,15 @@ class Shortening:
     @classmethod
     def of(cls, task: Task, values: Floats) -> Shortening:
         """The gaps that last many cycles."""
-        cycle, stride, gaps = task.timing.cycle, task.stride, np.empty((0, 2), np.int64)
+        gaps: Ints = np.empty((0, 2), np.int64)
+        cycle, stride = task.timing.cycle, task.stride
         least = max(_LEAST_CYCLES * cycle, _LEAST_FRAMES)
         # Models of version 1 do not take a gap for idle time.
         if len(values) >= least and task.settings.unseen_cycle_nats:
             gaps = true_runs(~has_value(values))
         margin = math.ceil(_KEPT_CYCLES * cycle / stride) + 2
         middles = gaps[np.diff(gaps)[:, 0] >= least] // stride + [margin, -margin]
-        return cls(len(values), stride, middles * stride)
+        return cls(len(values), stride, (middles * stride).astype(np.int64))
 
     def values(self, whole: Floats) -> Floats:
         """The frames that are left."""

@@ -79,7 +79,7 @@ def classify(ensemble: EnsembleArrays, codes: Ints) -> Floats:
     """(rows, classes): both heads' probabilities, a geometric mean of the trees' and networks'."""
     split, shape = ensemble.split, (len(codes), ensemble.networks.second.shape[2])
     out, networks = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    vote(ensemble.phases, codes, out, np.int64(0))  # A literal would compile it a second time.
+    vote(ensemble.phases, codes, out, split * 0)  # A literal 0 would compile it a second time.
     vote(ensemble.starts, codes, out, split)
     predict(ensemble.networks, split, codes, networks)
     least = np.float32(ensemble.smoothing)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 
 from actparse.arrays import Floats, Int64s, Ints
 from actparse.features.windows import MISSING
-from actparse.jit import kernel, subroutine
+from actparse.jit import intrinsic, kernel, subroutine
 from actparse.storage import require, require_shape, require_within
 
 _INPUT_SCALE = np.float32(1 / 48)
@@ -87,7 +87,7 @@ def predict(networks: Perceptrons, split: int, codes: Ints, out: Floats) -> None
                     out[row, kind] += logits[kind] / (total * np.float32(len(columns)))
 
 
-@extending.intrinsic
+@intrinsic
 def _cell(_: Any, stored: Any) -> Any:
     """A single itself, or the half with these 16 bits over `_HALF_SCALE`."""
 

@@ -12,19 +12,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from actparse.jit import inlined
+from actparse.jit import inlined, intrinsic
 
 WIDTH = 32
 # Anything smaller counts as 0, so that no product of two values is a slow denormal.
 LOG_FLUSH = -345.0
 
 Lanes = Any
-# Callers leave out an intrinsic's first argument, which Numba's own annotations miss.
-intrinsic: Callable[[Any], Any] = extending.intrinsic
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)
 _Operation = Callable[[Any, Any, Any], Any]

@@ -84,7 +84,7 @@ class PassState(NamedTuple):
 
     def copy(self) -> PassState:
         """An independent copy."""
-        return self._make(map(_aligned_copy, self))
+        return PassState._make(map(_aligned_copy, self))
 
 
 def _aligned_copy(array: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ probabilities of the arcs, then of "finished", then of "not yet begun".
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from actparse.jit import bare_kernel
 _UNSEEN = math.exp(-50)
 # An arc with less than this share of the likeliest is lost in the rounding of the progress.
 _SLIGHT = 1e-13
+# For a literal, Numba would compile the recurrence a second time.
+_SUM: Any = np.False_
 
 
 @bare_kernel
@@ -51,7 +54,7 @@ def take_frames(
     frames, starts, ends = filed[0][held:stop], filed[1][held:stop], filed[2][held:stop]
     scores = KernelScores(frames, starts, ends, columns, band[held:stop], slot)
     rows = rows[held : stop + 1]
-    advance(graph, tables, state, scores, ahead[0][: len(shares)], rows, np.bool_(False))
+    advance(graph, tables, state, scores, ahead[0][: len(shares)], rows, _SUM)
     normalise(rows, graph.exit, ahead[1], totals, state.scratch, shares)
 
 
@@ -99,9 +102,7 @@ def part_done(
         leader = arc if chances[arc] > chances[leader] else leader
     for index, arc in enumerate(arcs):
         if chances[arc] >= _SLIGHT * chances[leader]:
-            weigh_entries(
-                graph, by_progress, state, arcs[index : index + 1], going, np.bool_(False)
-            )
+            weigh_entries(graph, by_progress, state, arcs[index : index + 1], going, _SUM)
             ending = state.nodes[graph.exit[arc]]
             within = math.exp(going[0] - totals[1]) + math.exp(ending - totals[1])
             done += before[arc] * chances[arc] + share[arc] * within
