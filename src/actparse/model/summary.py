@@ -68,6 +68,9 @@ def _trust(held_out: HeldOut) -> list[str]:
         ]
     if held_out.reliability < _PLAIN_RELIABILITY:
         parts.append(f"With these examples, no confidence is above {held_out.reliability:.0%}.")
-    if blind := [action for action, share in held_out.checks.items() if share < CHECKED_SHARE]:
+    blind = [action for action, share in held_out.checks.items() if share < CHECKED_SHARE]
+    if held_out.recordings and not held_out.recordings.keys() & {"timed", "partly"}:
+        parts.append("With no timed labels, it is untested whether a step left out is noticed.")
+    elif blind:
         parts.append(f"The signal may not show it if these are left out: {', '.join(blind)}.")
     return parts
