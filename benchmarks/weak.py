@@ -105,7 +105,7 @@ def measure(name: str, effort: str, folds: int | None) -> None:
         began = time.process_time()
         model = ap.fit(labelled(train, "three" if effort == "corrected" else effort))
         seconds += time.process_time() - began
-        dropped += model.held_out.timed_only
+        dropped += model.held_out.left_out == "untimed"
         for recording in test:
             parse = model.parse(recording)
             counts.append(compare(recording.labels, parse.spans))

@@ -8,7 +8,7 @@ import actparse as ap
 from actparse import progress
 from actparse.evaluation.metrics import compare
 from actparse.model.held_out import HeldOut
-from actparse.training.settings import Settings
+from actparse.training.settings import Settings, WeakSettings
 from actparse.training.weak.alignment import Aligner
 from actparse.training.weak.mixing import MixedTrainer
 from benchmarks.weak import unlabelled, with_marks, with_steps
@@ -104,18 +104,28 @@ def test_alignments_obey_even_false_and_crowded_facts(seed):
     assert [step.label for step in listed.labels if step.label != "background"] == steps
 
 
-@pytest.mark.parametrize(("mixed_accuracy", "examples"), [(80, 3), (95, 6)])
-def test_the_timed_recordings_alone_win_unless_the_mix_is_better(mixed_accuracy, examples):
+@pytest.mark.parametrize(
+    ("rest", "alone", "mixed", "examples", "left_out"),
+    [
+        ([with_steps] * 3, 85, 80, 3, "untimed"),
+        ([with_steps] * 3, 85, 95, 6, "nothing"),
+        ([unlabelled] * 3, 95, 100, 3, "untimed"),
+        ([unlabelled] * 3, 60, 100, 6, "nothing"),
+        ([unlabelled, unlabelled, with_steps], 95, 100, 4, "unlabelled"),
+    ],
+)
+def test_weaker_recordings_count_only_if_they_help(rest, alone, mixed, examples, left_out):
     def train(recordings, groups, real):
-        assert [each.name for each in real.values()] == ["take0", "take1", "take2"]
-        accuracy = 85 if len(recordings) == 3 else mixed_accuracy
+        assert [recordings[place].name for place in real] == ["take0", "take1", "take2"]
+        accuracy = alone if len(recordings) == 3 else mixed
         return SimpleNamespace(held_out=HeldOut(accuracy), examples=len(recordings))
 
+    weak = [change(take) for change, take in zip(rest, TAKES[3:], strict=True)]
     reports, actions = [], ("drop", "lift", "reach", "background")
+    settings = Settings(weak=WeakSettings(rounds=3))
     with progress.listening(lambda *report: reports.append(report)):
-        trainer = MixedTrainer(train, actions, None, Settings())
-        model = trainer.fit([*TAKES[:3], *map(unlabelled, TAKES[3:])], None)
-    assert (model.examples, model.held_out.timed_only) == (examples, examples == 3)
+        model = MixedTrainer(train, actions, None, settings).fit([*weak, *TAKES[:3]], None)
+    assert (model.examples, model.held_out.left_out) == (examples, left_out)
     assert {stage for stage, _, _ in reports} == {"Learning"}
     assert reports == sorted(reports) and reports[-1][1] == reports[-1][2]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -40,5 +40,5 @@ class HeldOut:
     recordings: dict[Supervision, Count] = field(default_factory=dict)
     """How many recordings `fit` was given with each kind of label."""
 
-    timed_only: bool = False
-    """Whether those without timed labels were left out, because they did not clearly help."""
+    left_out: Literal["nothing", "unlabelled", "untimed"] = "nothing"
+    """Which of them were not learned from, because they did not clearly help."""

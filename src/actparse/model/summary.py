@@ -9,7 +9,11 @@ from actparse.model.task.task import Task
 
 _ENOUGH_EXAMPLES = 3
 _PLAIN_RELIABILITY = 0.9
-_TIMED_ONLY = " Only the timed labels are used, because the rest did not clearly help."
+_LEFT_OUT = {
+    "nothing": "",
+    "unlabelled": " The unlabelled ones are not used, because they did not clearly help.",
+    "untimed": " Only the timed labels are used, because the rest did not clearly help.",
+}
 _FIT_AGAIN = (
     "This model was fitted by actparse 0.1. Fitting it again adds the checks for unfamiliar "
     "signals and for mistakes, `model.checks`, and an accuracy with everything held out."
@@ -36,7 +40,7 @@ def _sources(held_out: HeldOut) -> str:
     if not held_out.recordings:
         return ""
     line = f"\nRecordings: {describe_supervision(held_out.recordings)}."
-    return line + _TIMED_ONLY * held_out.timed_only
+    return line + _LEFT_OUT[held_out.left_out]
 
 
 def _lengths(task: Task, rate: float | None) -> str:

@@ -390,6 +390,10 @@ class WeakSettings:
     # Held-out figures flatter the mix, whose other folds were aligned with the help of every timed
     # recording. So it must win by so many points.
     least_gain: float = 2.0
+    # Unlabelled recordings more often cost points than earn them. They count only if, with each
+    # of so many parts of the real labels hidden, the guesses for that part win by so many points.
+    hidden_parts: int = 3
+    least_unlabelled_gain: float = 10.0
     # With no real label to test on, confidences are at most this.
     untimed_reliability: float = 0.7
 

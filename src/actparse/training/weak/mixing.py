@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from actparse import progress
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
-from actparse.data.supervision import count_supervision, named_labels
+from actparse.data.supervision import count_supervision, named_labels, supervision_of
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
 from actparse.training.settings import Settings
@@ -53,24 +55,63 @@ class MixedTrainer:
     def _best(
         self, recordings: Sequence[Recording], groups: Sequence[Hashable] | None, real: RealLabels
     ) -> DefaultModel:
-        from actparse.training.weak.alignment import (
-            Aligner,  # Slow to import, and often not needed.
+        enough = len(real) >= self.settings.validation.least_recordings or (
+            groups and len(real) > 1
         )
-
-        has_rival = len(real) > 1 and _steps(real.values()) == _steps(recordings)
+        has_rival = bool(enough) and _steps(real.values()) == _steps(recordings)
         with progress.as_one(_STAGE, 1 + _FIT_STAGES * (1 + has_rival)):
-            aligned = Aligner(recordings, self.actions, self.grammar, self.settings).run()
-            model = self.train(aligned, groups, real)
-            if not has_rival or model.held_out.offline is None:
-                return model
-            alone = self._alone(real, groups)
-        gain = model.held_out.offline - (alone.held_out.offline or 0)
+            alone = self._alone(real, groups) if has_rival else None
+            if alone is None or (to_beat := alone.held_out.offline) is None:
+                return self.train(self._aligned(recordings), groups, real)
+            kept = [n for n, each in enumerate(recordings) if supervision_of(each) != "unlabelled"]
+            if len(kept) == len(recordings) or self._guesses_beat(to_beat, recordings, real):
+                kept = list(range(len(recordings)))
+            elif all(recordings[n].labels is not None for n in kept):
+                return alone
+            model = self.train(
+                self._aligned([recordings[n] for n in kept]),
+                groups and [groups[n] for n in kept],
+                {kept.index(n): each for n, each in real.items()},
+            )
+        if len(kept) < len(recordings):
+            model.held_out = replace(model.held_out, left_out="unlabelled")
+        gain = (model.held_out.offline or 0) - to_beat
         return model if gain >= self.settings.weak.least_gain else alone
+
+    def _aligned(self, recordings: Sequence[Recording]) -> list[Recording]:
+        # Slow to import, and often not needed.
+        from actparse.training.weak.alignment import Aligner
+
+        return Aligner(recordings, self.actions, self.grammar, self.settings).run()
+
+    def _guesses_beat(
+        self, accuracy: float, recordings: Sequence[Recording], real: RealLabels
+    ) -> bool:
+        """Whether each part of the real labels, once hidden, is found clearly better than that.
+
+        A model of its own guesses looks good on the timed recordings that led to them, so its
+        held-out accuracy cannot tell whether unlabelled recordings help.
+        """
+        weak = self.settings.weak
+        for turn in range(min(weak.hidden_parts, len(real))):
+            hidden, given = list(real)[turn :: weak.hidden_parts], list(recordings)
+            for place in hidden:
+                given[place] = replace(given[place], labels=None, known=None)
+            with progress.listening(None):
+                aligned = self._aligned(given)
+            truth, found = (
+                np.concatenate([side[place].frame_labels() for place in hidden])
+                for side in (real, aligned)
+            )
+            needed = (accuracy + weak.least_unlabelled_gain) / 100 * (truth != UNKNOWN).sum()
+            if (truth == found).sum() <= needed:
+                return False
+        return True
 
     def _alone(self, real: RealLabels, groups: Sequence[Hashable] | None) -> DefaultModel:
         own = list(real.values())
         model = self.train(own, groups and [groups[n] for n in real], dict(enumerate(own)))
-        model.held_out = replace(model.held_out, timed_only=True)
+        model.held_out = replace(model.held_out, left_out="untimed")
         return model
 
     def _lacks_actions(self, recordings: Sequence[Recording]) -> bool:
