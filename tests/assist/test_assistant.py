@@ -58,9 +58,8 @@ def test_a_misspelt_action_is_named(lamp_model):
 def test_it_clears_nothing_blind_and_follows_a_hard_fact_at_once(lamp_model):
     cell = assist.Cell({"plate": "metal", "screws": "small", "sticker": "labels"}, 2, 1.5, 1.5)
     assistant = assist.Assistant(cell, lamp_model)
-    for _ in range(8):
-        for _ in range(30):
-            assistant.update(None, bench=["metal", "small"])
-        assert assistant.decide() is None
+    for frame in range(600):
+        assistant.update(None, bench=["metal", "small"])
+        assert frame < 330 or frame % 30 or assistant.decide() is None
     assert assistant.observe("screws").action == "screws"
     assert assistant.decide() == assist.Move("clear", "metal")

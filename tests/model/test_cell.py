@@ -125,7 +125,7 @@ def test_a_late_event_is_obeyed_against_the_grammar(lamp_model, recording):
 def test_an_early_event_waits_and_a_wrong_one_changes_nothing(lamp_model, recording):
     tracker = lamp_model.track()
     before = run(tracker, recording.values[:30], np.arange(30) / 30)[-1]
-    for action, time, cause in [("scres", None, "Did you mean"), ("stem", 50, "after the latest")]:
+    for action, time, cause in [("scres", None, "Did you mean"), ("stem", 500, "after the latest")]:
         with pytest.raises(ap.UsageError, match=cause):
             tracker.observe(action, time)
     np.testing.assert_array_equal(tracker.observe("lens", 1.1).probabilities, before.probabilities)

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Enough to overrule any detector within a moment, yet finite, so that some parse always remains.
 _RULED_OUT_PER_SECOND = -60.0
+# Forecasts bridge a gap of this many usual steps. Hands are often hidden while they work.
+_BRIDGED_STEPS = 2
 
 
 class Assistant:
@@ -66,6 +68,7 @@ class Assistant:
         self._asked: str | None = None
         self._given: str | None = None
         self._given_at = self._now = 0.0
+        self._longest_gap = max(model.monitor.usual_gap, _BRIDGED_STEPS * model.task.timing.usual)
         self._is_blind, self._observed_at = False, -math.inf
 
     def update(
@@ -99,6 +102,8 @@ class Assistant:
         self._penalties[:] = np.where(self._possible(), 0, _RULED_OUT_PER_SECOND * self._period)
         state: State = self.tracker.update(values, time=time)
         self._now, self._is_blind = state.time, state.signal != "ok"
+        if state.signal == "missing" and state.gaps and state.gaps[-1].end > state.frame:
+            self._is_blind = state.gaps[-1].end - state.gaps[-1].start > self._longest_gap
         if asked is not None:
             self._given, self._given_at = asked, state.time
         return state
@@ -128,8 +133,8 @@ class Assistant:
     def decide(self) -> Move | None:
         """Choose the idle robot's next move, from the frames so far.
 
-        While the signal is missing or unfamiliar, any bin may be in use. None is then cleared
-        unless the worker asks for another, or a hard fact has just told what is going on.
+        While the signal is unfamiliar, or has been missing for two usual steps, any bin may be in
+        use. None is then cleared unless the worker asks for another, or a hard fact has just come.
 
         Returns
         -------

@@ -25,8 +25,6 @@ _JUMP_SECONDS, _JUMP_INTERVALS = 0.5, 5
 _DOUBTFUL_PERIODS = 100
 # A clock has stopped when one stamp is repeated for the frames of this many seconds.
 _STOPPED_SECONDS = 2.0
-# A hard event may be stamped this far ahead of the frames, which often take longer to arrive.
-_EARLY_FACT_SECONDS = 10.0
 # On a source at the model's rate, a frame less than this many periods off is only jitter.
 _JITTER = 0.75
 # The source's period is the median of this many intervals, so that a dropped frame leaves it alone.
@@ -109,7 +107,8 @@ class LiveClock:
             return latest
         if self.clock.rate is None:
             return math.floor(time)
-        if (early := time - self.clock.seconds(self.frames)) > _EARLY_FACT_SECONDS:
+        # Frames often take longer to arrive than hard events, and may be in an outage.
+        if (early := time - self.clock.seconds(self.frames)) > self._longest_gap:
             raise UsageError(
                 f"The event is stamped {early:,.0f} s after the latest frame. "
                 "Give its time on the clock of the frames, in their unit."

@@ -94,6 +94,7 @@ class ForecastingTracker(ModelTracker):
         checks: Mapping[str, float] | None = None,
     ) -> None:
         self._signal_monitor = monitor or SignalMonitor()
+        self._usual_gap = self._signal_monitor.usual_gap
         self._use(schema, task, detector)
         super().__init__(schema, self._new_estimator, task.tracking, finder, checks)
 
@@ -119,7 +120,7 @@ class ForecastingTracker(ModelTracker):
         Raises
         ------
         UsageError
-            If there is no such action, or the time lies too far back, or over 10 s ahead.
+            If there is no such action, or the time lies too far back, or over 120 s ahead.
         NoParseError
             If other facts, or SIN's strict grammar, rule it out. The tracker is then unchanged.
         """

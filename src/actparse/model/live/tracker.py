@@ -70,6 +70,7 @@ class ModelTracker:
     _gaps: tuple[TimedSegment, ...]
     _cycles: LiveCycles | None
     _sensors: SensorMerger | None
+    _usual_gap = 0.0  # gaps of up to so many frames are part of the work, as when hands are hidden
 
     def __init__(
         self,
@@ -169,7 +170,7 @@ class ModelTracker:
         news = _News()
         if self._cycles and self._history.segments:
             self._weigh_steps(self._cycles)
-            news.cycles = self._cycles.check(self._history.segments, self._gaps, ended=True)
+            news.cycles = self._cycles.check(self._history.segments, self._outages, ended=True)
         return self._state(None, news)
 
     def _merge(self, frame: Floats, given: Ints | None, time: float) -> Floats | None:
@@ -185,7 +186,9 @@ class ModelTracker:
         if placement.afresh:
             news.events += self._history.close()
             if self._cycles and self._history.segments:
-                news.cycles += self._cycles.check(self._history.segments, self._gaps, closing=True)
+                news.cycles += self._cycles.check(
+                    self._history.segments, self._outages, closing=True
+                )
             self._begin(self._history.sent, self._cycles.memory.finished if self._cycles else 0)
         self._history.clock = self._time.clock
         frames = [frame] * placement.used
@@ -216,7 +219,11 @@ class ModelTracker:
         if seen >= cycles.memory.due:
             at_rest = max(self._estimate.rules.values(), default=1.0) < _AT_REST
             unsettled = self._awaits_deviation()
-            news.cycles += cycles.check(steps, self._gaps, at_rest=at_rest, unsettled=unsettled)
+            news.cycles += cycles.check(steps, self._outages, at_rest=at_rest, unsettled=unsettled)
+
+    @property
+    def _outages(self) -> list[TimedSegment]:
+        return [gap for gap in self._gaps if gap.end - gap.start > self._usual_gap]
 
     def _extend_gaps(self, seen: int) -> None:
         gaps, start = self._gaps, seen - 1

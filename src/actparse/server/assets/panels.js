@@ -2,6 +2,7 @@
 
 const COMING_ROWS = 7;
 const HISTORY_STEPS = 14;
+const ROOMY_ACTIONS = 20;
 const UNLIKELY = 0.1;
 
 /** Replace a node's content only if it differs, so that text can be selected while frames come. */
@@ -135,6 +136,9 @@ function showOutline({ state, forecast, deviations }) {
     element("div.controls", ...actions.map(chip)),
   ];
   fill("outline", ...DATA.outline.flatMap(row));
+  const [holder, running] = [byId("outline"), byId("outline").querySelector(".chip.current")];
+  if (running && holder.dataset.shown !== current) holder.scrollTop = running.offsetTop - holder.clientHeight / 2;
+  holder.dataset.shown = current;
 }
 
 function showStream(stream, status) {
@@ -149,5 +153,6 @@ function showStream(stream, status) {
   showOutline(stream);
 }
 
+byId("columns").classList.toggle("long-task", DATA.swatches.length > ROOMY_ACTIONS);
 byId("coming-card").hidden = !DATA.forecasts;
 fill("outline-note", `Filled: done. Dotted: not seen.${DATA.forecasts ? " Grey: unlikely to come." : ""}`);
