@@ -83,7 +83,8 @@ def test_facts_of_unfinished_recordings_are_learned_from_as_facts(data, model_fi
     ]
     tab.workspace.learn(drafts=False), wait_until_idle(tab.workspace)
     assert [one.name for one in fits[1]] == ["take1"]
-    assert list((other := Tab(tab.workspace, "take1")).state["fixed"]) == [("lift", 40, 41)]
+    other = Tab(tab.workspace, "take1")
+    assert list(other.state["fixed"]) == [("lift", 40, 41)]
     other.do("accept"), learn(tab)
     assert fits[2][0].known == ap.Known([("reach", 25, 40)])
 
