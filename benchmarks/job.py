@@ -53,7 +53,7 @@ def main():
             for name, source in sources.items():
                 if source is not None:
                     (folder := Path(temporary) / name).mkdir(exist_ok=True)
-                    print(f"{row:12}{name:7}{figures(row, source, folder)}", flush=True)
+                    print(f"{row:16}{name:7}{figures(row, source, folder)}", flush=True)
 
 
 if __name__ == "__main__":

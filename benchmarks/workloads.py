@@ -9,6 +9,7 @@ import os
 import resource
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,6 @@ def simulated(grammar, frames, rate, *, live=False, examples=6):
     began = time.process_time()
     model = ap.fit(train, grammar=grammar)
     figures = {"fit": time.process_time() - began, "parse": timed(lambda: whole_job(model, test))}
-    figures["right"] = np.equal(model.parse(test).frame_labels(), test.frame_labels()).mean()
     return figures | ({"live": timed(lambda: follow(model, test.values))} if live else {})
 
 
@@ -130,7 +130,7 @@ def gap(folder):
         header, path = ",".join(["time", *recording.channels]), folder / "gap.csv"
         table = np.column_stack([times, recording.values])
         np.savetxt(path, table, "%.6f", ",", header=header, comments="")
-        figures[name] = timed(lambda path=path: whole_job(model, path), 3)
+        figures[name] = timed(partial(whole_job, model, path), 3)
     return figures
 
 
@@ -139,15 +139,28 @@ def any_order(folder):
     return simulated(grammar, 90, 30.0, live=True)
 
 
-def recipes(folder):
-    """The worst figures of CaptainCook4D's 24 precedence graphs."""
+def recipe_grammars():
     from benchmarks import precedence
 
-    figures = [
-        simulated(recipe.grammar(), 900 / len(recipe.steps), 1.0) for recipe in precedence.recipes()
-    ]
-    worst = {"fit": max, "parse": max, "right": min}
-    return {name: pick(each[name] for each in figures) for name, pick in worst.items()}
+    grammars = [recipe.grammar() for recipe in precedence.recipes()]
+    return sorted(grammars, key=lambda grammar: len(grammar.graph.arc_action))
+
+
+def recipes(folder):
+    """Each of CaptainCook4D's 24 precedence graphs cleans 15 minutes of labels at 1 Hz."""
+    times = []
+    for grammar in recipe_grammars():
+        frames = 900 / len(grammar.actions)
+        model = ap.from_grammar(grammar, dict.fromkeys(grammar.actions, frames), rate=1.0)
+        labels = performed(grammar, frames, 1.0, 0).frame_labels()
+        times.append(timed(partial(whole_job, model, labels)))
+    return {"parsed": len(times), "median": np.median(times), "slowest": max(times)}
+
+
+def largest_recipe(folder):
+    """The largest of them, fitted to signals."""
+    grammar = recipe_grammars()[-1]
+    return simulated(grammar, 900 / len(grammar.actions), 1.0)
 
 
 def slow_steps(folder):
@@ -156,10 +169,9 @@ def slow_steps(folder):
     return simulated(grammar, 24_000, 100.0, examples=3)
 
 
-ROWS = {
-    row.__name__: row
-    for row in (first_run, fit, hour, peer, live, gap, any_order, recipes, slow_steps)
-}
+_ON_TOY = fit, hour, peer, live, gap
+_SIMULATED = any_order, recipes, largest_recipe, slow_steps
+ROWS = {row.__name__: row for row in (first_run, *_ON_TOY, *_SIMULATED)}
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)

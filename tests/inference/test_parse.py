@@ -130,6 +130,7 @@ def test_blocks_and_checkpoints_change_nothing(monkeypatch, kept):
     assert parts.segments == expected[0]
     assert len(parts.problem.blocks) > 1
     close(parts.frame_probabilities, expected[1])
+    parts.release()
     close(parts.start("b"), expected[2])
     close(parts.happens("d"), expected[3])
     drawn = np.zeros((260, 5))

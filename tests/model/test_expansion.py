@@ -145,6 +145,16 @@ def test_any_order_shares_its_gaps_when_lean():
     assert [step.label for step in parse.segments] == list("cebd")
 
 
+def test_steps_of_minutes_are_parsed_in_cells_with_the_same_result():
+    model = ap.from_grammar(Grammar.from_text("T -> a b"), {"a": 60, "b": 90}, rate=100)
+    parse = model.parse(["a"] * 6007 + ["b"] * 9000)
+    assert parse.posterior.length < 1000
+    assert [step.label for step in parse.spans] == ["a", "b"]
+    model.task = replace(model.task, stride=1)
+    by_frames = model.parse(["a"] * 6007 + ["b"] * 9000)
+    assert parse.spans[1].start == pytest.approx(by_frames.spans[1].start, abs=10)
+
+
 def test_a_grammar_past_the_limit_is_refused_with_the_cure(monkeypatch):
     monkeypatch.setattr(size, "MAX_MODEL_ARCS", 10)
     monkeypatch.setattr(large_grammars, "MOST_ARCS_WITH_PHASES", 5)

@@ -61,7 +61,7 @@ class ParseProblem:
 
     @cached_property
     def streamed(self) -> bool:
-        """Whether the backward pass begins by keeping only checkpoints."""
+        """Whether passes keep checkpoints, and the backward pass at first nothing else."""
         checkpoints = len(self.blocks) * self.network.checkpoint_bytes
         return not self.kept or self._table_bytes > max(STREAMED_BYTES, 2 * checkpoints)
 
@@ -131,7 +131,8 @@ class Pass:
         self._begins = problem.finishes[::-1].copy() if backward else problem.begins
         self._state: PassState | None = None
         self.done = 0
-        self._saved: list[Floats | PassState | None] = []
+        self._checkpoints: dict[int, PassState | None] = {}
+        self._tables: dict[int, Floats] = {}
         self._unfinished = np.full(len(self.arrays.entry), -np.inf)
         # The weight of the node at which this pass ends, at each boundary.
         self.arrivals = np.empty(len(self._begins))
@@ -143,8 +144,10 @@ class Pass:
         # Working on a copy leaves the pass whole if this is interrupted.
         state = self._resumed(self._state)
         rows = self._run(self.done, state)
-        kept = not self.problem.streamed if self.backward else self.problem.kept
-        self._saved.append(rows if kept else self._state)
+        if self.problem.streamed:
+            self._checkpoints[self.done] = self._state
+        if self.problem.kept and not (self.backward and self.problem.streamed):
+            self._tables[self.done] = rows
         if is_last := self.done + 1 == len(self.problem.blocks):
             self._weigh_unfinished(state)
         self._state, self.done = None if is_last else state, self.done + 1
@@ -155,6 +158,11 @@ class Pass:
         while self.extend() is not None:
             self.report("Best parse" if self.best else "Weighing parses", self.done)
 
+    def release(self) -> None:
+        """Free the rows that checkpoints can give again."""
+        if self.problem.streamed:
+            self._tables = {}
+
     def report(self, stage: str, done: int) -> None:
         """Only work of several blocks is worth a progress bar."""
         if len(self.problem.blocks) > 2:
@@ -163,15 +171,13 @@ class Pass:
     def rows(self, block: int) -> Floats:
         """(frames + 1, nodes) for one block, in the order of time."""
         turn = len(self.problem.blocks) - 1 - block if self.backward else block
-        rows = None
         while self.done < turn:
             self.extend()
-        if self.done == turn:
-            rows = self.extend()
+        rows = self.extend() if self.done == turn else self._tables.get(turn)
         if rows is None:
-            saved = self._saved[turn]
-            rows = saved if isinstance(saved, np.ndarray) else self._run(turn, self._resumed(saved))
-            self._saved[turn] = rows if self.problem.kept else saved
+            rows = self._run(turn, self._resumed(self._checkpoints[turn]))
+            if self.problem.kept:
+                self._tables[turn] = rows
         return rows[::-1] if self.backward else rows
 
     @property

@@ -284,6 +284,11 @@ class Parse:
         groups = arcs_at_depth(((*rules, graph.actions[n]) for rules, n in arcs), level)
         return likeliest(groups, self.arc_activity(list(groups.values())), BACKGROUND)
 
+    def release(self) -> None:
+        """Free the tables of a long recording. The next query that needs them makes them again."""
+        self._posterior.forward.release()
+        self._posterior.backward.release()
+
     def _repr_html_(self) -> str:
         return display.html("parse", self)
 

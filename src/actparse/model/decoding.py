@@ -127,8 +127,7 @@ class PathDecoding:
         found = self._deviations_of(self._path)
         if not found:
             return []
-        paths = self.posterior.sample_paths(settings.deviation_draws, 0, rules=False)
-        drawn = map(self._deviations_of, paths)
+        drawn = map(self._deviations_of, self._draws)
         shares = shares_with(
             found, [found, *drawn], self._task.timing.usual, either_swapped=settings.checks_support
         )
@@ -164,7 +163,15 @@ class PathDecoding:
     def _path(self) -> Path:
         columns, rewards = self._expanded.columns, self._rewards()
         source = RewardedSource(columns, self._scores, self._occupancy, rewards)
+        if (problem := self.posterior.problem).streamed and problem.kept:
+            # The best path's table then takes the place of the posterior's.
+            _ = self._draws
+            self.posterior.release()
         return self._expanded.parse(source, self.cells.known).best
+
+    @cached_property
+    def _draws(self) -> list[Path]:
+        return self.posterior.sample_paths(self._task.settings.deviation_draws, 0, rules=False)
 
     @cached_property
     def _occupancy(self) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -21,6 +22,9 @@ from actparse.model.schema import Schema
 from actparse.model.task.task import Task
 from actparse.training.prediction_detectors import trusting_detector
 from actparse.training.task.learning import learn_task, task_from_durations
+
+# Where even the shortest step has this many frames, whole recordings are parsed in cells.
+_LONG_STEP, _CELLS_PER_LONG_STEP, _MOST_STRIDE = 2048, 256, 1024
 
 
 def from_grammar(
@@ -139,6 +143,8 @@ def _covering(given: Any) -> Sequence[Segment]:
 
 def _trusting(task: Task, channels: tuple[str, ...], rate: float | None) -> DefaultModel:
     check_size(task.graph)
+    if (shortest := min(length.median for length in task.lengths.values())) >= _LONG_STEP:
+        task = replace(task, stride=min(int(shortest / _CELLS_PER_LONG_STEP), _MOST_STRIDE))
     given, channels = channels, class_channels(channels, task.actions)
     classes = classes_by_name(channels, task.actions)
     for action, place in zip(task.actions, classes, strict=True):
