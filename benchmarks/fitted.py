@@ -1,6 +1,10 @@
-"""Cross-validation folds with their models, kept until the package's source changes."""
+"""Cross-validation folds with their models, kept until the package's source changes.
+
+To keep them whatever the source, give them a name in `ACTPARSE_FITS`.
+"""
 
 import hashlib
+import os
 from pathlib import Path
 
 import actparse as ap
@@ -22,7 +26,7 @@ def folds(name, *, with_grammar=False):
     """Yields (default model, training recordings, test recordings) for each fold of a data set."""
     data = datasets.load(name)
     grammar = ap.Grammar.from_text(data.grammar) if with_grammar and data.grammar else None
-    folder = datasets.CACHE / "models" / _source_digest()
+    folder = datasets.CACHE / "models" / (os.environ.get("ACTPARSE_FITS") or _source_digest())
     folder.mkdir(parents=True, exist_ok=True)
     for number, (train, test) in enumerate(data.folds()):
         path = (

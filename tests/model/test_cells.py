@@ -24,7 +24,7 @@ def test_pooling_equals_its_slow_twin(seed):
     nearest = np.abs(np.arange(length + 1)[:, None] + 0.25 - edges).argmin(axis=1)
     for cell, (start, end) in enumerate(pairwise(edges)):
         np.testing.assert_allclose(found.frames[cell], scores.frames[start:end].sum(axis=0))
-        odds = np.exp(scores.starts[nearest[:-1] == cell]).mean(axis=0)
+        odds = np.exp(scores.starts[nearest[:-1] == cell if cell else [0]]).mean(axis=0)
         np.testing.assert_allclose(found.starts[cell], np.log(odds), atol=1e-6)
         odds = np.exp(scores.ends[nearest[1:] == cell + 1]).mean(axis=0)
         np.testing.assert_allclose(found.ends[cell], np.log(odds), atol=1e-6)

@@ -134,6 +134,7 @@ def test_no_cycle_is_invented_in_a_long_dropout(lamp_model):
 @pytest.mark.parametrize(
     ("steps", "kind", "labels"),
     [
+        (ORDERLY[1:], "skipped", {"plate"}),
         (ORDERLY[:-1], "skipped", {"sticker"}),
         ([*ORDERLY[:-2], "sticker", "screws"], "swapped", {"sticker", "screws"}),
         ([*ORDERLY[:5], "shade", "socket", *ORDERLY[7:]], "swapped", {"shade", "socket"}),

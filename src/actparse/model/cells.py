@@ -87,9 +87,12 @@ def pooled(scores: StepScores, edges: Ints) -> StepScores:
     if np.array_equal(edges, np.arange(len(scores) + 1)):
         return scores
     middles = _middles(edges)
+    starts = None if scores.starts is None else _mean_odds(scores.starts, np.append(0, middles))
+    if starts is not None and scores.starts is not None:
+        starts[0] = scores.starts[0]  # The recording's own start is not spread.
     return StepScores(
         _reduced(np.add, scores.frames, edges),
-        None if scores.starts is None else _mean_odds(scores.starts, np.append(0, middles)),
+        starts,
         None if scores.ends is None else _mean_odds(scores.ends, np.append(middles - 1, edges[-1])),
         None if scores.pause is None else _reduced(np.add, scores.pause, edges),
         None if scores.unknown is None else _reduced(np.add, scores.unknown, edges),

@@ -19,7 +19,7 @@ from actparse.model.cells import Cells
 from actparse.model.decoding import PathDecoding
 from actparse.model.held_out import HeldOut
 from actparse.model.parse import ModelParse
-from actparse.model.support import SupportTable, support_rows
+from actparse.model.support import NEARLY_ALL, SupportTable, support_rows
 from actparse.model.task.deviations import DeviationSpan
 from actparse.model.task.task import Task
 
@@ -123,7 +123,9 @@ class CheckedDecoding(PathDecoding):
             for place, step in enumerate(steps):
                 if step.label == BACKGROUND and not self._is_known(step):
                     strange = self.review.doubt_of_background(edges[step.start], edges[step.end])
-                    doubts[place] = max(doubts[place], strange)
+                    # Beside recognised steps, it may well be something else that people do.
+                    alone = step.end - step.start >= NEARLY_ALL * self.length
+                    doubts[place] = max(doubts[place], strange if alone else min(strange, 0.5))
         return doubts
 
     @cached_property

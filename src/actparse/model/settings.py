@@ -58,10 +58,10 @@ class ParseSettings:
     the order and the lengths, so that no step is put there."""
 
     unseen_cycle_nats: _Amount = 4.0
-    """While the signal is missing, idle time costs nothing, and earns this much in the time of a
-    cycle. Otherwise a long gap would fill with cycles that nobody saw."""
+    """While the signal is missing, idle time costs nothing, and live it earns this much in the
+    time of a cycle. Otherwise a long gap would fill with cycles that nobody saw."""
 
-    least_spread: Annotated[float, Meta(ge=0, le=20)] = 0.35
+    least_spread: Annotated[float, Meta(ge=0, le=20)] = 0.3
     """The least deviation of a step's log length while the signal is read. A few demonstrations are
     more regular than other people will be, and lengths must not overrule what is seen. Forecasts
     and the limits of `short` and `long` use the lengths as they were learned."""

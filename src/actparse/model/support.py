@@ -14,6 +14,8 @@ from actparse.model.task.deviations import DeviationSpan
 from actparse.model.task.task import Task
 from actparse.storage import Stored, restore
 
+# Doubtful background becomes `?` only if it is this much of all frames.
+NEARLY_ALL = 0.8
 # A start that lies this share of a usual step away still counts.
 _START_REACH = 0.04
 # With this share of its frames unreadable, a step may have been anything.

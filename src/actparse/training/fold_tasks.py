@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from actparse.grammar import Grammar
+from actparse.grammar.alignment import Edit
 from actparse.model.expansion.size import is_lean
+from actparse.model.task.order import DeviationRates
 from actparse.model.task.task import Task
 from actparse.training.mistakes import step_places
 from actparse.training.task.learning import learn_task
@@ -38,12 +41,18 @@ def learn_tasks(
             kept = [number for number, own, _, _ in data.parts if own != fold]
             if any(step_places(data.labels[number]) for number in kept):
                 tasks[fold] = learn(kept)
-        # An induced grammar fits its own labels better than it will fit new ones.
-        edits = [
-            labelled_edits(tasks[fold], data.labels[number]) for number, fold, _, _ in data.parts
-        ]
-        rates = learn_rates(edits, sum(whole.examples.values()), settings.task)
+        # An induced grammar fits its own labels better than it will fit new ones. One new order
+        # takes many edits, but only one jump to begin.
+        edits = [each[:1] for each in held_out_edits(data, tasks)]
+        new = learn_rates(edits, sum(whole.examples.values()), settings.task)
+        rates = DeviationRates(*map(max, rates, new))
     shortest = min(length.median for length in whole.lengths.values())
     stride = max(min(data.unit, int(shortest / settings.sampling.least_cells)), 1)
     tasks = {fold: replace(task, rates=rates, stride=stride) for fold, task in tasks.items()}
     return replace(whole, rates=rates, stride=stride), tasks
+
+
+def held_out_edits(data: TrainingSet, tasks: Mapping[int, Task]) -> list[list[Edit]]:
+    """How each recording's labels depart from the task of the fold in which it begins."""
+    pairs = zip(data.labels, data.folds, strict=True)
+    return [labelled_edits(tasks[int(folds[0])], labels) for labels, folds in pairs]

@@ -130,20 +130,31 @@ def _examples(
     settings, length = data.settings.monitor, data.settings.monitor.stretch_units * data.unit
     sizes = np.array([len(clip.values) for clip in data.clips])
     codes, strange, folds = [], [], []
+    background = data.actions.index(BACKGROUND) * data.settings.sampling.phases
     for turn, place in enumerate(rng.choice(len(sizes), settings.stretches, p=sizes / sizes.sum())):
         clip, begin = data.clips[place], rng.integers(max(sizes[place] - length, 1))
-        values = clip.values[begin : begin + length]
+        frames = np.arange(begin, min(begin + length, sizes[place]))
+        idle = true_runs(clip.classes[0] == background)
+        if len(idle) and rng.random() < settings.idle_share:
+            frames = _drawn_out(*idle[rng.integers(len(idle))], length)
+        values = clip.values[frames]
         if turn % 2:
             with np.errstate(over="ignore", invalid="ignore"):
                 corrupt = CORRUPTIONS[turn // 2 % len(CORRUPTIONS)]
                 values = corrupt(values, data.channels, data.signals.vectors, rng)
-        frames = np.arange(0, len(values), max(length // 16, 1))
-        rows = pipeline.at(np.ascontiguousarray(values), frames)
+        chosen = np.arange(0, len(values), max(length // 16, 1))
+        rows = pipeline.at(np.ascontiguousarray(values), chosen)
         judged = are_judged(rows)
         codes.append(rows[judged])
         strange += [turn % 2] * judged.sum()
-        folds.append(clip.folds[begin + frames[judged]])
+        folds.append(clip.folds[frames[chosen[judged]]])
     return np.concatenate(codes), np.array(strange, np.int32), np.concatenate(folds)
+
+
+def _drawn_out(start: int, end: int, length: int) -> Ints:
+    """`length` frames that run back and forth over the middle of `[start, end)`."""
+    middle = np.arange(start + (end - start) // 4, end - (end - start) // 4)
+    return np.resize(np.append(middle, middle[-2:0:-1]), length)
 
 
 def _sample(values: Sequence[Floats]) -> Floats:

@@ -75,14 +75,13 @@ class AugmentationSettings:
     holds: tuple[int, ...] = (1, 1, 1, 1, 2, 3, 4)
     # Some steps go on for up to so many times as long, or the time since one began would pass for
     # a sign of the next.
-    slow_share: float = 0.1
+    slow_share: float = 0.12
     slowest: float = 4.0
     dropout_share: float = 0.02
     longest_dropout_units: int = 24
     # Steps out of their order teach the classifiers to know a step by itself, not by its
     # neighbours. Some come twice, and some lose the background before them.
-    shuffled_share: float = 0.33
-    shuffled_heads: tuple[float, float] = (1.0, 1.0)
+    shuffled_share: float = 0.75
     repeat_share: float = 0.1
     gap_share: float = 0.75
     # A seam lies on a boundary, or up to this far before it.
@@ -146,6 +145,12 @@ class CalibrationSettings:
     # Held-out rows come from the same few people, so the powers that they ask for are bounded.
     least_power: float = 0.5
     most_power: float = 2.0
+    # With fewer examples of a usual action, a fold has one or two, and so understates how
+    # alike classes are and how much the classifiers know. Faint starts then lose to background.
+    few_examples: int = 4
+    few_overlap: float = 0.62
+    few_least_power: float = 1.0
+    few_insertion: float = 1.0
     # Two powers need no more rows than this.
     most_rows: int = 1500
 
@@ -178,9 +183,10 @@ class AnomalySettings:
     # No step starts while nothing moves.
     start_while_still: float = -12.0
     # Frames count for little, since steps are easily confused with each other. Plain idleness is
-    # not, and without its own say a first step that was left out would be put into it.
+    # not, and without its own say a first step that was left out would be put into it. It earns
+    # so many nats a unit for each by which it beats every step beyond the margin.
     idle_margin: float = 2.5
-    idle_gain: float = 8.0
+    idle_gain: float = 0.2
 
 
 @dataclass(frozen=True)
@@ -196,6 +202,8 @@ class MonitorSettings:
     # Stretches of training signal to learn from, of which half are corrupted.
     stretches: int = 700
     stretch_units: int = 128
+    # Some are background, drawn out: people rest for longer than in any demonstration.
+    idle_share: float = 0.1
     forest: ForestSettings = ForestSettings(trees=25, leaf_rows=5, candidates=32)
     # One frame can look like anything, so votes are averaged over about four usual steps.
     vote_units: int = 2
@@ -265,21 +273,23 @@ class TuningSettings:
     """The search for the weights under which held-out scores give the truth most probability."""
 
     # Where it begins, for one frame in every unit. Windows overlap, so each counts for little.
-    offline: ScoreWeights = field(default=ScoreWeights(frames=0.04, starts=1.0, background=0.25))
-    live: ScoreWeights = field(default=ScoreWeights(frames=0.12, starts=1 / 1.5, background=0.25))
+    offline: ScoreWeights = field(default=ScoreWeights(frames=0.02, starts=0.8, background=0.25))
+    live: ScoreWeights = field(default=ScoreWeights(frames=0.06, starts=1.0, background=0.25))
     # One move of each weight: factors on the first two, and a term on the third. Finer moves only
     # follow chance.
     moves: ScoreWeights = field(default=ScoreWeights(2.0, 1.5, 0.5))
     # What one move of strictness does to jumps, for when a detector's errors pass for them.
     strictness: float = 0.05
     # Trials have too few mistakes to show what fainter frames would miss, so those stop early.
-    offline_limits: MoveLimits = field(default=MoveLimits((-1, 3), (-2, 2), (-2, 2), (0, 1)))
+    offline_limits: MoveLimits = field(default=MoveLimits((-1, 4), (-1, 1), (-2, 2), (0, 1)))
     # Seen from the past alone, a start may not show at all.
-    live_limits: MoveLimits = field(default=MoveLimits((-3, 1), (-4, 2), (-2, 2)))
+    live_limits: MoveLimits = field(default=MoveLimits((-2, 1), (-5, 1), (-2, 2)))
     # The regressions of predictions have calibrated the rest, and tuning it again follows chance.
     prediction_limits: MoveLimits = field(default=MoveLimits((-6, 6)))
     # A user's scores can have any scale.
     user_limits: MoveLimits = field(default=MoveLimits((-10, 10), (-6, 6), (-3, 3), (0, 1)))
+    # It is not tried if more than this share of held-out recordings have an order that is new.
+    most_new_orders: float = 0.35
     most_trials: int = 12
     # Budgets count cells x arcs, never seconds, so that fitting is reproducible.
     work: int = 6_000_000
@@ -291,17 +301,19 @@ class TuningSettings:
     # No frame counts as less likely than this, so that a few sure mistakes do not decide all.
     least_chance: float = 0.05
     # A loss this small is as good as none.
-    slight_loss: float = 0.1
+    slight_loss: float = 0.03
     # Cells this near a true boundary do not count. Weights that place it best would miss mistakes.
     boundary_cells: int = 2
-    # Each move must lower the loss by this share, and strictness by twice it.
-    least_gain: float = 0.025
+    # Each move must lower the loss by this share.
+    least_gain: float = 0.015
+    # Strictness needs only this much of that: errors that pass for jumps are rare, but large.
+    strictness_cost: float = 0.1
     # A trial with mistakes has one in so many steps.
     mistake_every: int = 6
     # Such trials count this much beside intact ones, since people make far fewer.
-    mistake_weight: float = 0.5
+    mistake_weight: float = 0.25
     # One kind is a step that takes so many times as long.
-    slow_factor: float = 3.0
+    slow_factor: float = 5.0
 
 
 @dataclass(frozen=True)
@@ -313,6 +325,8 @@ class ValidationSettings:
     least_recordings: int = 3
     # What confidences lose with one performance to learn from. It falls with their number squared.
     first_doubt: float = 0.5
+    # Up to so many, the whole model is taken to be no more reliable than its folds.
+    few_performances: int = 4
     # Each action is left out this often, and never within so many steps of another.
     omissions: int = 4
     omission_spacing: int = 4

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +16,7 @@ from actparse.arrays import Floats, Ints
 from actparse.caching import cached_property
 from actparse.data.recording import Recording
 from actparse.data.runs import equal_runs, true_runs
-from actparse.data.segments import UNKNOWN
+from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.errors import DataError
 from actparse.features.pipeline import FeaturePipeline
 from actparse.features.signals import SignalTransform
@@ -117,6 +118,13 @@ class TrainingSet:
         """Whether the folds are of whole recordings, and not of stretches of time."""
         return len(self.parts) == len(self.recordings) > 1
 
+    @property
+    def has_few_examples(self) -> bool:
+        """Whether a usual action has too few for a fold to show what the whole knows."""
+        counts = Counter(step.label for labels in self.labels for step in labels)
+        examples = [counts[action] for action in self.actions if action != BACKGROUND]
+        return bool(np.median(examples) < self.settings.calibration.few_examples)
+
     def without(self, fold: int) -> list[Recording]:
         """Each stretch of the recordings that lies outside `fold`."""
         return [
@@ -182,10 +190,7 @@ class TrainingSet:
                 shuffled = rng.random() < settings.shuffled_share
                 for splice in reordered_clips(labels, unit, rng, settings, shuffled=shuffled):
                     if rng.random() < copies / math.ceil(copies):
-                        clip = self._changed(values, folds, splice, rng)
-                        if shuffled:
-                            clip.classes[rng.random(2) > settings.shuffled_heads] = -1
-                        yield clip
+                        yield self._changed(values, folds, splice, rng)
 
     def _changed(
         self, values: Floats, folds: Ints, splice: Splice, rng: np.random.Generator

@@ -17,12 +17,13 @@ from actparse.data.records import DeviationKind
 from actparse.data.segments import Segment
 from actparse.model.expansion.graph import expand
 from actparse.model.task.task import Task
+from actparse.training.fold_tasks import held_out_edits
 from actparse.training.mistakes import Mistake, step_places, with_mistakes
 from actparse.training.splicing import Splice, lingering
 from actparse.training.targets import frame_actions
 from actparse.training.training_set import TrainingSet
 
-_KINDS: tuple[DeviationKind, ...] = ("swapped", "skipped", "long", "skipped", "repeated")
+_KINDS: tuple[DeviationKind, ...] = ("long", "swapped", "skipped", "repeated")
 
 
 class Trial(NamedTuple):
@@ -73,6 +74,11 @@ class Trials:
                 if step_places(labels):
                     trials.append(Trial(fold, self.data.values[number][first:last], labels))
         return trials
+
+    @property
+    def new_orders(self) -> float:
+        """The share of the recordings whose order their fold's task does not allow."""
+        return float(np.mean([bool(edits) for edits in held_out_edits(self.data, self.tasks)]))
 
     def spread(self, work: float) -> list[Trial]:
         """Evenly spread `intact` trials that take about so much work to parse."""

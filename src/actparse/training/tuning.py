@@ -55,10 +55,9 @@ class Moves(NamedTuple):
         """Jumps made rarer, for when a detector's errors keep passing for them."""
         return first._replace(jump=first.jump * settings.strictness**self.strictness)
 
-    @property
-    def distance(self) -> int:
-        """How far it is from where the search began. Strictness counts twice."""
-        return sum(map(abs, self)) + self.strictness
+    def distance(self, settings: TuningSettings) -> float:
+        """How far it is from where the search began."""
+        return sum(map(abs, self[:-1])) + settings.strictness_cost * self.strictness
 
 
 class Tuning(NamedTuple):
@@ -77,6 +76,8 @@ class Tuned(NamedTuple):
 
 def tune_offline(trained: TrainedDetector, trials: Trials) -> Tuned:
     """The best weights for parsing."""
+    if trials.new_orders > trials.data.settings.tuning.most_new_orders:
+        trained = trained._replace(limits=trained.limits._replace(strictness=(0, 0)))
     return _search(trained, trials, _posterior, "Weighing the evidence")
 
 
@@ -125,9 +126,10 @@ def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: s
 
     if scored_share <= settings.least_scored:
         # An order seen once is no surer than the signal, which then gets more of a say.
-        guess = tuning(Moves(frames=2, starts=1))
+        guess = tuning(Moves(frames=3, starts=1))
         return Tuned(guess, dict.fromkeys(trials.tasks, guess))
-    task_of = cache(lambda fold, rates: replace(trials.tasks[fold], rates=rates))
+    # A fold's own task lacks whole variants, whose loss would drown what weights can mend.
+    task_of = cache(lambda rates: replace(task, rates=rates))
     importance = np.array([settings.mistake_weight if trial.mistakes else 1 for trial in chosen])
     tried: dict[Moves, Floats] = {}
 
@@ -140,13 +142,15 @@ def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: s
                 return math.inf
             progress.report(stage, len(tried), settings.most_trials)
             weights, rates = tuning(moves)
-            jobs = [(task_of(fold, rates), *case) for fold, case in zip(folds, cases, strict=True)]
+            jobs = [(task_of(rates), *case) for case in cases]
             tried[moves] = np.array(
                 parallel.apply(partial(_loss, infer, weights, settings.least_chance), jobs)
             )
         kept = importance * (folds != left_out)
         mean = tried[moves] @ kept / max(counts @ kept, 1)
-        return float(mean + settings.slight_loss) * (1 + settings.least_gain * moves.distance)
+        return float(mean + settings.slight_loss) * (
+            1 + settings.least_gain * moves.distance(settings)
+        )
 
     best = _descend(loss)
     progress.report(stage, settings.most_trials, settings.most_trials)

@@ -51,7 +51,11 @@ class Validator:
         performances = max(
             len(self.trials.data.recordings), np.median(list(task.examples.values()))
         )
-        reliability = min((right + 1) / (claimed + 1), 1 - settings.first_doubt / performances**2)
+        # A fold has a fifth of the classifiers, and lacks variants. With many examples the whole
+        # model has neither fault, and makes about half as many sure errors.
+        power = min(np.sqrt(settings.few_performances / performances), 1)
+        reliability = ((right + 1) / (claimed + 1)) ** power
+        reliability = min(reliability, 1 - settings.first_doubt / performances**2)
         return HeldOut(
             float(100 * right / frames) if has_accuracy else None,
             float(100 * live / frames) if has_accuracy else None,

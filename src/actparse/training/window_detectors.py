@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,7 +30,8 @@ DetectorKind = Callable[..., WeightedDetector]
 def train_offline(data: TrainingSet) -> TrainedDetector:
     """The detector for whole recordings."""
     tuning = data.settings.tuning
-    search = tuning.offline, tuning.offline_limits
+    insertion = data.has_few_examples * data.settings.calibration.few_insertion
+    search = tuning.offline._replace(insertion=insertion), tuning.offline_limits
     return _train(data, around(data.unit), WindowDetector, *search, "Learning the detector")
 
 
@@ -84,6 +86,10 @@ def calibrate(
 ) -> tuple[WeightedDetector, dict[int, WeightedDetector]]:
     """Calibrate classifiers that learned `targets`, by what each says of the rows it never saw."""
     settings, folds = data.settings.calibration, data.rows.folds
+    if data.has_few_examples:
+        settings = replace(
+            settings, least_overlap=settings.few_overlap, least_power=settings.few_least_power
+        )
     held_out = np.empty((len(codes), data.heads[1].stop), np.float32)
     for fold, classifier in by_fold.items():
         if (own := folds == fold).any():

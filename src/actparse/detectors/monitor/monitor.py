@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from actparse.arrays import Floats
-from actparse.detectors.monitor.adaptation import ChannelProfile, Correction
+from actparse.detectors.monitor.adaptation import ChannelProfile, Correction, quantiles_of
 from actparse.detectors.monitor.familiarity import FamiliarityModel
 from actparse.detectors.monitor.glitches import GlitchFilter, without_glitches
 from actparse.storage import Chance, Count, Positive
@@ -16,6 +16,8 @@ from actparse.storage import Chance, Count, Positive
 TRIED_SPANS = 12
 # Two levels this close are as good, and the simpler correction wins.
 _SAME_LEVEL = 0.03
+# Up to this liveliness someone is at rest, and from twice that surely not.
+_RESTING = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +61,25 @@ class SignalModel:
                 best, bar = correction, found - _SAME_LEVEL
         return best
 
-    def doubt_of_background(self, frames: float, level: float) -> float:
+    def doubt_of_background(self, frames: float, level: float, liveliness: float) -> float:
         """The chance that what passes for so long a background is something never seen.
 
-        An unknown signal tends to become background, which has no order to break.
+        An unknown signal tends to become background, which has no order to break. But someone
+        who hardly moves is resting, in whatever pose.
         """
         model = self.familiarity
         strange = (level - model.typical) / ((model.limit - model.typical) / 2)
-        return float(np.clip([strange, frames / self.longest_background - 1], 0, 1).prod())
+        moving = liveliness / _RESTING - 1
+        return float(np.clip([strange, frames / self.longest_background - 1, moving], 0, 1).prod())
+
+    def liveliness(self, values: Floats) -> float:
+        """The usual channel's range in `values`, as a share of its range in training."""
+        seen, usual = (
+            each[-3] - each[2] for each in (quantiles_of(values), self.profile.quantiles)
+        )
+        shares = seen[usual > 0] / usual[usual > 0]
+        shares = shares[np.isfinite(shares)]
+        return float(np.median(shares)) if len(shares) else 1.0
 
 
 @dataclass(frozen=True, eq=False)

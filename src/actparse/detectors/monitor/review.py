@@ -34,7 +34,7 @@ class SignalReview:
         self._corrections: list[tuple[int, int, Correction]] = []
         if self._model is not None:
             self._read(self._model, np.ascontiguousarray(values, float))
-        lost = _is_lost(self.values)
+        lost = _is_lost(self.values) & (self.signal != UNFAMILIAR)
         self.signal[_long_runs(lost, monitor.usual_gap)] = MISSING
         if self._model is not None:
             marked = lost & ~_is_lost(values)
@@ -47,11 +47,10 @@ class SignalReview:
         stride = self._model.familiarity.stride
         votes = self._votes[start // stride : end // stride]
         votes = votes[np.isfinite(votes)]
-        return (
-            self._model.doubt_of_background(len(votes) * stride, votes.mean())
-            if len(votes)
-            else 0.0
-        )
+        if len(votes) * stride <= self._model.longest_background:
+            return 0.0
+        liveliness = self._model.liveliness(self.values[start:end])
+        return self._model.doubt_of_background(len(votes) * stride, votes.mean(), liveliness)
 
     def notices(self, doubted: Sequence[tuple[int, int]], clock: Clock, length: int) -> list[str]:
         """What was corrected, and why it or the `doubted` frames are unfamiliar.

@@ -24,6 +24,7 @@ from actparse.storage import Count, Stored, restore, store
 _KEPT_SPANS, _KEPT_VALUES = 3, 100_000
 # This share of a span of votes is enough if nearly all of them are against the signal.
 _QUICK_SHARE, _QUICK_LIMIT = 1 / 8, 0.95
+_VOTES_PER_LOOK = 16
 
 
 @dataclass(eq=False)
@@ -40,6 +41,8 @@ class _Watch:
     voted: Count = 0
     strange: Count = 0
     level: float = 0.0
+    liveliness: float = 0.0
+    looked: int = -1  # when that was measured, in `_VOTES_PER_LOOK`
     unfamiliar: bool = False
 
     @property
@@ -85,7 +88,12 @@ class MonitorStream:
         model, watch = self._monitor.signals, self._state.watch
         if model is None or watch is None or frames <= model.longest_background:
             return 0.0
-        return model.doubt_of_background(frames, watch.level)
+        if watch.level <= model.familiarity.typical:
+            return 0.0
+        if watch.voted // _VOTES_PER_LOOK != watch.looked:
+            watch.looked = watch.voted // _VOTES_PER_LOOK
+            watch.liveliness = model.liveliness(self._latest(watch, frames))
+        return model.doubt_of_background(frames, watch.level, watch.liveliness)
 
     def update(self, frame: Floats) -> tuple[Floats, int]:
         """The values to score in place of one more (channels,) `frame`, and its code."""

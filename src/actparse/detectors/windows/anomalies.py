@@ -18,8 +18,8 @@ from actparse.jit import kernel, subroutine
 from actparse.storage import require, require_shape
 
 # A frame's condition: it is usual, or nothing was measured, nothing moves, or it is like nothing
-# in training.
-USUAL, GAP, STILL, NOVEL = range(4)
+# in training. Where a recording begins is no event in it, so its first frame says nothing.
+USUAL, GAP, STILL, NOVEL, FIRST = range(5)
 
 # The places in a stream's `runs`: how many frames in a row were measured, wholly missing or the
 # same as the one before, and from `_LAST` on that frame.
@@ -36,8 +36,8 @@ class AnomalyThresholds(NamedTuple):
     is novel when its features lie outside them by more than `novelty` on average, and by
     `baseline_factor` times what is usual over `baseline_span` frames. A pause or an unknown step
     earns `reward` nats a unit in its condition. The next two are the scores of a step's start.
-    Where background's ratio beats every step's by more than `idle_margin`, the rest counts
-    `idle_gain` times more.
+    Where background's ratio beats every step's by more than `idle_margin`, each further nat earns
+    `idle_gain` a unit, whatever the weights.
     """
 
     span: int

@@ -42,7 +42,8 @@ class BaseWindowDetector(WeightedDetector):
         split = len(self.calibration.phases)
         phases = split // (len(self.calibration.starts) - 1)
         rules = self.anomalies
-        others = rules.start_while_still, rules.start_in_gap, rules.idle_margin, rules.idle_gain
+        idle_gain = rules.idle_gain / self.pipeline.unit
+        others = rules.start_while_still, rules.start_in_gap, rules.idle_margin, idle_gain
         weights = np.array([*self.weights, *others], np.float32)
         return Weighting(weights, split, phases, self.background * phases)
 
@@ -52,4 +53,6 @@ class BaseWindowDetector(WeightedDetector):
         frames, _, background, *_ = self.weighting.weights
         wins = self.anomalies.reward / self.pipeline.unit
         loses = frames * (float(np.log(self.calibration.floor)) + min(background, 0)) - wins
-        return np.array([[loses, loses], [loses, 0], [wins, loses], [loses, wins]], np.float32)
+        return np.array(
+            [[loses, loses], [loses, 0], [wins, loses], [loses, wins], [loses, 0]], np.float32
+        )

@@ -11,7 +11,7 @@ from actparse import progress
 from actparse.arrays import Floats, Ints
 from actparse.data.step_scores import StepScores
 from actparse.detectors.windows.anomalies import (
-    GAP,
+    FIRST,
     NOVEL,
     STILL,
     USUAL,
@@ -43,7 +43,7 @@ class WindowDetector(BaseWindowDetector):
         places = np.maximum(np.cumsum(~still) - 1, 0)
         novel = novelty > novelty_limit(self.anomalies, float(np.median(novelty)))
         conditions[novel[(places + unit // 2) // unit] & (conditions == USUAL)] = NOVEL
-        conditions[0] = GAP  # Where a recording begins is no event in it.
+        conditions[0] = FIRST
         table = _Interpolation(ratios, places / unit, conditions, self.weighting)
         pause, unknown = self.condition_scores[conditions].T
         frames, starts = (cast(Floats, _LazyScores(table, wants)) for wants in (False, True))

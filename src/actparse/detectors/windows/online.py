@@ -13,7 +13,7 @@ from actparse.arrays import Float64s, Floats, Ints
 from actparse.data.step_scores import StepScores
 from actparse.detectors.classifiers.ensemble import EnsembleArrays, classify
 from actparse.detectors.windows.anomalies import (
-    GAP,
+    FIRST,
     NOVEL,
     STILL,
     USUAL,
@@ -134,7 +134,7 @@ def _advance(
         baseline[0] += (novelty - baseline[0]) / min(seen, anomalies.baseline_span)
         condition = condition_of(anomalies, buffer, runs, values[row])
         if seen == 1:
-            condition = GAP  # Where tracking begins is no event.
+            condition = FIRST
         elif condition == STILL:
             # A pause is kept out of the windows, so that the step looks the same when it resumes.
             buffer.position[0] -= 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.detectors.windows.anomalies import GAP, STILL, USUAL
+from actparse.detectors.windows.anomalies import FIRST, GAP, STILL, USUAL
 from actparse.jit import kernel
 
 
@@ -34,10 +34,12 @@ def weigh(weighting: Weighting, rows: Floats, conditions: Ints) -> None:
         for kind in range(split):
             if not background <= kind < background + phases:
                 rival = max(rival, rows[row, kind])
-        rows[row, background] += weights[7] * max(rows[row, background] - rival - weights[6], 0)
+        idle = weights[7] * max(rows[row, background] - rival - weights[6], 0)
         for kind in range(split):
             shift = bias if background <= kind < background + phases else np.float32(0)
             rows[row, kind] = frames * (rows[row, kind] + shift) if condition == USUAL else 0
+        rows[row, background] += idle if condition == USUAL else 0
         for kind in range(split, rows.shape[1]):
             weighted = weights[4] if condition == STILL else starts * rows[row, kind] + insertion
-            rows[row, kind] = weights[5] if condition == GAP else weighted
+            weighted = weights[5] if condition == GAP else weighted
+            rows[row, kind] = 0 if condition == FIRST else weighted

@@ -32,7 +32,7 @@ _OVERRULED = np.isin(np.arange(ABSENT + 1), (UNFAMILIAR, DROPOUT, ABSENT))
 class ScoreColumns:
     """Turns a detector's scores for `task` into one column for each of `roles`."""
 
-    def __init__(self, roles: Sequence[ArcRole], task: Task) -> None:
+    def __init__(self, roles: Sequence[ArcRole], task: Task, *, live: bool) -> None:
         self.names = tuple(role.name for role in roles)
         columns = np.array([_columns_of(role, task.actions, task.phases) for role in roles])
         self._frames, self._starts, self._ends = columns.T.copy()
@@ -43,7 +43,8 @@ class ScoreColumns:
         self._is_step = kinds != ArcKind.PAUSE
         self._missing = np.zeros(len(roles))
         if settings.unseen_cycle_nats:
-            free = 1 / timing.idle_mean + settings.unseen_cycle_nats / timing.cycle
+            # Offline, a further cycle is unlikely as it is.
+            free = 1 / timing.idle_mean + live * settings.unseen_cycle_nats / timing.cycle
             self._missing[kinds == ArcKind.IDLE] = free
 
     def block(self, scores: StepScores, rows: slice | Ints = slice(None)) -> StepScores:

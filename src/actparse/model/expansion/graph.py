@@ -44,7 +44,7 @@ class ExpandedGraph:
         self.arc_phase = np.array([role.phase for role in self.roles])
         self.arc_phases = np.array([role.phases for role in self.roles])
         self.parser = Parser(graph, self.durations, labels=self.labels, lenient=True)
-        self.columns = ScoreColumns([named[name] for name in self.parser.actions], task)
+        self.columns = ScoreColumns([named[name] for name in self.parser.actions], task, live=live)
 
     def parse(self, source: ColumnSource, known: Known | None = None) -> Parse:
         """The engine's parse of a whole recording, which may start late and stop early."""

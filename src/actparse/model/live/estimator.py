@@ -21,7 +21,7 @@ from actparse.model.expansion.columns import ColumnSource
 from actparse.model.expansion.graph import expand
 from actparse.model.live.task import LiveTask, expanded_live_task
 from actparse.model.schema import Schema
-from actparse.model.support import LiveSupport
+from actparse.model.support import NEARLY_ALL, LiveSupport
 from actparse.model.task.task import Task
 
 _BLOCK_FRAMES, _BLOCK_SHARES = 4096, 4_000_000
@@ -77,7 +77,7 @@ class FilterEstimator:
     def signal(self) -> SignalStatus:
         """Whether the signal can be read now."""
         status = self.monitor.status
-        doubted = not status and self.monitor.doubt_of_background(self.background_frames) > 0.5
+        doubted = not status and self._background_doubt() > 0.5
         return SIGNAL_NAMES[UNFAMILIAR if doubted else status]
 
     def caught_up(self) -> OnlineDecoder:
@@ -103,10 +103,16 @@ class FilterEstimator:
     def _doubted(self, estimate: FrameEstimate) -> FrameEstimate:
         if self.monitor.status == UNFAMILIAR:
             doubt = 1.0
-        elif not (doubt := self.monitor.doubt_of_background(self.background_frames)):
+        elif not (doubt := self._background_doubt()):
             return estimate
         action = UNKNOWN if doubt > 0.5 else estimate.action
         return estimate._replace(action=action, probabilities=estimate.probabilities * (1 - doubt))
+
+    def _background_doubt(self) -> float:
+        doubt = self.monitor.doubt_of_background(self.background_frames)
+        # Once steps have been recognised, it may well be something else that people do.
+        alone = self.background_frames >= NEARLY_ALL * self.decoder.filter.frames
+        return doubt if alone else min(doubt, 0.5)
 
     def _of_strict_task(self, estimate: FrameEstimate, places: Ints) -> FrameEstimate:
         """A strict task can finish, and whatever follows is background.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from actparse.model.task.order import DeviationRates
 
-_LEAST_RATES = DeviationRates(skip=0.02, repeat=0.02, jump=0.003, pause=0.03, swap=0.02)
+_LEAST_RATES = DeviationRates(skip=0.02, repeat=0.01, jump=0.003, pause=0.03, swap=0.02)
 
 
 @dataclass(frozen=True)
