@@ -10,6 +10,7 @@ import numpy as np
 from actparse.arrays import Float32s, Floats
 from actparse.data.segments import BACKGROUND, Segment
 from actparse.data.step_scores import StepScores
+from actparse.jit import bare_kernel
 from actparse.model.task.deviations import DeviationSpan
 from actparse.model.task.task import Task
 from actparse.storage import Stored, restore
@@ -89,13 +90,23 @@ class SupportTable:
         return self.rows[max(start - self.first, 0) : max(end - self.first, 0)]
 
 
+@bare_kernel
+def _fill_best_phases(frames: Floats, actions: int, out: Float32s) -> None:
+    phases = frames.shape[1] // actions
+    for row in range(len(frames)):
+        for action in range(actions):
+            best = frames[row, action * phases]
+            for phase in range(1, phases):
+                best = np.maximum(best, frames[row, action * phases + phase])
+            out[row, action] = best
+
+
 def support_rows(scores: StepScores, out: Float32s | None = None) -> Float32s:
     """The rows of a `SupportTable`."""
     count, actions = scores.frames.shape[:2]
     out = np.empty((count, 2 * actions + 1), np.float32) if out is None else out
-    frames = scores.frames[:].reshape(count, -1)
-    firsts = np.arange(0, frames.shape[1], frames.shape[1] // actions)
-    np.maximum.reduceat(frames, firsts, 1, out=out[:, :actions])
+    frames = np.ascontiguousarray(scores.frames[:], np.float32)
+    _fill_best_phases(frames.reshape(count, -1), actions, out)
     out[:, actions:-1] = 0 if scores.starts is None else scores.starts[:]
     out[:, -1] = 0
     if scores.signal is not None and np.count_nonzero(scores.signal):

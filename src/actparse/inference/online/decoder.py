@@ -28,13 +28,20 @@ _TRACE_EVERY = 16
 
 
 @bare_kernel
-def _add_up(shares: Floats, arcs: Ints, first: Ints, out: Floats) -> None:
-    """Group g has the `arcs` from `first[g]` to `first[g + 1]`."""
+def _add_up(shares: Floats, arcs: Ints, first: Ints, actions: int, out: Floats) -> int:
+    """Group g has the `arcs` from `first[g]` to `first[g + 1]`, and the first groups are `actions`.
+
+    Returns the likeliest of those, or -1 if the task is more likely not under way.
+    """
     for group in range(len(out)):
         total = 0.0
         for arc in arcs[first[group] : first[group + 1]]:
             total += shares[arc]
         out[group] = min(total, 1.0)
+    leader = 0
+    for action in range(actions):
+        leader = action if out[action] > out[leader] else leader
+    return -1 if shares[-2] + shares[-1] > out[leader] else leader
 
 
 class DecodingGraph:
@@ -113,21 +120,22 @@ class OnlineDecoder:
 
     def _estimate(self) -> FrameEstimate:
         task, labels = self.task, self.task.labels
-        shares, sums = self.filter.shares, np.empty(len(task.first_of_group) - 1)
-        _add_up(shares, task.grouped_arcs, task.first_of_group, sums)
-        chances, in_rules = sums[: len(task.action_arcs)], sums[len(task.action_arcs) :]
-        rules = dict(zip(labels.rules, in_rules.tolist(), strict=True))
-        action = int(chances.argmax())
-        if shares[-2] + shares[-1] > chances[action]:
+        sums, count = np.empty(len(task.first_of_group) - 1), len(task.action_arcs)
+        action = _add_up(self.filter.shares, task.grouped_arcs, task.first_of_group, count, sums)
+        chances, rules = (
+            sums[: count - 1],
+            dict(zip(labels.rules, sums[count:].tolist(), strict=True)),
+        )
+        if action < 0:
             self._likeliest_arc = -1
-            return FrameEstimate(None, chances[:-1], 0.0, rules=rules)
+            return FrameEstimate(None, chances, 0.0, rules=rules)
 
         arcs, latest, continues = task.action_arcs[action], None, False
         progress, likeliest_arc = self.filter.progress(arcs, labels.done_before, labels.share)
         if likeliest_arc != self._likeliest_arc or self.filter.frames % _TRACE_EVERY == 0:
             latest, continues = self._as_steps(*self.filter.trace(likeliest_arc))
         self._likeliest_arc = likeliest_arc
-        return FrameEstimate(labels.label(action), chances[:-1], progress, latest, continues, rules)
+        return FrameEstimate(labels.label(action), chances, progress, latest, continues, rules)
 
     def probabilities(self, frames: Floats, starts: Floats | None, ends: Floats | None) -> Floats:
         """Take (n, graph actions) scores, and give only each frame's action probabilities."""

@@ -19,6 +19,7 @@ from actparse.data.step_scores import (
     IntervalScorer,
     StepScores,
 )
+from actparse.jit import bare_kernel
 from actparse.model.expansion.roles import ArcKind, ArcRole
 from actparse.model.task.task import Task
 
@@ -50,13 +51,12 @@ class ScoreColumns:
     def block(self, scores: StepScores, rows: slice | Ints = slice(None)) -> StepScores:
         """The engine's (rows, roles) scores."""
         phases = scores.frames[rows]
-        count = len(phases)
-        table = np.empty((count, phases.shape[1] * phases.shape[2] + 2))
-        table[:, :_PAUSE_COLUMN] = phases.reshape(count, table.shape[1] - 2)
+        count, width = len(phases), phases.shape[1] * phases.shape[2]
+        table = np.empty((count, width + 2))
+        table[:, :_PAUSE_COLUMN] = phases.reshape(count, width)
         table[:, _UNKNOWN_COLUMN] = -np.inf if scores.unknown is None else scores.unknown[rows]
-        table[:, _PAUSE_COLUMN] = pause = -np.inf if scores.pause is None else scores.pause[rows]
-        # Standing still between steps is background, not a pause in a neighbouring step.
-        table[:, self._background] = np.maximum(table[:, self._background], pause)
+        table[:, _PAUSE_COLUMN] = -np.inf if scores.pause is None else scores.pause[rows]
+        _raise_background(table, self._background)
         block = StepScores(
             table.take(self._frames, axis=1),
             None if scores.starts is None else _pick(scores.starts[rows], self._starts),
@@ -133,6 +133,13 @@ def _columns_of(role: ArcRole, actions: Sequence[str], phases: int) -> tuple[int
         action if role.phase == 0 else _ZERO_COLUMN,
         action if role.phase == role.phases - 1 else _ZERO_COLUMN,
     )
+
+
+@bare_kernel
+def _raise_background(table: Floats, background: int) -> None:
+    """Standing still between steps is background, not a pause in a neighbouring step."""
+    for row in range(len(table)):
+        table[row, background] = np.maximum(table[row, background], table[row, _PAUSE_COLUMN])
 
 
 def _pick(scores: Floats, columns: Ints) -> Floats:
