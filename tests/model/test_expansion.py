@@ -10,7 +10,11 @@ from actparse.model.checked import parse_scores
 from actparse.model.expansion import size
 from actparse.model.expansion.graph import expand
 from actparse.model.expansion.roles import ArcKind
+from actparse.model.schema import Schema
+from actparse.model.settings import ParseSettings
 from actparse.training import large_grammars
+from actparse.training.default import train_default
+from actparse.training.settings import Settings
 from actparse.training.task.learning import task_from_durations
 
 GRAMMARS = [
@@ -143,6 +147,21 @@ def test_any_order_shares_its_gaps_when_lean():
     truth = np.repeat([task.actions.index(action) for action in "cebd"], 6)
     parse = parse_scores(task, StepScores(5 * np.eye(len(task.actions))[truth][:, :, None]))
     assert [step.label for step in parse.segments] == list("cebd")
+
+
+def test_a_lean_fit_keeps_the_grammar_that_it_did_not_tune_with():
+    grammar, rng = Grammar.from_text("T -> a & b & c"), np.random.default_rng(0)
+    recordings = []
+    for order in ("abc", "bca", "cab", "acb"):
+        truth = np.repeat(["abc".index(step) for step in order], 12)
+        chances = rng.dirichlet(np.ones(3), len(truth)) / 2 + np.eye(3)[truth] / 2
+        recordings.append(ap.Recording(chances, list("abc"), labels=["abc"[n] for n in truth]))
+    settings = Settings(parsing=ParseSettings(most_full_arcs=0))
+    schema = Schema((*"abc", "background"), tuple("abc"), None)
+    model = train_default(recordings[1:], schema, grammar, settings=settings)
+    assert size.is_lean(model.task)
+    assert len(model.task.graph.arc_action) == 12
+    assert [step.label for step in model.parse(recordings[0]).spans] == list("abc")
 
 
 def test_steps_of_minutes_are_parsed_in_cells_with_the_same_result():
