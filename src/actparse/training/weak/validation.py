@@ -32,6 +32,10 @@ def measure_on_real_labels(
             checks=dict.fromkeys(trials.task.examples, 0.0),
         )
     if list(real.values()) != list(data.recordings):
+        # A listed or marked step is a real example of its action, and a guessed one is not.
+        for place, each in enumerate(data.recordings):
+            if place not in real and each.known:
+                counts.update(each.known.steps or steps_of(each.known.stretches))
         data = replace(data, recordings=list(real.values()), folds=[data.folds[n] for n in real])
         task = replace(trials.task, examples={name: counts[name] for name in trials.task.examples})
         validator = replace(validator, trials=Trials(data, task, trials.tasks))
