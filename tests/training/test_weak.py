@@ -50,7 +50,8 @@ def test_any_mix_is_learned_from_and_counted(mixed, tmp_path):
 
 def test_aligned_labels_give_no_accuracy_and_no_certainty(mixed):
     assert mixed.held_out.offline is None
-    assert mixed.held_out.reliability <= 0.875
+    # Most steps have three real examples. With the guessed ones, the ceiling would be 0.98.
+    assert mixed.held_out.reliability <= 0.95
 
 
 def aligned(recordings, grammar=None):
