@@ -3,9 +3,19 @@
 import numpy as np
 
 from actparse import Recording, io
+from actparse.training import settings
 
 LEVELS = {"background": (0, 0), "reach": (4, 0), "lift": (0, 4), "drop": (4, 4)}
 STEPS = ("background", "reach", "lift", "drop", "background")
+
+# For tests in which a fit need not be at its best.
+QUICK = settings.Settings(
+    sampling=settings.SamplingSettings(folds=3, most_rows=4000),
+    augmentation=settings.AugmentationSettings(copies=1, least_units=0),
+    monitor=settings.MonitorSettings(stretches=300),
+    tuning=settings.TuningSettings(most_trials=3),
+    validation=settings.ValidationSettings(omissions=1),
+)
 
 
 def perform(seed, steps=STEPS, name=None):

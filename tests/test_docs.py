@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.easy_task import QUICK
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOURCES = sorted(path for path in (ROOT / "src").rglob("*.py") if ">>> " in path.read_text("utf-8"))
@@ -22,7 +24,8 @@ def empty_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_examples_of_a_page_run(page):
+def test_the_examples_of_a_page_run(page, monkeypatch):
+    monkeypatch.setattr("actparse.training.default.Settings", lambda: QUICK)
     text, namespace = page.read_text("utf-8"), {"__name__": "example"}
     if "import torch" in text:
         pytest.importorskip("torch")

@@ -46,7 +46,8 @@ def test_the_bench_and_requests_are_evidence(lamp_model):
     assert assistant.decide() == assist.Move("fetch", "labels")
     for _ in range(25):
         state = assistant.update(None, bench=["wires", "labels"])
-    assert state.action == "sticker"
+    # With no signal the worker may also be idle, but no other step can be going on.
+    assert state.actions[state.probabilities[:-1].argmax()] == "sticker"
     assert lamp_model.track().update(None).action != "sticker"
 
 

@@ -87,7 +87,7 @@ def test_unpaired_or_unlabelled_recordings_are_named():
     with pytest.raises(ap.UsageError, match="read_recordings"):
         ap.evaluate("demos/")
     with pytest.raises(ap.DataError, match="take1"):
-        ap.evaluate([easy_task.perform(0), replace(easy_task.perform(1), labels=None)])
+        ap.evaluate([replace(easy_task.perform(1), labels=None)])
 
 
 def test_each_split_is_reported_alone(lessons):

@@ -118,6 +118,8 @@ def test_one_recording_is_enough():
     once = ap.fit(SALADS[0])
     assert accuracy(once) > 0.85
     assert "not measured" in once.summary()
+    tracker = once.track()
+    assert {"cut", "mix"} <= {tracker.update(frame).action for frame in SALADS[1].values}
 
 
 def test_unknown_frames_are_not_learned_as_anything():

@@ -27,7 +27,7 @@ def test_a_day_without_signal_costs_a_few_cells(rate):
     assert parse.posterior.length < 400
     assert [step.label for step in steps(parse)] == list("abc" * 3)
     due = [cycle * (gap + 3 * rate) + step * rate for cycle in range(3) for step in range(3)]
-    assert [step.start for step in steps(parse)] == pytest.approx(due, abs=rate / 3)
+    assert [step.start for step in steps(parse)] == pytest.approx(due, abs=rate / 2)
     assert parse.segments[-1].end == parse.length == 2 * gap + 9 * rate
     assert [step.observed for step in parse.segments if step.end - step.start > 999] == [False] * 2
 

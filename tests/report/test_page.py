@@ -52,7 +52,8 @@ def test_the_timeline_zooms_moves_and_tells_what_is_under_the_pointer(opened, la
         assert "skipped screws\nLamp \u203a Wiring\ncable\n" in page.inner_text("#tooltip")
         page.set_viewport_size({"width": 360, "height": 700})
         page.mouse.move(0, 0)
-        assert not overflows(page)
+        # The canvases follow the window on the next animation frame.
+        page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_many_recordings_get_an_overview_with_names_as_typed(opened):

@@ -8,6 +8,7 @@ import pytest
 import actparse as ap
 from actparse.training.folds import assign_folds, canonical_order
 from actparse.training.tuning import Moves, _descend
+from tests.easy_task import QUICK
 from tests.pinned.cases import demonstrations, performance, saved_model
 
 RECORDINGS = demonstrations(4, every=6)
@@ -66,7 +67,7 @@ def test_the_order_of_recordings_comes_from_their_content():
 
 @pytest.fixture(scope="module")
 def named_model():
-    return ap.fit(RECORDINGS)
+    return ap.fit(RECORDINGS, settings=QUICK)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -84,7 +85,7 @@ def test_renaming_labels_and_files_changes_no_parse(named_model, seed):
         )
         for turn, each in enumerate(RECORDINGS[place] for place in rng.permutation(4))
     ]
-    model = ap.fit(renamed)
+    model = ap.fit(renamed, settings=QUICK)
     for name in ("orderly", "skip", "swap"):
         before, after = (each.parse(performance(name)) for each in (named_model, model))
         assert [(names.get(label, label), *span) for label, *span in before.spans] == after.spans

@@ -136,7 +136,8 @@ def _examples(
         frames = np.arange(begin, min(begin + length, sizes[place]))
         idle = true_runs(clip.classes[0] == background)
         if len(idle) and rng.random() < settings.idle_share:
-            frames = _drawn_out(*idle[rng.integers(len(idle))], length)
+            start, end = idle[rng.integers(len(idle))]
+            frames = _drawn_out(start, end, length)
         values = clip.values[frames]
         if turn % 2:
             with np.errstate(over="ignore", invalid="ignore"):

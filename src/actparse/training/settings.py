@@ -296,7 +296,7 @@ class TuningSettings:
     # In cells.
     shortest_clip: int = 500
     longest_clip: int = 4000
-    # With less than this share of the frames testable, nothing is tuned.
+    # With less than this share of the steps' frames testable, nothing is tuned.
     least_scored: float = 0.3
     # No frame counts as less likely than this, so that a few sure mistakes do not decide all.
     least_chance: float = 0.05

@@ -109,9 +109,9 @@ def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: s
     cases = parallel.apply(partial(scored, trained, task), chosen)
     # An action with one example was never both learned and held out.
     testable = np.array([task.examples.get(action, 2) > 1 for action in task.actions])
-    scored_share = np.concatenate(
-        [np.empty(0), *(testable[truth] & (truth >= 0) for _, truth in cases)]
-    ).mean()
+    steps = np.concatenate([np.empty(0, int), *(truth for _, truth in cases)])
+    steps = steps[(steps >= 0) & (steps != task.actions.index(BACKGROUND))]
+    scored_share = testable[steps].sum() / max(len(steps), 1)
     cases = [
         (scores, np.where(testable[truth] & _is_inner(truth, settings.boundary_cells), truth, -1))
         for scores, truth in cases
