@@ -10,9 +10,6 @@ from msgspec import Meta
 from actparse.data.supervision import Supervision
 from actparse.storage import Count
 
-# A step counts as checked if at least this share of its omissions were reported.
-CHECKED_SHARE = 0.5
-
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Percent = Annotated[float, Meta(ge=0, le=100)]
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from actparse.data.supervision import describe_supervision
-from actparse.model.held_out import CHECKED_SHARE, HeldOut
+from actparse.model.cycles.verdicts import LEAST_CHECK
+from actparse.model.held_out import HeldOut
 from actparse.model.schema import Schema
 from actparse.model.task.task import Task
 
@@ -72,7 +73,7 @@ def _trust(held_out: HeldOut) -> list[str]:
         ]
     if held_out.reliability < _PLAIN_RELIABILITY:
         parts.append(f"With these examples, no confidence is above {held_out.reliability:.0%}.")
-    blind = [action for action, share in held_out.checks.items() if share < CHECKED_SHARE]
+    blind = [action for action, share in held_out.checks.items() if share < LEAST_CHECK]
     if held_out.recordings and not held_out.recordings.keys() & {"timed", "partly"}:
         parts.append("With no timed labels, it is untested whether a step left out is noticed.")
     elif blind:

@@ -61,15 +61,16 @@ def learn_glitches(
     values: Sequence[Floats], vectors: Ints, patience: int, settings: MonitorSettings
 ) -> GlitchFilter:
     """`vectors` has the channels of each vector, padded with -1."""
-    sample = np.sort(_sample(values), axis=0)
-    last = np.maximum(np.isfinite(sample).sum(axis=0) - 1, 0)
+    sample = _sample(values)
+    ordered = np.sort(sample, axis=0)
+    last = np.maximum(np.isfinite(ordered).sum(axis=0) - 1, 0)
     outer = np.floor(last * settings.wild_share).astype(int)
-    low, high = (sample[rows, np.arange(len(last))] for rows in (outer, last - outer))
+    low, high = (ordered[rows, np.arange(len(last))] for rows in (outer, last - outer))
     with np.errstate(over="ignore"):
         # A channel that is nearly always the same, such as a switch, may change to anything.
         margin = np.where(high > low, settings.wild_ranges * (high - low), np.inf)
         limits = np.nan_to_num([low, high]) + np.array([-margin, margin])
-    groups, sample = np.zeros(len(last), np.int64), _sample(values)
+    groups = np.zeros(len(last), np.int64)
     groups[:] = np.setdiff1d(np.arange(len(last)), vectors).max(initial=0)
     for members in vectors:
         groups[members[members >= 0]] = members[0]

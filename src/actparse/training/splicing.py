@@ -54,10 +54,6 @@ class Splice(NamedTuple):
         sources = (np.arange(max(int(len(self.frames) * factor), 1)) / factor).astype(np.intp)
         return self._at(sources)
 
-    def strided(self, stride: int) -> Splice:
-        """Frames 0, `stride`, 2 `stride`..."""
-        return self._at(np.arange(0, len(self.frames), stride))
-
     def part(self, begin: int, end: int) -> Splice:
         """Frames `[begin, end)`."""
         return self._at(np.arange(begin, min(end, len(self.frames))))

@@ -22,11 +22,6 @@ class Correction(NamedTuple):
     gains: Float64s
     offsets: Float64s
 
-    @classmethod
-    def none(cls, channels: int) -> Correction:
-        """The one that changes nothing."""
-        return cls(np.ones(channels), np.zeros(channels))
-
     def apply(self, values: Floats) -> Floats:
         """The corrected values. A frame of zeros is a dropout, and stays one."""
         with np.errstate(over="ignore"):

@@ -34,10 +34,10 @@ class SignalReview:
         self._corrections: list[tuple[int, int, Correction]] = []
         if self._model is not None:
             self._read(self._model, np.ascontiguousarray(values, float))
-        lost = _is_lost(self.values) & (self.signal != UNFAMILIAR)
+        lost = ~has_value(self.values) & (self.signal != UNFAMILIAR)
         self.signal[_long_runs(lost, monitor.usual_gap)] = MISSING
         if self._model is not None:
-            marked = lost & ~_is_lost(values)
+            marked = lost & has_value(values)
             self.signal[_long_runs(marked, self._model.glitches.patience)] = DROPOUT
 
     def doubt_of_background(self, start: int, end: int) -> float:
@@ -128,10 +128,6 @@ class SignalReview:
         return np.repeat(familiarity.unfamiliar(self.values, self._votes), familiarity.stride)[
             : len(self.signal)
         ]
-
-
-def _is_lost(values: Floats) -> Bools:
-    return ~has_value(values)
 
 
 def _long_runs(marks: Bools, longer_than: int) -> Bools:
