@@ -18,3 +18,5 @@ def local_cluster():
         ) as cluster,
     ):
         yield cluster.scheduler_address
+        # Dask fails to close a cluster while it is still restarting a killed worker.
+        cluster.wait_for_workers(2, timeout=60)
