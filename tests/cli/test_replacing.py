@@ -175,3 +175,13 @@ def test_a_redirected_result_is_no_truth(monkeypatch):
     Path("takes/take0.labels.csv").write_text(succeeds(command).out)
     succeeds(f"{command} --report r.html")
     assert not entries[0].truth
+
+
+def test_a_result_beside_its_recording_is_labels_only_once_it_is_edited():
+    Path("takes/take1.labels.csv").unlink()
+    succeeds("parse task.actparse takes/take1.csv -o takes/take1.labels.csv")
+    assert "unchanged result" in succeeds("check takes").out
+    assert ap.read_recordings("takes")[1].labels is None
+    assert ap.read_recordings("takes", labels="takes")[1].labels is not None
+    edit("takes/take1.labels.csv")
+    assert ap.read_recordings("takes")[1].labels is not None

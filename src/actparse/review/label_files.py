@@ -73,7 +73,7 @@ class LabelStore:
         target = self._folder.output(next(native, path.with_name(recording_name(path) + _ENDING)))
         # The hash comes first: a change while the labels are read then shows as one.
         target_hash = hash_of(target)
-        labelling = reader.finder.labelling(path)
+        labelling = reader.finder.labelling(path, results=True)
         source = self._folder.inside(Path(labelling.source) if labelling else path)
         placed = reader.place(self._signal, labelling, path)
         if placed is None:

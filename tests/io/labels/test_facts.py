@@ -91,3 +91,21 @@ def test_files_add_up_and_are_told_by_their_rows_when_asked_for(read, write, tmp
     files = [write("x/a.txt", "cut\nmix\n"), write("x/b.csv", "time,label\n0.4,cut\n2.1,mix\n")]
     assert ap.read_recording(tmp_path / "take.csv", labels=False, known=files).known == both
     assert ap.read_recording(tmp_path / "take.csv", labels=False).known is None
+
+
+@pytest.mark.parametrize("rate", [None, 7.0])
+@pytest.mark.parametrize(
+    "known",
+    [
+        Known(steps=["step", '=a, "b"', "c"], marks=[("step", 3), ("c", 25)]),
+        Known(spans=[("background", 0, 4), ("1. cut", 9, 12)], steps=["1. cut", "2. mix"]),
+        Known(steps=[]),
+    ],
+)
+def test_what_is_known_survives_writing_and_converting(tmp_path, known, rate):
+    recording = ap.Recording([[frame % 7] for frame in range(30)], ["x"], rate, known=known)
+    io.write_recording(tmp_path / "take.csv", recording)
+    assert ap.read_recording(tmp_path / "take.csv").known == known
+    written = io.convert(tmp_path / "take.csv", tmp_path / "copy.npz")
+    assert set(written) == set(tmp_path.glob("copy.*"))
+    assert ap.read_recording(tmp_path / "copy.npz").known == known

@@ -21,7 +21,7 @@ from actparse.io.datasets.folders import (
 )
 from actparse.io.datasets.labellings import read_labellings
 from actparse.io.datasets.recordings import Reader, signal_grid
-from actparse.io.datasets.writing import SIGNAL_SUFFIXES, write_recording
+from actparse.io.datasets.writing import SIGNAL_SUFFIXES, label_texts, write_recording
 from actparse.io.labels.averaging import average_by_name
 from actparse.io.labels.grid import own_grid, require_rate
 from actparse.io.labels.intervals import Interval, refuse
@@ -139,20 +139,20 @@ def _convert_signal(
     signal, labelling = reader.signal(source), reader.finder.labelling(source)
     recording = reader.labelled(signal, labelling, source)
     protected = FileSet([*inputs, *reader.finder.used, *FolderIndex().labels_beside(source)])
-    files = [target, target.with_suffix(".labels.csv")]
-    # A copy beside the original shares its label file.
+    beside = [target.with_suffix(ending) for ending in label_texts(recording)]
+    # A copy beside the original shares its label files.
+    shared = [file for file in beside if file in protected]
     renumbered = signal.first_frame or signal.frame_step > 1
-    if files[1] in protected and renumbered and labelling and labelling.unit == "frames":
+    if shared and renumbered and (labelling is None or labelling.unit == "frames"):
         raise UsageError(
-            f"{files[1]} uses the frame numbers of {source}, which the copy would not have. "
+            f"{shared[0]} uses the frame numbers of {source}, which the copy would not have. "
             "Give the copy another name or folder, and it gets labels of its own."
         )
-    if recording.labels is None or files[1] in protected:
-        recording, files = replace(recording, labels=None), files[:1]
-    for file, kind in zip(files, ("signal", "labels"), strict=False):
-        check_output(file, kind, inputs=protected, force=True)
+    if shared:
+        recording, beside = replace(recording, labels=None, known=None), []
+    check_output(target, "signal", inputs=protected, force=True)
     write_recording(target, recording, force=force)
-    return files
+    return [target, *beside]
 
 
 def _for_output(

@@ -13,6 +13,7 @@ from actparse.io.labels.naming import fact_kind, recording_name
 from actparse.io.labels.selection import RecordingIndex
 from actparse.io.names import listed
 from actparse.io.options import ReadOptions, notice
+from actparse.io.provenance import unchanged_kind
 
 
 class LabelFinder:
@@ -28,8 +29,12 @@ class LabelFinder:
         self._first_taker: dict[Path, Path | None] = {}
         self.used: set[Path] = set()
 
-    def labelling(self, signal: Path | None) -> Labelling | None:
-        """The labels for a signal file, or for a signal in memory, if there are any."""
+    def labelling(self, signal: Path | None, *, results: bool = False) -> Labelling | None:
+        """The labels for a signal file, or for a signal in memory, if there are any.
+
+        A model's result that nobody has touched is no truth. One that merely lies beside the
+        signal counts only with `results`.
+        """
         given, name = self._options.labels, recording_name(signal) if signal else ""
         if given is False:
             return None
@@ -44,6 +49,13 @@ class LabelFinder:
         self.used.update(files)
         if len(files) > 1:
             raise DataError(f"{signal} has the label files {listed(files)}. Choose with --labels.")
+        if files and given is True and not results and unchanged_kind(files[0]) == "result":
+            notice(
+                "%s is a model's unchanged result, so it is not read as labels. Correct it, "
+                "accept it in `actparse review`, or name its folder with --labels.",
+                files[0],
+            )
+            return None
         if not files:
             return self._from_collections(folder, signal) if self._whole_folders else None
         found = RecordingIndex(read_labels_in(files[0], self._options))
