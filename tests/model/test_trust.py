@@ -206,3 +206,12 @@ def test_checks_say_which_omissions_the_signal_shows():
     model = ap.fit([recording(seed) for seed in range(6)])
     assert model.checks["drop"] == 1 and model.checks["wait"] < 0.5
     assert "left out: wait." in model.summary()
+
+
+def test_a_series_of_deviations_lowers_confidence_and_a_single_one_does_not(lamp_model):
+    def confidence(steps):
+        parse = lamp_model.parse(ap.simulate.perform(steps, seed=3))
+        return next(step.confidence for step in parse.segments if step.label == "screws")
+
+    assert confidence([step for step in ORDERLY if step != "stem"]) > 0.9
+    assert confidence(["sticker", "shade", "screws", "switch", "feet", "lens", "cable"]) < 0.8

@@ -114,14 +114,13 @@ def test_look_alikes_share_their_evidence_and_others_keep_theirs():
     both, heads = np.stack([classes, classes]), (slice(0, 4), slice(4, 8))
     calibration = learn_calibration(said, both, heads, CalibrationSettings())
     ratios = log_ratios(calibration, np.float32([said[0], said[2]]))
-    np.testing.assert_allclose(ratios[0, :3], np.log([2, 2, FLOOR]), atol=0.1)
-    np.testing.assert_allclose(ratios[1, :3], np.log([FLOOR, FLOOR, 4]), atol=0.1)
+    np.testing.assert_allclose(np.exp(ratios[:, :3]), [[2, 2, 0], [0, 0, 4]], 0.1, 2 * FLOOR)
     # Two of the three starts look alike, and "nothing starts" is no start's like.
     assert ratios[0, 4] == pytest.approx(ratios[0, 5], abs=0.1)
     assert ratios[0, 4] > 3 + ratios[0, 6]
 
 
-def test_a_small_but_steady_preference_within_a_cluster_is_kept():
+def test_a_small_but_steady_preference_among_look_alikes_is_kept():
     rng, classes = np.random.default_rng(0), np.tile(np.arange(3), 300)
     odds = np.exp(0.3 * np.eye(3)[classes] + 0.3 * rng.normal(size=(900, 3)))
     said = np.float32(np.hstack([odds / odds.sum(axis=1, keepdims=True)] * 2))
@@ -129,3 +128,15 @@ def test_a_small_but_steady_preference_within_a_cluster_is_kept():
     calibration = learn_calibration(said, np.stack([classes] * 2), heads, CalibrationSettings())
     assert (calibration.phases > 0).all()
     assert (log_ratios(calibration, said)[:, :3].argmax(axis=1) == classes).mean() > 0.55
+
+
+def test_a_look_alike_with_a_lopsided_sample_still_shares_in_the_evidence():
+    # Classes 0 to 2 look the same, but the few rows of 2 all happened to be taken for 0.
+    guesses = {0: [0, 1, 2], 1: [0, 1, 2], 2: [0, 0, 0], 3: [3, 3, 3]}
+    classes, said = np.repeat(list(guesses), 3), np.eye(4)[np.ravel(list(guesses.values()))]
+    said, heads = np.float32(np.hstack([0.96 * said + 0.01] * 2)), (slice(0, 4), slice(4, 8))
+    settings = CalibrationSettings(likeness_width=CalibrationSettings().few_likeness_width)
+    calibration = learn_calibration(said, np.stack([classes] * 2), heads, settings)
+    ratios = log_ratios(calibration, said[1:2])[0]
+    assert ratios[2] > -1
+    assert ratios[3] < -3

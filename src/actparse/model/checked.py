@@ -23,13 +23,15 @@ from actparse.model.support import NEARLY_ALL, SupportTable, support_rows
 from actparse.model.task.deviations import DeviationSpan
 from actparse.model.task.task import Task
 
+_OF_ORDER = ("skipped", "repeated", "swapped", "unknown")
+
 
 class CheckedDecoding(PathDecoding):
     """The posterior compares only the stories that the model knows, so it always believes one.
 
     Each step therefore has a *doubt*: the share of its probability that goes to `?`. Steps are
-    doubted when they and their neighbours have far less support than held-out steps had, and
-    background when it is both unusually long and unlike training.
+    doubted when they and their neighbours have far less support than held-out steps had, or
+    deviate again and again, and background when it is both unusually long and unlike training.
     """
 
     def __init__(
@@ -147,10 +149,24 @@ class CheckedDecoding(PathDecoding):
         means = sliding_window_view(shares.clip(0, 1), size).mean(axis=1)
         means = means[(np.arange(len(places)) - size // 2).clip(0, len(means) - 1)]
         doubts = 0.5 * (1 - means / settings.undoubted_support).clip(0)
+        doubts = np.maximum(doubts, self._from_disorder(steps, places))
         unseen = [not self.support.is_observed(steps[place]) for place in places]
         spread = np.interp(np.arange(len(steps)), places, doubts)
         spread[places] = np.maximum(doubts, settings.unobserved_doubt * np.array(unseen))
         return spread
+
+    def _from_disorder(self, steps: Sequence[Segment], places: Sequence[int]) -> Floats:
+        """A misread signal can support every step, in an order that nobody would follow."""
+        settings, starts = self._task.settings, [steps[place].start for place in places]
+        found = [
+            each.start
+            for each in super()._deviations_of(self._path)
+            if each.kind in _OF_ORDER and not self._is_known(Segment(*each[1:]))
+        ]
+        at, own = np.sort(np.searchsorted(starts, found)), np.arange(len(places))
+        reach = settings.doubt_steps
+        near = at.searchsorted(own + reach, "right") - at.searchsorted(own - reach)
+        return (settings.disorder_doubt * (near - settings.undoubted_deviations)).clip(0, 0.5)
 
 
 class CheckedParse(ModelParse):

@@ -37,6 +37,8 @@ _VERSION_1_SETTINGS = {
     "unobserved_doubt": 0.25,
     "doubt_steps": 9,
     "undoubted_support": 0.6,
+    "undoubted_deviations": 2,
+    "disorder_doubt": 0.0,
     "plain_cut_cost": 0.25,
     "doubtful_cut_cost": 1.5,
     "restart_cost": 0.25,

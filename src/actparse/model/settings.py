@@ -108,6 +108,11 @@ class ParseSettings:
     """Steps are doubted where this many in a row have, on average, less than this share of the
     support of held-out steps. New people keep more, and a mirrored sensor has less."""
 
+    undoubted_deviations: Annotated[int, Meta(ge=0)] = 2
+    disorder_doubt: _Share = 0.125
+    """Each deviation of order beyond so many within `doubt_steps` of a step adds this doubt. People
+    make a mistake or two, and a misread signal a whole series."""
+
     # Deviations.
 
     plain_cut_cost: _Amount = 0.25

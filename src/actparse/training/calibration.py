@@ -1,9 +1,9 @@
 """Learning likelihood ratios from held-out probabilities, with look-alike classes pooled.
 
 Two steps that begin with a reach into the same bin cannot be told apart by that reach, but a
-classifier still prefers one of them, by chance. So classes whose held-out probabilities look the
-same form a cluster, and held-out rows say how far to believe the classifier between clusters and
-within them. The order of the steps decides the rest.
+classifier still prefers one of them, by chance. So each class is pooled with those whose held-out
+probabilities look like its own, and held-out rows say how far to believe the classifier about the
+pool and about the class within it. The order of the steps decides the rest.
 """
 
 from __future__ import annotations
@@ -11,11 +11,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.spatial.distance import squareform
 from scipy.special import log_softmax
+from sklearn.preprocessing import normalize
 
 from actparse.arrays import Floats, Ints
 from actparse.detectors.windows.calibration import Calibration
@@ -36,8 +35,8 @@ def learn_calibration(
         pooled = count - (head is heads[1])
         rows = np.flatnonzero((known >= 0) & (known < pooled))
         given = held_out[rows, head.start : head.start + pooled]
-        clusters = np.append(_clusters(given, known[rows], settings), [-1] * (count - pooled))
-        together = np.equal.outer(clusters, clusters)
+        together = np.eye(count)
+        together[:pooled, :pooled] = _likeness(given, known[rows], settings)
         matrices.append((together / np.maximum(share @ together, 1e-9)).astype(np.float32))
         shares.append(share)
         some = slice(None, None, 1 + len(rows) // settings.most_rows)
@@ -52,24 +51,27 @@ def learn_calibration(
     )
 
 
-def _clusters(given: Floats, classes: Ints, settings: CalibrationSettings) -> Ints:
-    """Each class's cluster, by the overlap of the classes' mean probabilities."""
+def _likeness(given: Floats, classes: Ints, settings: CalibrationSettings) -> Floats:
+    """(classes, classes): 1 for two that are mistaken for the same ones, and 0 for unlike ones.
+
+    It is graded, since with few examples any sharp border parts some classes that look the same.
+    """
     count = given.shape[1]
-    if count < 2:
-        return np.zeros(count, int)
     members = csr_array(
         (np.ones(len(classes)), (classes, np.arange(len(classes)))), (count, len(classes))
     )
-    profiles = members @ given
-    roots = np.sqrt(profiles / np.maximum(profiles.sum(axis=1, keepdims=True), 1e-12))
-    tree = linkage(squareform((1 - roots @ roots.T).clip(0), checks=False), "average")
-    return fcluster(tree, 1 - settings.least_overlap, "distance")
+    confusion = normalize(members @ given, "l1") * members.sum(axis=1)[:, None]
+    confusion = normalize(confusion + confusion.T, "l1")
+    # Confusions at one remove depend less on which example happened to be nearest.
+    roots = np.sqrt(confusion @ confusion)
+    distances = (1 - roots @ roots.T).clip(0) * ~np.eye(count, dtype=bool)
+    return np.exp(-np.square(distances / settings.likeness_width))
 
 
 def _powers(
     given: Floats, classes: Ints, pooling: Floats, shares: Floats, settings: CalibrationSettings
 ) -> Floats:
-    """The powers between and within clusters under which the true `classes` are most probable."""
+    """The powers between and within pools under which the true `classes` are most probable."""
     seen = shares > 0
     if not len(classes):
         return np.ones(2)

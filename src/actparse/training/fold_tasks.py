@@ -46,6 +46,8 @@ def learn_tasks(
         edits = [each[:1] for each in held_out_edits(data, tasks)]
         new = learn_rates(edits, sum(whole.examples.values()), settings.task)
         rates = DeviationRates(*map(max, rates, new))
+    if data.has_few_examples and grammar is None:
+        rates = rates._replace(jump=max(rates.jump, settings.task.few_jump_rate))
     shortest = min(length.median for length in whole.lengths.values())
     stride = max(min(data.unit, int(shortest / settings.sampling.least_cells)), 1)
     tasks = {fold: replace(task, rates=rates, stride=stride) for fold, task in tasks.items()}

@@ -68,7 +68,7 @@ class _PredictionTrainer:
         )
         self.recordings, self.background = recordings, actions.index(BACKGROUND)
         self.labels, self.folds, self.fold_numbers = data.labels, data.folds, data.fold_numbers
-        self.limits = data.settings.tuning.prediction_limits
+        self.search = data.settings.tuning.prediction_search
         self.truths = [frame_actions(each, actions) for each in self.labels]
         steps = [step for each in self.labels for step in each if step.label != UNKNOWN]
         self.steps_per_frame = len(steps) / sum(step.end - step.start for step in steps)
@@ -90,7 +90,7 @@ class _PredictionTrainer:
             progress.report(_STAGE, len(detectors), len(folds))
             detectors[fold] = self._detector(frames, starts, fold, rng)
         progress.report(_STAGE, len(folds), len(folds))
-        return TrainedDetector(detectors.pop(-1), detectors, self.limits)
+        return TrainedDetector(detectors.pop(-1), detectors, self.search)
 
     def _detector(
         self,

@@ -140,17 +140,16 @@ class CalibrationSettings:
 
     # The least likelihood ratio, so that one wrong frame cannot rule a step out.
     floor: float = 0.01
-    # Classes whose mean probabilities overlap this much are hardly told apart.
-    least_overlap: float = 0.82
+    # Classes whose confusions differ this little, as a squared Hellinger distance, are hardly told
+    # apart.
+    likeness_width: float = 0.015
     # Held-out rows come from the same few people, so the powers that they ask for are bounded.
     least_power: float = 0.5
-    most_power: float = 2.0
+    most_power: float = 1.6
     # With fewer examples of a usual action, a fold has one or two, and so understates how
-    # alike classes are and how much the classifiers know. Faint starts then lose to background.
+    # alike classes are.
     few_examples: int = 4
-    few_overlap: float = 0.62
-    few_least_power: float = 1.0
-    few_insertion: float = 1.0
+    few_likeness_width: float = 0.09
     # Two powers need no more rows than this.
     most_rows: int = 1500
 
@@ -259,13 +258,21 @@ class PredictionSettings:
     trusted_slope: float = 0.3
 
 
-class MoveLimits(NamedTuple):
-    """The fewest and most moves of each weight, from where the search begins."""
+class Search(NamedTuple):
+    """How far each weight may move from where the search begins: the fewest and most moves."""
 
     frames: tuple[int, int] = (0, 0)
     starts: tuple[int, int] = (0, 0)
     background: tuple[int, int] = (0, 0)
     strictness: tuple[int, int] = (0, 0)
+    # One move of each weight: factors on the first two, and a term on the third. Finer moves only
+    # follow chance.
+    move: ScoreWeights = ScoreWeights(2.0, 1.5, 0.5)
+    # Each move must lower the loss by this share.
+    least_gain: float = 0.015
+    # The moves of frames and starts where nothing can be tested. An order seen once is no surer
+    # than the signal, which then gets more of a say.
+    guess: tuple[int, int] = (3, 1)
 
 
 @dataclass(frozen=True)
@@ -275,19 +282,22 @@ class TuningSettings:
     # Where it begins, for one frame in every unit. Windows overlap, so each counts for little.
     offline: ScoreWeights = field(default=ScoreWeights(frames=0.02, starts=0.8, background=0.25))
     live: ScoreWeights = field(default=ScoreWeights(frames=0.06, starts=1.0, background=0.25))
-    # One move of each weight: factors on the first two, and a term on the third. Finer moves only
-    # follow chance.
-    moves: ScoreWeights = field(default=ScoreWeights(2.0, 1.5, 0.5))
+    # Trials have too few mistakes to show what fainter frames would miss, so those stop early.
+    offline_search: Search = field(default=Search((-1, 4), (-1, 1), (-2, 2), (0, 1)))
+    # Seen from the past alone, a start may not show at all.
+    live_search: Search = field(default=Search((-2, 3), (-5, 1), (-2, 2)))
+    # With few examples, frames can tell more of the recording than of the step, and faint starts
+    # lose to background. So starts lead, unless frames do clearly better: small gains are chance.
+    few: ScoreWeights = field(default=ScoreWeights(0.005, 1.5, -0.25, insertion=1.0))
+    few_search: Search = field(
+        default=Search((0, 1), (-2, 0), (0, 2), (0, 0), ScoreWeights(32.0, 1.5, 0.5), 0.12, (1, 0))
+    )
+    # The regressions of predictions have calibrated the rest, and tuning it again follows chance.
+    prediction_search: Search = field(default=Search((-6, 6)))
+    # A user's scores can have any scale.
+    user_search: Search = field(default=Search((-10, 10), (-6, 6), (-3, 3), (0, 1)))
     # What one move of strictness does to jumps, for when a detector's errors pass for them.
     strictness: float = 0.05
-    # Trials have too few mistakes to show what fainter frames would miss, so those stop early.
-    offline_limits: MoveLimits = field(default=MoveLimits((-1, 4), (-1, 1), (-2, 2), (0, 1)))
-    # Seen from the past alone, a start may not show at all.
-    live_limits: MoveLimits = field(default=MoveLimits((-2, 1), (-5, 1), (-2, 2)))
-    # The regressions of predictions have calibrated the rest, and tuning it again follows chance.
-    prediction_limits: MoveLimits = field(default=MoveLimits((-6, 6)))
-    # A user's scores can have any scale.
-    user_limits: MoveLimits = field(default=MoveLimits((-10, 10), (-6, 6), (-3, 3), (0, 1)))
     # It is not tried if more than this share of held-out recordings have an order that is new.
     most_new_orders: float = 0.35
     most_trials: int = 12
@@ -304,9 +314,7 @@ class TuningSettings:
     slight_loss: float = 0.03
     # Cells this near a true boundary do not count. Weights that place it best would miss mistakes.
     boundary_cells: int = 2
-    # Each move must lower the loss by this share.
-    least_gain: float = 0.015
-    # Strictness needs only this much of that: errors that pass for jumps are rare, but large.
+    # Strictness needs only this much of a move's gain: errors that pass for jumps are large.
     strictness_cost: float = 0.1
     # A trial with mistakes has one in so many steps.
     mistake_every: int = 6

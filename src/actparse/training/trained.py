@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from actparse.detectors.base import WeightedDetector
-from actparse.training.settings import MoveLimits
+from actparse.training.settings import Search
 
 
 class TrainedDetector(NamedTuple):
@@ -17,4 +17,4 @@ class TrainedDetector(NamedTuple):
 
     whole: WeightedDetector
     by_fold: Mapping[int, WeightedDetector]
-    limits: MoveLimits
+    search: Search

@@ -41,9 +41,8 @@ class Moves(NamedTuple):
     background: int = 0
     strictness: int = 0
 
-    def weights(self, first: ScoreWeights, settings: TuningSettings) -> ScoreWeights:
+    def weights(self, first: ScoreWeights, move: ScoreWeights) -> ScoreWeights:
         """The weights that lie these moves from `first`."""
-        move = settings.moves
         return ScoreWeights(
             first.frames * move.frames**self.frames,
             first.starts * move.starts**self.starts,
@@ -77,13 +76,13 @@ class Tuned(NamedTuple):
 def tune_offline(trained: TrainedDetector, trials: Trials) -> Tuned:
     """The best weights for parsing."""
     if trials.new_orders > trials.data.settings.tuning.most_new_orders:
-        trained = trained._replace(limits=trained.limits._replace(strictness=(0, 0)))
+        trained = trained._replace(search=trained.search._replace(strictness=(0, 0)))
     return _search(trained, trials, _posterior, "Weighing the evidence")
 
 
 def tune_live(trained: TrainedDetector, trials: Trials) -> Tuned:
     """The best weights for tracking, which keeps the rates of deviation."""
-    trained = trained._replace(limits=trained.limits._replace(strictness=(0, 0)))
+    trained = trained._replace(search=trained.search._replace(strictness=(0, 0)))
     return _search(trained, trials, filter_probabilities, "Weighing live evidence")
 
 
@@ -104,7 +103,7 @@ def weighted(scores: StepScores, weights: ScoreWeights, task: Task) -> StepScore
 
 def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: str) -> Tuned:
     settings, task, first = trials.data.settings.tuning, trials.task, trained.whole.weights
-    chosen = trials.for_tuning()
+    search, chosen = trained.search, trials.for_tuning()
     progress.report(stage, 0, settings.most_trials)
     cases = parallel.apply(partial(scored, trained, task), chosen)
     # An action with one example was never both learned and held out.
@@ -122,11 +121,10 @@ def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: s
     )
 
     def tuning(moves: Moves) -> Tuning:
-        return Tuning(moves.weights(first, settings), moves.rates(task.rates, settings))
+        return Tuning(moves.weights(first, search.move), moves.rates(task.rates, settings))
 
     if scored_share <= settings.least_scored:
-        # An order seen once is no surer than the signal, which then gets more of a say.
-        guess = tuning(Moves(frames=3, starts=1))
+        guess = tuning(Moves(*search.guess))
         return Tuned(guess, dict.fromkeys(trials.tasks, guess))
     # A fold's own task lacks whole variants, whose loss would drown what weights can mend.
     task_of = cache(lambda rates: replace(task, rates=rates))
@@ -135,9 +133,7 @@ def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: s
 
     def loss(moves: Moves, left_out: int = -1) -> float:
         if moves not in tried:
-            allowed = all(
-                low <= at <= high for at, (low, high) in zip(moves, trained.limits, strict=True)
-            )
+            allowed = all(low <= at <= high for at, (low, high) in zip(moves, search, strict=False))
             if not allowed or len(tried) == settings.most_trials:
                 return math.inf
             progress.report(stage, len(tried), settings.most_trials)
@@ -149,7 +145,7 @@ def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: s
         kept = importance * (folds != left_out)
         mean = tried[moves] @ kept / max(counts @ kept, 1)
         return float(mean + settings.slight_loss) * (
-            1 + settings.least_gain * moves.distance(settings)
+            1 + search.least_gain * moves.distance(settings)
         )
 
     best = _descend(loss)

@@ -45,7 +45,7 @@ def fit_classifier(data: TrainingSet, estimator: Any) -> TrainedDetector:
     make = detector_factory(data, SklearnWindowDetector, pipeline, codes, weights)
     targets = np.stack([phases, np.where(starting, starts, actions)])
     detectors = calibrate(data, targets, codes, final, dict(zip(folds, partly, strict=True)), make)
-    return TrainedDetector(*detectors, data.settings.tuning.user_limits)
+    return TrainedDetector(*detectors, data.settings.tuning.user_search)
 
 
 def _fit_copy(
@@ -84,4 +84,4 @@ def fit_detector(data: TrainingSet, given: Any) -> TrainedDetector:
             detectors[fold].detector.fit(data.without(fold), data.actions)
         given.fit(data.recordings, data.actions)
         given = copy.deepcopy(given)
-    return TrainedDetector(wrap(detector=given), detectors, data.settings.tuning.user_limits)
+    return TrainedDetector(wrap(detector=given), detectors, data.settings.tuning.user_search)

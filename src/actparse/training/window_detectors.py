@@ -19,7 +19,7 @@ from actparse.features.pipeline import FeaturePipeline
 from actparse.training.anomalies import learn_thresholds
 from actparse.training.calibration import learn_calibration
 from actparse.training.classifiers.ensemble import train_ensembles
-from actparse.training.settings import MoveLimits
+from actparse.training.settings import Search
 from actparse.training.trained import TrainedDetector
 from actparse.training.training_set import TrainingSet
 from actparse.training.windows import around, behind
@@ -30,16 +30,17 @@ DetectorKind = Callable[..., WeightedDetector]
 def train_offline(data: TrainingSet) -> TrainedDetector:
     """The detector for whole recordings."""
     tuning = data.settings.tuning
-    insertion = data.has_few_examples * data.settings.calibration.few_insertion
-    search = tuning.offline._replace(insertion=insertion), tuning.offline_limits
-    return _train(data, around(data.unit), WindowDetector, *search, "Learning the detector")
+    weights, search = tuning.offline, tuning.offline_search
+    if data.has_few_examples:
+        weights, search = tuning.few, tuning.few_search
+    return _train(data, around(data.unit), WindowDetector, weights, search, "Learning the detector")
 
 
 def train_causal(data: TrainingSet) -> TrainedDetector:
     """The detector that never looks ahead."""
     tuning, stage = data.settings.tuning, "Learning the live detector"
-    search = tuning.live, tuning.live_limits
-    return _train(data, behind(data.unit), CausalWindowDetector, *search, stage)
+    weights, search = tuning.live, tuning.live_search
+    return _train(data, behind(data.unit), CausalWindowDetector, weights, search, stage)
 
 
 def _train(
@@ -47,7 +48,7 @@ def _train(
     table: Ints,
     kind: DetectorKind,
     weights: ScoreWeights,
-    limits: MoveLimits,
+    search: Search,
     stage: str,
 ) -> TrainedDetector:
     codes = data.features(pipeline := data.pipeline(table))
@@ -55,7 +56,7 @@ def _train(
     make = detector_factory(data, kind, pipeline, codes, weights)
     whole = Ensemble.join(list(ensembles.values()))
     return TrainedDetector(
-        *calibrate(data, data.rows.targets, codes, whole, ensembles, make), limits
+        *calibrate(data, data.rows.targets, codes, whole, ensembles, make), search
     )
 
 
@@ -87,9 +88,7 @@ def calibrate(
     """Calibrate classifiers that learned `targets`, by what each says of the rows it never saw."""
     settings, folds = data.settings.calibration, data.rows.folds
     if data.has_few_examples:
-        settings = replace(
-            settings, least_overlap=settings.few_overlap, least_power=settings.few_least_power
-        )
+        settings = replace(settings, likeness_width=settings.few_likeness_width)
     held_out = np.empty((len(codes), data.heads[1].stop), np.float32)
     for fold, classifier in by_fold.items():
         if (own := folds == fold).any():

@@ -16,37 +16,26 @@ _TRIED_TRACES = 4
 def with_borrowed_order(
     variant: Traces, variants: list[Traces], settings: InductionSettings
 ) -> Traces:
-    """A variant that was seen in one order, with the exchange of two blocks that another shows.
+    """A variant that was seen in one order, with its two parts exchanged as another variant's are.
 
-    Blocks correspond if they take up exactly the same shares of their variants.
+    The parts must take up exactly the same shares. Blocks further inside cannot be matched by
+    their places: that agrees by chance too often.
     """
     trace = next(iter(variant))
     if len(variant) > 1 or variant.total() > settings.few_traces or len(set(trace)) < len(trace):
         return variant
     for other in variants:
         for (usual, _), (changed, _) in permutations(other.most_common(_TRIED_TRACES), 2):
-            cuts = _exchange(usual, changed)
-            if cuts and not any(cut * len(trace) % len(usual) for cut in cuts):
-                start, middle, end = (cut * len(trace) // len(usual) for cut in cuts)
-                if min(middle - start, end - middle) > 1:
-                    return variant + Counter([_exchanged(trace, start, middle, end)])
+            cut, rest = divmod(_exchange(usual, changed) * len(trace), max(len(usual), 1))
+            if not rest and min(cut, len(trace) - cut) > 1:
+                return variant + Counter([trace[cut:] + trace[:cut]])
     return variant
 
 
-def _exchange(usual: Trace, changed: Trace) -> tuple[int, int, int] | None:
-    """The bounds of two neighbouring blocks of several actions, if only their order differs."""
-    if len(usual) != len(changed) or set(usual) != set(changed):
-        return None
-    moved = [at for at, label in enumerate(usual) if label != changed[at]]
-    start, middle, end = moved[0], usual.index(changed[moved[0]]), moved[-1] + 1
-    fits = min(middle - start, end - middle) > 1
-    return (
-        (start, middle, end) if fits and _exchanged(usual, start, middle, end) == changed else None
-    )
-
-
-def _exchanged(trace: Trace, start: int, middle: int, end: int) -> Trace:
-    return trace[:start] + trace[middle:end] + trace[start:middle] + trace[end:]
+def _exchange(usual: Trace, changed: Trace) -> int:
+    """Where to cut `usual` into two parts of several actions that `changed` exchanges, or 0."""
+    cuts = range(2, len(usual) - 1)
+    return next((cut for cut in cuts if usual[cut:] + usual[:cut] == changed), 0)
 
 
 def shared_option(

@@ -17,6 +17,9 @@ class TaskSettings:
     """People are more careful in a demonstration than at work, so learned rates of deviation never
     go below these. Labels do not show pauses, so that rate is always this one."""
 
+    few_jump_rate: float = 0.02
+    """The least rate of jumps with few examples, which show only some of the orders in use."""
+
     highest_rate: float = 0.3
     """No rate goes above this, so that following the grammar stays the likeliest move."""
 
