@@ -52,6 +52,7 @@ EFFORTS: dict[str, tuple[bool, Callable[[Recording], Recording] | None]] = {
     "three": (True, None),
     "three+unlabelled": (True, unlabelled),
     "three+lists": (True, with_steps),
+    "three+marks": (True, with_marks),
     "timed": (False, lambda recording: recording),
 }
 

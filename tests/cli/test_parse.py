@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -111,10 +112,17 @@ def test_threads_and_a_cluster_equal_one_process(easy_model, takes, monkeypatch)
     pair = [takes / "take0.csv", takes / "take1.csv"]
     measured = run("evaluate", *pair, "--json", "--jobs", 1).json()
     here, there = takes.parent / "here.actparse", takes.parent / "there.actparse"
-    run("fit", *pair, "-o", here, "--jobs", 1)
+    (takes / "take2.labels.csv").unlink()
+    (takes / "take2.steps.txt").write_text("reach\nlift\ndrop\n")
+    run("fit", takes, "-o", here, "--jobs", 1)
+    run("parse", easy_model, takes, "--study", takes.parent / "here", "--jobs", 1)
     with local_cluster() as scheduler:
         monkeypatch.chdir(takes)
-        assert run("fit", *pair, "-o", there, "--scheduler", scheduler).status == 0
+        run("parse", easy_model, takes, "--study", "../there", "--scheduler", scheduler)
+        tables = [list(Path("..", name).glob("*.csv")) for name in ("here", "there")]
+        assert tables[0]
+        assert {f.read_text() for f in tables[0]} == {f.read_text() for f in tables[1]}
+        assert run("fit", takes, "-o", there, "--scheduler", scheduler).status == 0
         assert there.read_bytes() == here.read_bytes()
         assert run("parse", easy_model, ".", "--json", "--scheduler", scheduler).json() == alone
         assert run("evaluate", *pair, "--json", "--scheduler", scheduler).json() == measured

@@ -1,8 +1,9 @@
+from copy import copy
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 import actparse as ap
 from actparse import progress
@@ -10,7 +11,9 @@ from actparse.evaluation.metrics import compare
 from actparse.model.held_out import HeldOut
 from actparse.training.settings import Settings, WeakSettings
 from actparse.training.weak.alignment import Aligner
+from actparse.training.weak.boundaries import with_refined_boundaries
 from actparse.training.weak.mixing import MixedTrainer
+from actparse.training.weak.timing import step_sizes
 from benchmarks.weak import unlabelled, with_marks, with_steps
 from tests import easy_task
 
@@ -38,6 +41,11 @@ def mixed():
             replace(TAKES[4], labels=None),
         ]
     )
+
+
+@pytest.fixture(scope="module")
+def timed_model():
+    return ap.fit(TAKES[:3], settings=easy_task.QUICK)
 
 
 def test_any_mix_is_learned_from_and_counted(mixed, tmp_path):
@@ -87,6 +95,34 @@ def test_gaps_between_marked_steps_are_found():
     assert agreement(aligned([with_marks(each) for each in takes]), takes) > 0.85
 
 
+def test_the_model_of_timed_labels_mends_boundaries_within_reach(timed_model):
+    take = TAKES[4]
+    late = [
+        (label, start and start + 3, min(end + 3, len(take))) for label, start, end in take.labels
+    ]
+    job = with_marks(take), replace(take, labels=late)
+    for reach, left in ((5, 0), (1, 2)):
+        found = with_refined_boundaries(timed_model, reach, job).labels
+        lateness = [a.start - b.start for a, b in zip(found[1:], take.labels[1:], strict=True)]
+        assert np.median(lateness) == left
+
+
+def test_steps_do_not_grow_into_the_gaps_that_timed_recordings_show():
+    def take(seed):
+        # Each step fades in and out, so the gaps beside it look a little like it.
+        steps = ["background", "reach", "background", "lift", "background", "drop", "background"]
+        sharp = easy_task.perform(seed, steps)
+        return replace(sharp, values=gaussian_filter1d(sharp.values, 8, axis=0))
+
+    def excess(weak):
+        takes, actions = [take(seed) for seed in range(12)], (*easy_task.STEPS[1:-1], "background")
+        given = [*map(with_steps, takes[1:]), takes[0]]
+        found = Aligner(given, actions, None, Settings(weak=weak)).run()
+        return min(step_sizes([a.labels for a in found]) - step_sizes([a.labels for a in takes]))
+
+    assert abs(excess(WeakSettings())) < 0.1 < excess(WeakSettings(gap_bonus=0))
+
+
 def test_a_few_marks_do_not_deny_the_other_steps():
     once = replace(
         TAKES[2], labels=None, known=ap.Known(marks=with_marks(TAKES[2]).known.marks[:1])
@@ -115,11 +151,15 @@ def test_alignments_obey_even_false_and_crowded_facts(seed):
         ([unlabelled, unlabelled, with_steps], 95, 100, 4, "unlabelled"),
     ],
 )
-def test_weaker_recordings_count_only_if_they_help(rest, alone, mixed, examples, left_out):
+def test_weaker_recordings_count_only_if_they_help(
+    rest, alone, mixed, examples, left_out, timed_model
+):
     def train(recordings, groups, real):
         assert [recordings[place].name for place in real] == ["take0", "take1", "take2"]
         accuracy = alone if len(recordings) == 3 else mixed
-        return SimpleNamespace(held_out=HeldOut(accuracy), examples=len(recordings))
+        model = copy(timed_model)
+        model.held_out, model.examples = HeldOut(accuracy), len(recordings)
+        return model
 
     weak = [change(take) for change, take in zip(rest, TAKES[3:], strict=True)]
     reports, actions = [], ("drop", "lift", "reach", "background")

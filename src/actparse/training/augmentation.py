@@ -86,8 +86,9 @@ def at_another_pace(
     splice: Splice, rng: np.random.Generator, settings: AugmentationSettings
 ) -> Splice:
     """Done faster or slower, and perhaps sampled at a lower rate and held between samples."""
-    factor = float(np.exp(rng.uniform(-settings.pace, settings.pace)))
-    return splice.resampled(factor, int(rng.choice(settings.holds)))
+    paced = splice.resampled(float(np.exp(rng.uniform(-settings.pace, settings.pace))))
+    hold = rng.choice(settings.holds)
+    return paced._replace(frames=paced.frames[np.arange(len(paced.frames)) // hold * hold])
 
 
 def slow_steps(

@@ -49,10 +49,10 @@ class Splice(NamedTuple):
             now += end - start
         return cls(frames, spliced)
 
-    def resampled(self, factor: float, hold: int = 1) -> Splice:
-        """`factor` times as long. Every `hold` frames take the latest old one, with its label."""
-        times = np.arange(max(int(len(self.frames) * factor), 1)) // hold * hold
-        return self._at((times / factor).astype(np.intp))
+    def resampled(self, factor: float) -> Splice:
+        """`factor` times as long. Each frame takes the latest old one."""
+        sources = (np.arange(max(int(len(self.frames) * factor), 1)) / factor).astype(np.intp)
+        return self._at(sources)
 
     def part(self, begin: int, end: int) -> Splice:
         """Frames `[begin, end)`."""

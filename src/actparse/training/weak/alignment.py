@@ -29,7 +29,7 @@ from actparse.training.weak.graphs import PhaseGraph, StepGraphs, column_names
 from actparse.training.weak.orders import marked_orders, steps_of
 from actparse.training.weak.scoring import CellScorer, Draws
 from actparse.training.weak.sequences import CellSequence, usual_step
-from actparse.training.weak.timing import LEAST_GAP_SHARE, RoughTiming, rough_timing
+from actparse.training.weak.timing import LEAST_GAP_SHARE, RoughTiming, rough_timing, step_sizes
 
 _STAGE = "Timing the steps"
 # The last parse is the valid one that agrees most with the posterior, at so many nats a cell.
@@ -77,6 +77,7 @@ class Aligner:
         self._timed = [each.labels for each in cells if each.labels is not None]
         self._marked = marked_orders(cells, self._usual, weak)
         self._repeat_costs = np.zeros((len(cells), len(actions)))
+        self._gap_bonus = 0.0
 
     def run(self) -> list[Recording]:
         """The recordings, each with labels."""
@@ -127,6 +128,7 @@ class Aligner:
             model = self._learn(draws, turn)
             draws = parallel.apply(partial(self._draw, model, turn), range(len(draws)))
         self._charge_repeats(draws)
+        self._defend_gaps(draws)
         progress.report(_STAGE, turn.number + 1, len(self._schedule()))
         return draws
 
@@ -142,8 +144,10 @@ class Aligner:
         whole = [each[0] for each in draws] if turn.number else self._timed
         guessed = turn.number >= settings.order_rounds
         cuts = np.cumsum([len(each) for each in self._sequences])[:-1]
+        frames = weight * frames
+        frames[:, idle] += self._gap_bonus
         return _RoundModel(
-            np.split(weight * np.column_stack([frames, frames[:, idle]]), cuts),
+            np.split(np.column_stack([frames, frames[:, idle]]), cuts),
             np.split(starts, cuts),
             rough_timing(whole, self._actions, self._usual, phases, turn.gap_share, settings),
             [
@@ -199,6 +203,17 @@ class Aligner:
             allowed = np.maximum(most, 1) * max(round(len(sequence) / longest), 1)
             too_often = np.mean([self._counts(labels) > allowed for labels in each], axis=0)
             costs += self._settings.repeat_cost * too_often
+
+    def _defend_gaps(self, draws: Draws) -> None:
+        """Steps learn the cells beside them, and so grow into the gaps. Background earns more while
+        steps are both longer than timed ones, and longer against their gaps.
+        """
+        if not any(map(steps_of, self._timed)):
+            return
+        pairs = zip(self._sequences, draws, strict=True)
+        guessed = [labels for cells, each in pairs if cells.labels is None for labels in each]
+        growth = float(min(step_sizes(guessed) - step_sizes(self._timed)))
+        self._gap_bonus = max(self._gap_bonus + self._settings.gap_bonus * growth, 0.0)
 
     def _counts(self, labels: Labels) -> Ints:
         steps = steps_of(labels)

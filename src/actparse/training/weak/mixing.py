@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from actparse import progress
+from actparse import parallel, progress
 from actparse.data.recording import Recording
 from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.data.supervision import count_supervision, named_labels, supervision_of
 from actparse.grammar import Grammar
 from actparse.model.default import DefaultModel
 from actparse.training.settings import Settings
+from actparse.training.weak.boundaries import with_refined_boundaries
 from actparse.training.weak.orders import steps_of
 
 # Those of the recordings that have real labels, with only those, by their place.
@@ -62,14 +64,14 @@ class MixedTrainer:
         with progress.as_one(_STAGE, 1 + _FIT_STAGES * (1 + has_rival)):
             alone = self._alone(real, groups) if has_rival else None
             if alone is None or (to_beat := alone.held_out.offline) is None:
-                return self.train(self._aligned(recordings), groups, real)
+                return self.train(self._aligned(recordings, alone), groups, real)
             kept = [n for n, each in enumerate(recordings) if supervision_of(each) != "unlabelled"]
             if len(kept) == len(recordings) or self._guesses_beat(to_beat, recordings, real):
                 kept = list(range(len(recordings)))
             elif all(recordings[n].labels is not None for n in kept):
                 return alone
             model = self.train(
-                self._aligned([recordings[n] for n in kept]),
+                self._aligned([recordings[n] for n in kept], alone),
                 groups and [groups[n] for n in kept],
                 {kept.index(n): each for n, each in real.items()},
             )
@@ -78,11 +80,20 @@ class MixedTrainer:
         gain = (model.held_out.offline or 0) - to_beat
         return model if gain >= self.settings.weak.least_gain else alone
 
-    def _aligned(self, recordings: Sequence[Recording]) -> list[Recording]:
+    def _aligned(
+        self, recordings: Sequence[Recording], alone: DefaultModel | None = None
+    ) -> list[Recording]:
+        """Each with labels. The model of the real labels `alone` places their boundaries."""
         # Slow to import, and often not needed.
         from actparse.training.weak.alignment import Aligner
 
-        return Aligner(recordings, self.actions, self.grammar, self.settings).run()
+        aligned = Aligner(recordings, self.actions, self.grammar, self.settings).run()
+        if alone is None:
+            return aligned
+        reach = round(self.settings.weak.boundary_reach * alone.task.timing.usual)
+        with progress.listening(None):
+            refine = partial(with_refined_boundaries, alone, reach)
+            return parallel.apply(refine, zip(recordings, aligned, strict=True))
 
     def _guesses_beat(
         self, accuracy: float, recordings: Sequence[Recording], real: RealLabels

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from actparse.arrays import Floats
 from actparse.data.durations import Duration
 from actparse.data.segments import BACKGROUND, UNKNOWN
 from actparse.training.settings import WeakSettings
@@ -59,3 +60,15 @@ def rough_timing(
     if gap_share is None:
         gap_share = (len(gaps) - 0.5) / (max(len(steps) - len(labels), 0) + 1)
     return RoughTiming(durations, min(max(gap_share, LEAST_GAP_SHARE), 1 - LEAST_GAP_SHARE))
+
+
+def step_sizes(labels: Sequence[Labels]) -> Floats:
+    """Two logs of the steps' size: their mean length, and their share of the time between ends."""
+    count, inside, between = 1, 1, 1
+    for segments in labels:
+        for place, (label, start, end) in enumerate(segments):
+            if label not in (BACKGROUND, UNKNOWN):
+                count, inside = count + 1, inside + end - start
+            elif label == BACKGROUND and 0 < place < len(segments) - 1:
+                between += end - start
+    return np.log([inside / count, inside / (inside + between)])
