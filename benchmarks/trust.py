@@ -1,6 +1,6 @@
 """Whether the default model says what happened, or that it cannot tell.
 
-python -m benchmarks.trust [changes] [live] [dropout] [few] [cooking] [--sets NAME...]
+python -m benchmarks.trust [changes] [live] [dropout] [slow] [few] [cooking] [--sets NAME...]
 """
 
 import argparse
@@ -94,6 +94,25 @@ def dropout(_):
     print(f"Starts inside a 60 s dropout between two simulated cycles, in ten runs: {invented}")
 
 
+def slow(_):
+    """How often a start is sent in the middle of a slow step, for each step of ten builds."""
+    builds = ap.simulate.assembly(10, seed=1)
+    for examples in (6, 12):
+        model = ap.fit(ap.simulate.assembly(examples))
+        for seconds in (10, 20):
+            ahead = []
+            for seed, build in enumerate(builds):
+                steps = [step.label for step in build.labels[1:-1]]
+                for place, label in enumerate(steps):
+                    done = [*steps[:place], (label, seconds), *steps[place + 1 :]]
+                    recording = ap.simulate.perform(done, seed=seed)
+                    _, start, end = recording.labels[place + 1]
+                    later = tracked(model, recording.values[:end])[start + 60 :]
+                    sent = {e.label for each in later for e in each.events if e.kind == "start"}
+                    ahead.append(bool(sent - {label}))
+            print(f"From {examples} recordings, steps of {seconds} s: {sum(ahead)} of {len(ahead)}")
+
+
 def few(_):
     train, test = next(datasets.load("s2").folds())
     for count in (2, 3, 6):
@@ -130,7 +149,7 @@ def cooking(_):
 
 
 def main():
-    parts = {each.__name__: each for each in (changes, live, dropout, few, cooking)}
+    parts = {each.__name__: each for each in (changes, live, dropout, slow, few, cooking)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--sets", nargs="+", default=["s2", "arm_gestures"])

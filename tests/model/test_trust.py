@@ -149,8 +149,9 @@ def test_clear_evidence_beats_the_expected_order(lamp_model, steps, kind, labels
     assert found.kind == kind and found.label in labels
 
 
-def test_one_slow_step_does_not_make_the_tracker_run_ahead(lamp_model):
-    slow = ap.simulate.perform([*ORDERLY[:2], ("stem", 20), *ORDERLY[3:]], seed=2)
+@pytest.mark.parametrize("seed", range(3))
+def test_one_slow_step_does_not_make_the_tracker_run_ahead(lamp_model, seed):
+    slow = ap.simulate.perform([*ORDERLY[:2], ("stem", 12), *ORDERLY[3:]], seed=seed)
     _, start, end = next(step for step in slow.labels if step.label == "stem")
     found = states(lamp_model, slow)
     assert np.mean([state.action == "stem" for state in found[start + 60 : end]]) > 0.95

@@ -285,13 +285,16 @@ class TuningSettings:
     # Trials have too few mistakes to show what fainter frames would miss, so those stop early.
     offline_search: Search = field(default=Search((-1, 4), (-1, 1), (-2, 2), (0, 1)))
     # Seen from the past alone, a start may not show at all.
-    live_search: Search = field(default=Search((-2, 3), (-5, 1), (-2, 2)))
+    live_search: Search = field(default=Search((-2, 4), (-5, 1), (-2, 2)))
     # With few examples, frames can tell more of the recording than of the step, and faint starts
     # lose to background. So starts lead, unless frames do clearly better: small gains are chance.
     few: ScoreWeights = field(default=ScoreWeights(0.005, 1.5, -0.25, insertion=1.0))
     few_search: Search = field(
-        default=Search((0, 1), (-2, 0), (0, 2), (0, 0), ScoreWeights(32.0, 1.5, 0.5), 0.12, (1, 0))
+        default=Search((0, 1), (-2, 0), (0, 2), (0, 0), ScoreWeights(16.0, 1.5, 0.5), 0.12, (1, 0))
     )
+    # If those are held out as stretches of time, frames give away their neighbours and would win
+    # any trial. So nothing is tuned.
+    untested: ScoreWeights = field(default=ScoreWeights(0.02, 1.5, -0.25, insertion=1.0))
     # The regressions of predictions have calibrated the rest, and tuning it again follows chance.
     prediction_search: Search = field(default=Search((-6, 6)))
     # A user's scores can have any scale.
@@ -404,6 +407,11 @@ class WeakSettings:
     jump: float = 0.05
     order_rounds: int = 5
     repeat_cost: float = 1.5
+    # Each round adds so many nats to a cell of background, for each unit by which the steps' log
+    # size is above that in the timed recordings.
+    gap_bonus: float = 1.0
+    # A model of the real labels may move a guessed boundary by this share of a usual step.
+    boundary_reach: float = 0.25
     # Marks are taken to be one in each step if a recording has this share of the usual number,
     # and no stretch of so many steps without one.
     least_marked: float = 0.6

@@ -31,8 +31,10 @@ def train_offline(data: TrainingSet) -> TrainedDetector:
     """The detector for whole recordings."""
     tuning = data.settings.tuning
     weights, search = tuning.offline, tuning.offline_search
-    if data.has_few_examples:
+    if data.has_few_examples and data.holds_out_recordings:
         weights, search = tuning.few, tuning.few_search
+    elif data.has_few_examples:
+        weights, search = tuning.untested, Search(guess=(0, 0))
     return _train(data, around(data.unit), WindowDetector, weights, search, "Learning the detector")
 
 
