@@ -1,6 +1,8 @@
 """The rows of the main benchmark. Each makes a job from a size, of which 1 is usual."""
 
 from functools import cache, partial
+from importlib.util import find_spec
+from tempfile import mkdtemp
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from actparse import io, report, simulate
 from actparse.data.segments import BACKGROUND
 from actparse.grammar.induction import induce
 from benchmarks import engine
+from benchmarks.weak import with_marks, with_steps
 
 METHODS = ("default", "sin", "fosapt", "cpd", "tsc")
 
@@ -181,6 +184,61 @@ def model_rows(folder):
         )
 
 
+def observing(fitted, recording):
+    """An event for each step, two seconds late, and a snapshot every minute."""
+    tracker = fitted.track()
+    steps = {start + 70: label for label, start, _ in recording.labels if label != BACKGROUND}
+    for number, frame in enumerate(recording.values):
+        state = tracker.update(frame)
+        if number in steps:
+            tracker.observe(steps[number], time=state.time - 2)
+        if number % 1800 == 0:
+            tracker.snapshot()
+
+
+def knowing_rows(folder):
+    """Facts, weak labels and studies."""
+
+    def with_facts(change):
+        def make(size):
+            known = change(shift(size)).known
+            return lambda: model().parse(shift(size), known=known).segments
+
+        return make
+
+    def weak_fit(size):
+        timed, rest = demonstrations(1)[:3], simulate.assembly(max(round(7 * size), 1), seed=2)
+        return partial(ap.fit, [*timed, *map(with_steps, rest)])
+
+    def studying(size):
+        return lambda: ap.study.Study.of(model(), [shift(size)]).write(folder / "s.xlsx")
+
+    yield "Model.parse, a mark in each step", with_facts(with_marks)
+    yield "Model.parse, a list of steps", with_facts(with_steps)
+    yield "fit, three timed and the rest as lists", weak_fit
+    yield "Time study", studying
+    yield (
+        "Tracking, with events and snapshots",
+        lambda size: partial(observing, model(), shift(size / 3 + 0.1)),
+    )
+
+
+def loss_rows():
+    def backward(size):
+        import torch
+
+        from actparse.nn import GrammarLoss
+
+        grammar, known = simulate.grammar(), [with_steps(demonstrations(1)[0]).known]
+        durations = dict.fromkeys(grammar.actions, ap.Duration.around(100))
+        loss, count = GrammarLoss(ap.Parser(grammar, durations)), round(10 * size)
+        scores = torch.randn(count, 1000, len(loss.actions), requires_grad=True)
+        return lambda: loss(scores, known * count).backward()
+
+    if find_spec("torch"):
+        yield "GrammarLoss, forward and backward", backward
+
+
 def file_rows(folder):
     @cache
     def signal(size):
@@ -207,7 +265,10 @@ def file_rows(folder):
         "fit": lambda size: [demos(size), "-o", folder / "fitted.actparse"],
         "parse": lambda size: [task(), signal(size)],
         "parse --report": lambda size: [folder / "r.html", "--force", task(), signal(size)],
+        "parse --study": lambda size: [folder / "s.xlsx", "--force", task(), signal(size)],
+        "parse --known": lambda size: [labels(size), task(), signal(size)],
         "track": lambda size: [task(), signal(size)],
+        "track --state": lambda size: [mkdtemp(dir=folder), task(), signal(size)],
         "evaluate": lambda size: [demos(size / 2)],
         "score": lambda size: [labels(size), labels(size)],
         "check": lambda size: [demos(size)],
@@ -220,4 +281,5 @@ def file_rows(folder):
 
 def all_rows(folder):
     """(name, a function from size to job)."""
-    return [*grammar_rows(), *engine_rows(), *model_rows(folder), *file_rows(folder)]
+    parts = grammar_rows(), engine_rows(), model_rows(folder), knowing_rows(folder), loss_rows()
+    return [row for part in (*parts, file_rows(folder)) for row in part]

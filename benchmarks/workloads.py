@@ -16,6 +16,7 @@ import numpy as np
 
 import actparse as ap
 from actparse import io
+from benchmarks.measure import run_command
 from benchmarks.shared import SHARED
 
 TOY = SHARED / "data" / "toy_assembly"
@@ -131,6 +132,8 @@ def gap(folder):
         table = np.column_stack([times, recording.values])
         np.savetxt(path, table, "%.6f", ",", header=header, comments="")
         figures[name] = timed(partial(whole_job, model, path), 3)
+        runs = [run_command("parse", folder / "toy.actparse", path) for _ in range(2)]
+        figures[f"command, {name}"] = min(runs)[0]
     return figures
 
 

@@ -91,24 +91,24 @@ class SupportTable:
 
 
 @bare_kernel
-def _fill_best_phases(frames: Floats, actions: int, out: Float32s) -> None:
-    phases = frames.shape[1] // actions
-    for row in range(len(frames)):
+def _fill_rows(frames: Float32s, starts: Float32s, out: Float32s) -> None:
+    count, actions, phases = frames.shape
+    for row in range(count):
         for action in range(actions):
-            best = frames[row, action * phases]
+            best = frames[row, action, 0]
             for phase in range(1, phases):
-                best = np.maximum(best, frames[row, action * phases + phase])
-            out[row, action] = best
+                best = np.maximum(best, frames[row, action, phase])
+            out[row, action], out[row, actions + action] = best, starts[row, action]
+        out[row, -1] = 0
 
 
 def support_rows(scores: StepScores, out: Float32s | None = None) -> Float32s:
     """The rows of a `SupportTable`."""
     count, actions = scores.frames.shape[:2]
     out = np.empty((count, 2 * actions + 1), np.float32) if out is None else out
-    frames = np.ascontiguousarray(scores.frames[:], np.float32)
-    _fill_best_phases(frames.reshape(count, -1), actions, out)
-    out[:, actions:-1] = 0 if scores.starts is None else scores.starts[:]
-    out[:, -1] = 0
+    frames = np.ascontiguousarray(scores.frames[:], np.float32).reshape(count, actions, -1)
+    starts = np.zeros((count, actions)) if scores.starts is None else scores.starts[:]
+    _fill_rows(frames, np.ascontiguousarray(starts, np.float32), out)
     if scores.signal is not None and np.count_nonzero(scores.signal):
         unreadable = scores.signal.nonzero()[0]
         out[unreadable], out[unreadable, -1] = 0, 1

@@ -8,10 +8,11 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from actparse import progress
-from actparse.arrays import Floats, Ints
+from actparse.arrays import Bools, Floats, Ints
 from actparse.data.step_scores import StepScores
 from actparse.detectors.windows.anomalies import (
     FIRST,
+    GAP,
     NOVEL,
     STILL,
     USUAL,
@@ -39,7 +40,8 @@ class WindowDetector(BaseWindowDetector):
         conditions = gaps_and_pauses(self.pipeline, self.anomalies, values)
         still = conditions == STILL
         # With a pause cut out, the frames beside it look as they would have without it.
-        ratios, novelty = self._ratios(values[~still] if 0 < still.sum() < len(still) else values)
+        moving = ~still if 0 < still.sum() < len(still) else slice(None)
+        ratios, novelty = self._ratios(values[moving], conditions[moving] != GAP)
         places = np.maximum(np.cumsum(~still) - 1, 0)
         novel = novelty > novelty_limit(self.anomalies, float(np.median(novelty)))
         conditions[novel[(places + unit // 2) // unit] & (conditions == USUAL)] = NOVEL
@@ -49,13 +51,21 @@ class WindowDetector(BaseWindowDetector):
         frames, starts = (cast(Floats, _LazyScores(table, wants)) for wants in (False, True))
         return StepScores(frames, starts, pause=pause, unknown=unknown)
 
-    def _ratios(self, values: Floats) -> tuple[Floats, Floats]:
-        """Log ratios and novelty of one frame in every unit, the last one twice."""
-        calibration, count = self.calibration, -(-len(values) // self.pipeline.unit)
+    def _ratios(self, values: Floats, read: Bools) -> tuple[Floats, Floats]:
+        """Log ratios and novelty of one frame in every unit, the last one twice.
+
+        Ratios are made only next to the frames that are `read`.
+        """
+        calibration, unit = self.calibration, self.pipeline.unit
+        needed = np.logical_or.reduceat(read, np.arange(0, len(read), unit))
+        needed[1:] |= needed[:-1]
+        count = len(needed)
         width = len(calibration.phases) + len(calibration.starts) - 1
-        ratios, novelty = np.empty((count + 1, width), np.float32), np.empty(count + 1)
-        for rows, codes in self.pipeline.blocks(values, self.pipeline.unit):
-            ratios[rows] = log_ratios(calibration, self.classifier.probabilities(codes))
+        ratios, novelty = np.zeros((count + 1, width), np.float32), np.empty(count + 1)
+        for rows, codes in self.pipeline.blocks(values, unit):
+            if (some := needed[rows]).any():
+                probabilities = self.classifier.probabilities(codes[some])
+                ratios[rows][some] = log_ratios(calibration, probabilities)
             novelty[rows] = excess(self.anomalies.ranges, codes)
             progress.report("Detecting", rows.stop, count)
         ratios[-1], novelty[-1] = ratios[-2], novelty[-2]

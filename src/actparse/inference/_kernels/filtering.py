@@ -18,8 +18,8 @@ from actparse.inference._kernels.recurrence import advance, observed, weigh_entr
 from actparse.jit import bare_kernel
 
 _UNSEEN = math.exp(-50)
-# An arc with less than this share of the likeliest is lost in the rounding of the progress.
-_SLIGHT = 1e-13
+# An arc with less than this share of the likeliest does not show in the progress.
+_SLIGHT = 1e-11
 # For a literal, Numba would compile the recurrence a second time.
 _SUM: Any = np.False_
 

@@ -172,10 +172,12 @@ class ForwardFilter:
 
     def _make_room(self, count: int) -> None:
         if self._held + count > len(self._band):
-            kept = slice(self._held - self.lag, self._held)
-            self._rows[: self.lag] = self._rows[kept]
-            self._scores[:, : self.lag] = self._scores[:, kept]
-            self._band[: self.lag] = self._band[kept]
+            # NumPy would first copy a range that overlaps its target, so they move in parts.
+            shift = self._held - self.lag
+            for begin in range(0, self.lag, shift):
+                end = min(begin + shift, self.lag)
+                for table in (self._rows, *self._scores, self._band):
+                    table[begin:end] = table[begin + shift : end + shift]
             self._held = self.lag
 
     def _file_intervals(self, window: slice, intervals: Floats | None) -> None:

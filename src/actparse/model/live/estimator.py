@@ -109,6 +109,8 @@ class FilterEstimator:
         return estimate._replace(action=action, probabilities=estimate.probabilities * (1 - doubt))
 
     def _background_doubt(self) -> float:
+        if not self.background_frames:
+            return 0.0
         doubt = self.monitor.doubt_of_background(self.background_frames)
         # Once steps have been recognised, it may well be something else that people do.
         alone = self.background_frames >= NEARLY_ALL * self.decoder.filter.frames
