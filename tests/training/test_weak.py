@@ -100,7 +100,7 @@ def test_the_model_of_timed_labels_mends_boundaries_within_reach(timed_model):
     late = [
         (label, start and start + 3, min(end + 3, len(take))) for label, start, end in take.labels
     ]
-    job = with_marks(take), replace(take, labels=late)
+    job = with_steps(take), replace(take, labels=late)
     for reach, left in ((5, 0), (1, 2)):
         found = with_refined_boundaries(timed_model, reach, job).labels
         lateness = [a.start - b.start for a, b in zip(found[1:], take.labels[1:], strict=True)]

@@ -55,7 +55,11 @@ class SignalModel:
         if len(tried) < len(values):
             bar = min(level, model.level(self.cleaned(tried))) - self.least_gain
         for correction in self.profile.corrections(self.cleaned(values)):
-            found = model.level(self.cleaned(correction.apply(tried)))
+            corrected = self.cleaned(correction.apply(tried))
+            # Someone may rest anywhere, which says nothing of where the sensor stands.
+            if correction.offsets.any() and self.liveliness(corrected) < 2 * _RESTING:
+                continue
+            found = model.level(corrected)
             clear = not correction.offsets.any() and found < level - self.clear_gain
             if found < min(bar, model.release if clear else model.usual):
                 best, bar = correction, found - _SAME_LEVEL
