@@ -21,7 +21,7 @@ class Setting:
     def __init__(self, text, length, *, phases=2, usual=6, lenient=True):
         grammar = ap.Grammar.from_text(text)
         task = task_from_durations(grammar, dict.fromkeys(grammar.actions, usual))
-        self.expanded = expanded = expand(task.with_phases(phases))
+        self.expanded = expanded = expand(replace(task, phases=phases))
         self.parser = ap.Parser(
             expanded.parser.graph, expanded.durations, labels=expanded.labels, lenient=lenient
         )

@@ -31,7 +31,7 @@ GRAMMARS = [
 
 def task_of(text, phases=2):
     grammar = Grammar.from_text(text)
-    return task_from_durations(grammar, dict.fromkeys(grammar.actions, 6)).with_phases(phases)
+    return replace(task_from_durations(grammar, dict.fromkeys(grammar.actions, 6)), phases=phases)
 
 
 def noise(task, length, seed):

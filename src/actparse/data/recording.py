@@ -14,7 +14,13 @@ import numpy as np
 from actparse.arrays import Floats, Ints
 from actparse.data.clock import Clock
 from actparse.data.known import Known
-from actparse.data.segments import Segment, fill_gaps, to_frame_labels, to_segments
+from actparse.data.segments import (
+    Segment,
+    fill_gaps,
+    resampled_labels,
+    to_frame_labels,
+    to_segments,
+)
 from actparse.errors import DataError
 
 if TYPE_CHECKING:
@@ -135,11 +141,7 @@ class Recording:
         -------
         Recording
         """
-        labels = None
-        if self.labels is not None:
-            ends = np.searchsorted(sources, [segment.end for segment in self.labels]).tolist()
-            spans = zip(self.labels, [0, *ends], ends, strict=False)
-            labels = [Segment(old.label, start, end) for old, start, end in spans if end > start]
+        labels = None if self.labels is None else resampled_labels(self.labels, sources)
         known = self.known and self.known.on_cells(np.append(sources, len(self)))
         return replace(self, values=self.values[sources], rate=rate, labels=labels, known=known)
 

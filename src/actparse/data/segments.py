@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from actparse.arrays import Ints
 from actparse.data.runs import equal_runs
 
 BACKGROUND = "background"
@@ -118,3 +119,10 @@ def fill_gaps(segments: Iterable[Segment], length: int) -> list[Segment]:
     if reached < length:
         filled.append(Segment(BACKGROUND, reached, length))
     return filled
+
+
+def resampled_labels(labels: Sequence[Segment], sources: Ints) -> list[Segment]:
+    """The labels of new frames, each of which takes the old frame in the rising `sources`."""
+    ends = np.searchsorted(sources, [segment.end for segment in labels]).tolist()
+    spans = zip(labels, [0, *ends], ends, strict=False)
+    return [Segment(old.label, start, end) for old, start, end in spans if end > start]

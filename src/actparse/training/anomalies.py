@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from actparse.arrays import Bools, Floats, Ints
-from actparse.data.runs import true_runs
+from actparse.data.runs import has_value, true_runs
 from actparse.detectors.windows.anomalies import AnomalyThresholds, excess, spread
 from actparse.features.pipeline import FeaturePipeline
 from actparse.features.windows import WindowBuffer, push
@@ -28,7 +28,7 @@ def learn_thresholds(
     stillest = float(np.quantile(spreads, settings.still_share)) if len(spreads) else 0.0
     stillness = settings.still_factor * stillest
     repeats = max(_longest_run(_repeated(values)) for values in data.values)
-    gap = max(_longest_run(np.asarray(np.isnan(values).all(axis=1))) for values in data.values)
+    gap = max(_longest_run(~has_value(values)) for values in data.values)
     return AnomalyThresholds(
         span,
         stillness if stillness > _ROUNDING else 0.0,
@@ -47,7 +47,7 @@ def learn_thresholds(
 
 def _start_in_gap(data: TrainingSet, patience: int) -> float:
     """The log of how much rarer starts are in gaps, as when a tracker loses only resting hands."""
-    gaps = [np.asarray(np.isnan(values).all(axis=1)) for values in data.values]
+    gaps = [~has_value(values) for values in data.values]
     starts = [[start for _, start, _ in labels[1:]] for labels in data.labels]
     seen = lost = 0
     for gap, frames in zip(gaps, starts, strict=True):

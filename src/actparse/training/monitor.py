@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from actparse.arrays import Floats, Ints
-from actparse.data.runs import true_runs
+from actparse.data.runs import has_value, true_runs
 from actparse.data.segments import BACKGROUND
 from actparse.detectors.classifiers.forest import PackedForest, join_forests
 from actparse.detectors.monitor.adaptation import ChannelProfile, quantiles_of
@@ -29,7 +29,7 @@ _SAMPLE_VALUES = 4_000_000
 def learn_monitor(data: TrainingSet, *, of_signals: bool) -> SignalMonitor:
     """Another model's predictions are no sensor's signals, and are only watched for gaps."""
     settings = data.settings.monitor
-    runs = [np.diff(true_runs(np.isnan(values).all(axis=1))) for values in data.values]
+    runs = [np.diff(true_runs(~has_value(values))) for values in data.values]
     gaps = np.append(np.concatenate(runs), 0)
     usual = int(np.quantile(gaps, settings.usual_share))
     brief = min(usual, round(settings.brief_gap_seconds * (data.recordings[0].rate or 30)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Ints
-from actparse.data.segments import BACKGROUND, Segment
+from actparse.data.segments import BACKGROUND, Segment, resampled_labels
 
 # The shares of a step between which it is drawn out: clear of its own start and of the next.
 _LINGERING = (0.55, 0.85)
@@ -59,10 +59,7 @@ class Splice(NamedTuple):
         return self._at(np.arange(begin, min(end, len(self.frames))))
 
     def _at(self, sources: Ints) -> Splice:
-        ends = np.searchsorted(sources, [segment.end for segment in self.labels]).tolist()
-        spans = zip(self.labels, [0, *ends], ends, strict=False)
-        labels = [Segment(old.label, start, end) for old, start, end in spans if end > start]
-        return Splice(self.frames[sources], labels)
+        return Splice(self.frames[sources], resampled_labels(self.labels, sources))
 
 
 def shuffled_order(

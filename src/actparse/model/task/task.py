@@ -35,10 +35,6 @@ class Task:
     settings: ParseSettings = DEFAULT_PARSING
     stride: int = 1
 
-    def with_phases(self, phases: int) -> Task:
-        """The same task, for scores with another number of phases."""
-        return replace(self, phases=phases)
-
     @property
     def in_cells(self) -> Task:
         """The same task, with one frame for each cell."""
