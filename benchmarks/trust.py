@@ -100,7 +100,7 @@ def slow(_):
     for examples in (6, 12):
         model = ap.fit(ap.simulate.assembly(examples))
         for seconds in (10, 20):
-            ahead = []
+            ahead, right = [], []
             for seed, build in enumerate(builds):
                 steps = [step.label for step in build.labels[1:-1]]
                 for place, label in enumerate(steps):
@@ -108,9 +108,13 @@ def slow(_):
                     recording = ap.simulate.perform(done, seed=seed)
                     _, start, end = recording.labels[place + 1]
                     later = tracked(model, recording.values[:end])[start + 60 :]
-                    sent = {e.label for each in later for e in each.events if e.kind == "start"}
-                    ahead.append(bool(sent - {label}))
-            print(f"From {examples} recordings, steps of {seconds} s: {sum(ahead)} of {len(ahead)}")
+                    sent = [e.frame for each in later for e in each.events if e.kind == "start"]
+                    ahead.append(max(sent, default=0) > start + 30)
+                    right += [each.action == label for each in later]
+            print(
+                f"From {examples} recordings, steps of {seconds} s: a false start in {sum(ahead)} "
+                f"of {len(ahead)}, and the right action in {np.mean(right):.0%} of the later frames"
+            )
 
 
 def few(_):

@@ -158,6 +158,16 @@ def test_one_slow_step_does_not_make_the_tracker_run_ahead(lamp_model, seed):
     assert not set(started(found[: end - 5])) - {"plate", "feet", "stem"}
 
 
+@pytest.mark.parametrize("label", ["plate", "stem", "socket", "sticker"])
+def test_no_other_step_is_announced_while_one_drags_on(lamp_model, label):
+    slow = ap.simulate.perform([(x, 20) if x == label else x for x in ORDERLY], seed=2)
+    _, start, end = next(step for step in slow.labels if step.label == label)
+    found = states(lamp_model, slow)
+    assert label in started(found[start : start + 60])
+    starts = [e.frame for state in found[: end - 5] for e in state.events if e.kind == "start"]
+    assert max(starts) < start + 30
+
+
 def test_a_live_deviation_is_withdrawn_when_later_frames_overturn_it():
     model = ap.from_grammar(ap.Grammar.from_text("T -> a b c d"), dict.fromkeys("abcd", 30))
     tracker = model.track()

@@ -65,7 +65,6 @@ def _windows(stored: Stored) -> Stored:
         "baseline_span": 500 * stored["unit"],
         "reward": 1.0,
         "start_while_still": -12.0,
-        "start_in_gap": 0.0,
         "idle_margin": 0.0,
         "idle_gain": 0.0,
     }

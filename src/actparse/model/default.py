@@ -119,6 +119,7 @@ class DefaultModel(ForecastingModel):
             If `lag` is negative or above 100,000.
         """
         task = expanded_live_task(self.task, lag=lag, pace=pace)
+        task = replace(task, least_onset=self.held_out.least_onset)
         cycles = self._cycle_finder, self.checks
         return ForecastingTracker(self.schema, task, self.live_detector, self.monitor, *cycles)
 

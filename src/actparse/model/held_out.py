@@ -34,6 +34,9 @@ class HeldOut:
     checks: dict[str, _Share] = field(default_factory=dict)
     """By action, the share of trials in which leaving it out was reported."""
 
+    least_onset: Annotated[float, Meta(ge=0, lt=1e12)] = 0.0
+    """The live score that a step's first phase must reach on some frame to be observed, in nats."""
+
     recordings: dict[Supervision, Count] = field(default_factory=dict)
     """How many recordings `fit` was given with each kind of label."""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse.arrays import Float32s, Floats
-from actparse.data.segments import BACKGROUND, Segment
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment
 from actparse.data.step_scores import StepScores
 from actparse.jit import bare_kernel
 from actparse.model.task.deviations import DeviationSpan
@@ -32,9 +32,9 @@ class Support(NamedTuple):
 
 
 class SupportTable:
-    """Each action's best frame score and its start score, for frames from `first` on.
+    """Each action's best frame score, start score and first phase's score, from frame `first` on.
 
-    A row of `rows` has those two blocks, and then 1 if the signal could not be read there.
+    A row of `rows` has those three blocks, and then 1 if the signal could not be read there.
     """
 
     def __init__(self, task: Task, rows: Float32s, first: int = 0) -> None:
@@ -99,13 +99,14 @@ def _fill_rows(frames: Float32s, starts: Float32s, out: Float32s) -> None:
             for phase in range(1, phases):
                 best = np.maximum(best, frames[row, action, phase])
             out[row, action], out[row, actions + action] = best, starts[row, action]
+            out[row, 2 * actions + action] = frames[row, action, 0]
         out[row, -1] = 0
 
 
 def support_rows(scores: StepScores, out: Float32s | None = None) -> Float32s:
     """The rows of a `SupportTable`."""
     count, actions = scores.frames.shape[:2]
-    out = np.empty((count, 2 * actions + 1), np.float32) if out is None else out
+    out = np.empty((count, 3 * actions + 1), np.float32) if out is None else out
     frames = np.ascontiguousarray(scores.frames[:], np.float32).reshape(count, actions, -1)
     starts = np.zeros((count, actions)) if scores.starts is None else scores.starts[:]
     _fill_rows(frames, np.ascontiguousarray(starts, np.float32), out)
@@ -116,11 +117,26 @@ def support_rows(scores: StepScores, out: Float32s | None = None) -> Float32s:
 
 
 class LiveSupport(SupportTable):
-    """The table of a stream's latest frames, of which it keeps at least `kept`."""
+    """The table of a stream's latest frames, of which it keeps at least `kept`.
 
-    def __init__(self, task: Task, kept: int) -> None:
-        super().__init__(task, np.zeros((2 * kept, 2 * len(task.actions) + 1), np.float32))
-        self.frames = 0
+    While a step drags on, a slight bias of the detector can add up to the next one. So a step is
+    observed only if its first phase has scored `least_onset` on some frame, as real ones do.
+    """
+
+    def __init__(self, task: Task, kept: int, least_onset: float = 0.0) -> None:
+        super().__init__(task, np.zeros((2 * kept, 3 * len(task.actions) + 1), np.float32))
+        self.frames, self._least_onset = 0, least_onset
+
+    def is_observed(self, step: Segment) -> bool:
+        """See `SupportTable.is_observed`. A step may also have begun where nothing was seen."""
+        if not super().is_observed(step):
+            return False
+        if not self._least_onset or step.label in (BACKGROUND, UNKNOWN):
+            return True
+        if step.start <= self.first or self.unreadable(step.start - 1, step.start + self._reach):
+            return True
+        column = 2 * len(self._columns) + self._columns[step.label]
+        return bool((self._between(step.start, step.end)[:, column] >= self._least_onset).any())
 
     def append(self, scores: StepScores) -> None:
         """Take the scores of one more frame."""
@@ -132,14 +148,16 @@ class LiveSupport(SupportTable):
         place = self.frames - self.first
         support_rows(scores, rows[place : place + 1])
         if delay := scores.start_delay:
-            rows[max(place - delay, 0), actions:-1] = rows[place, actions:-1]
-            rows[place, actions:-1] = 0
+            starts = rows[:, actions : 2 * actions]
+            starts[max(place - delay, 0)] = starts[place]
+            starts[place] = 0
         self.frames += 1
 
     def confirm(self, action: str, frame: int) -> None:
         """Let a hard fact show the step that holds `frame`, whatever the signal says."""
         if frame >= self.first:
-            self.rows[frame - self.first, self._columns[action]] = _FACT_NATS
+            column = self._columns[action]
+            self.rows[frame - self.first, [column, 2 * len(self._columns) + column]] = _FACT_NATS
 
     def snapshot(self) -> Stored:
         """A copy of the state."""

@@ -39,25 +39,9 @@ def learn_thresholds(
         settings.baseline_units * unit,
         settings.reward,
         settings.start_while_still,
-        _start_in_gap(data, pipeline.signals.patience),
         settings.idle_margin,
         settings.idle_gain,
     )
-
-
-def _start_in_gap(data: TrainingSet, patience: int) -> float:
-    """The log of how much rarer starts are in gaps, as when a tracker loses only resting hands."""
-    gaps = [~has_value(values) for values in data.values]
-    starts = [[start for _, start, _ in labels[1:]] for labels in data.labels]
-    seen = lost = 0
-    for gap, frames in zip(gaps, starts, strict=True):
-        for begin, end in true_runs(gap).tolist():
-            # Around a gap's edges, the classifiers still see something.
-            begin, end = begin + patience, end - patience
-            lost += max(end - begin, 0)
-            seen += sum(begin <= frame < end for frame in frames)
-    expected = lost * sum(map(len, starts)) / sum(map(len, gaps))
-    return min(float(np.log((seen + 1) / (expected + 1))), 0.0)
 
 
 def _novelty(codes: Ints, folds: Ints, settings: AnomalySettings) -> tuple[Ints, float]:

@@ -338,6 +338,10 @@ class ValidationSettings:
     first_doubt: float = 0.5
     # Up to so many, the whole model is taken to be no more reliable than its folds.
     few_performances: int = 4
+    # Live, a step counts as seen once its first phase has this share of the score that all but
+    # `faint_onsets` of held-out steps reach.
+    onset_share: float = 0.8
+    faint_onsets: float = 0.1
     # Each action is left out this often, and never within so many steps of another.
     omissions: int = 4
     omission_spacing: int = 4

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from actparse import parallel, progress
-from actparse.data.segments import UNKNOWN, Segment, to_frame_labels
+from actparse.data.runs import equal_runs
+from actparse.data.segments import BACKGROUND, UNKNOWN, Segment, to_frame_labels
 from actparse.model.checked import CheckedParse, parse_scores
 from actparse.model.held_out import HeldOut
 from actparse.model.live.estimator import filter_probabilities
@@ -22,13 +23,17 @@ from actparse.training.tuning import Tuned, scored, weighted
 
 
 class _TrialCounts(NamedTuple):
-    """Counts of a trial's known frames, and the support of each step that was found."""
+    """Counts of a trial's known frames, and the support of each step that was found.
+
+    `onsets` has, for each true step, the best unweighted live score of its first phase.
+    """
 
     frames: float
     right: float
     right_live: float
     confidence: float
     supports: list[float]
+    onsets: list[float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +68,15 @@ class Validator:
             round(float(reliability), 4),
             round(max(float(np.median(supports or [0])), 0.0), 4),
             self._checks() if checks else {},
+            least_onset=self._least_onset([onset for each in outcomes for onset in each.onsets]),
         )
+
+    def _least_onset(self, onsets: Sequence[float]) -> float:
+        settings, weights = self.trials.data.settings.validation, self.live[1].whole.weights
+        if len(onsets) * settings.faint_onsets < 1:
+            return 0.0
+        faint = float(np.quantile(onsets, settings.faint_onsets, method="lower"))
+        return round(max(settings.onset_share * faint * weights.frames, 0.0), 6)
 
     def _checks(self) -> dict[str, float]:
         task, caught = self.trials.task, defaultdict(list)
@@ -104,6 +117,11 @@ class Validator:
             live.sum() / max(len(live), 1) * known.sum(),
             parse.frame_confidence()[known].sum(),
             parse.supports,
+            [
+                float(scores.frames[start:end, cells[start], 0].max()) / task.stride
+                for start, end in equal_runs(cells)[1:].tolist()
+                if cells[start] not in (-1, task.actions.index(BACKGROUND))
+            ],
         )
 
     def _caught(self, trial: Trial) -> list[bool]:

@@ -35,7 +35,7 @@ class AnomalyThresholds(NamedTuple):
     more than `gap` frames. `ranges` is (2, features): the least and greatest usual codes. A frame
     is novel when its features lie outside them by more than `novelty` on average, and by
     `baseline_factor` times what is usual over `baseline_span` frames. A pause or an unknown step
-    earns `reward` nats a unit in its condition. The next two are the scores of a step's start.
+    earns `reward` nats a unit in its condition. A start in a pause scores `start_while_still`.
     Where background's ratio beats every step's by more than `idle_margin`, each further nat earns
     `idle_gain` a unit, whatever the weights.
     """
@@ -50,7 +50,6 @@ class AnomalyThresholds(NamedTuple):
     baseline_span: int
     reward: Weight
     start_while_still: Weight
-    start_in_gap: Weight
     idle_margin: Weight
     idle_gain: Weight
 

@@ -43,7 +43,7 @@ class BaseWindowDetector(WeightedDetector):
         phases = split // (len(self.calibration.starts) - 1)
         rules = self.anomalies
         idle_gain = rules.idle_gain / self.pipeline.unit
-        others = rules.start_while_still, rules.start_in_gap, rules.idle_margin, idle_gain
+        others = rules.start_while_still, rules.idle_margin, idle_gain
         weights = np.array([*self.weights, *others], np.float32)
         return Weighting(weights, split, phases, self.background * phases)
 

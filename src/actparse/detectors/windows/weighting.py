@@ -14,7 +14,7 @@ from actparse.jit import kernel
 class Weighting(NamedTuple):
     """A row has `split` frame scores, of which background's are the `phases` from `background` on.
 
-    `weights` are the `ScoreWeights`, and then the last four of the `AnomalyThresholds`.
+    `weights` are the `ScoreWeights`, and then the last three of the `AnomalyThresholds`.
     """
 
     weights: Floats
@@ -34,12 +34,11 @@ def weigh(weighting: Weighting, rows: Floats, conditions: Ints) -> None:
         for kind in range(split):
             if not background <= kind < background + phases:
                 rival = max(rival, rows[row, kind])
-        idle = weights[7] * max(rows[row, background] - rival - weights[6], 0)
+        idle = weights[6] * max(rows[row, background] - rival - weights[5], 0)
         for kind in range(split):
             shift = bias if background <= kind < background + phases else np.float32(0)
             rows[row, kind] = frames * (rows[row, kind] + shift) if condition == USUAL else 0
         rows[row, background] += idle if condition == USUAL else 0
         for kind in range(split, rows.shape[1]):
             weighted = weights[4] if condition == STILL else starts * rows[row, kind] + insertion
-            weighted = weights[5] if condition == GAP else weighted
-            rows[row, kind] = 0 if condition == FIRST else weighted
+            rows[row, kind] = 0 if condition in (FIRST, GAP) else weighted

@@ -45,7 +45,8 @@ class FilterEstimator:
         self.monitor = MonitorStream(monitor, schema.channels)
         self.support = None
         if task.expanded is not None:
-            self.support = LiveSupport(task.expanded.task, max(task.lag, _LEAST_KEPT_FRAMES))
+            kept = max(task.lag, _LEAST_KEPT_FRAMES)
+            self.support = LiveSupport(task.expanded.task, kept, task.least_onset)
         self.background_frames = 0
         self._task, self._actions = task, schema.actions
 

@@ -52,6 +52,7 @@ class LiveTask:
     places: Ints | None = None
     pace: PaceEstimator | None = None
     expanded: ExpandedGraph | None = None
+    least_onset: float = 0.0  # as in `LiveSupport`
 
     def decoder(self) -> OnlineDecoder:
         """A decoder that has seen nothing yet."""
