@@ -92,4 +92,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*datasets.NATIVE, "grammar", "few"])
+    main(sys.argv[1:] or [*datasets.NATIVE, "salads_accel", "grammar", "few"])
