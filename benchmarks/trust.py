@@ -65,7 +65,7 @@ def tracked(model, values):
 
 def live(names):
     for name in names:
-        right, sent, withdrawn, unfamiliar, steps = [], 0, 0, [], 0
+        right, sent, withdrawn, unfamiliar, steps, announced = [], 0, 0, [], 0, 0
         for model, _, test in fitted.folds(name):
             for recording in test:
                 states = tracked(model, recording.values)
@@ -76,10 +76,16 @@ def live(names):
                 sent += sum(len(each.deviations) for each in states)
                 withdrawn += sum(len(each.withdrawn) for each in states)
                 steps += sum(step.label != BACKGROUND for step in recording.labels)
+                starts = [e for each in states for e in each.events if e.kind == "start"]
+                announced += sum(
+                    any(e.label == label and abs(e.frame - start) < end - start for e in starts)
+                    for label, start, end in recording.labels
+                )
         print(
             f"{name}, live: accuracy {100 * np.mean(right):.1f}, "
             f"unfamiliar {np.mean(unfamiliar):.1%}; "
-            f"{sent} deviations sent in {steps} steps, {withdrawn} of them withdrawn"
+            f"{sent} deviations sent in {steps} steps, {withdrawn} of them withdrawn; "
+            f"{announced} steps had their start event"
         )
 
 

@@ -14,7 +14,6 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
-from sklearn.preprocessing import normalize
 
 from actparse.arrays import Floats, Ints
 from actparse.detectors.windows.calibration import Calibration
@@ -60,8 +59,8 @@ def _likeness(given: Floats, classes: Ints, settings: CalibrationSettings) -> Fl
     members = csr_array(
         (np.ones(len(classes)), (classes, np.arange(len(classes)))), (count, len(classes))
     )
-    confusion = normalize(members @ given, "l1") * members.sum(axis=1)[:, None]
-    confusion = normalize(confusion + confusion.T, "l1")
+    confusion = _shares(members @ given) * members.sum(axis=1)[:, None]
+    confusion = _shares(confusion + confusion.T)
     # Confusions at one remove depend less on which example happened to be nearest.
     roots = np.sqrt(confusion @ confusion)
     distances = (1 - roots @ roots.T).clip(0) * ~np.eye(count, dtype=bool)
@@ -75,7 +74,7 @@ def _powers(
     seen = shares > 0
     if not len(classes):
         return np.ones(2)
-    given = given / np.maximum(given.sum(axis=1, keepdims=True), 1e-12) + _LEAST_PROBABILITY
+    given = _shares(given) + _LEAST_PROBABILITY
     prior, between = np.log(shares[seen]), np.log((given @ pooling)[:, seen])
     features = np.stack([between, np.log(given[:, seen]) - prior - between])
     truth = np.arange(len(classes)), (np.cumsum(seen) - 1)[classes]
@@ -89,3 +88,7 @@ def _powers(
     bounds = (settings.least_power, settings.most_power), (0, settings.most_power)
     found = minimize(loss, [1, 0.5], jac=True, bounds=bounds, options={"ftol": 1e-6}).x
     return np.round(found, 2)
+
+
+def _shares(rows: Floats) -> Floats:
+    return rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-12)

@@ -340,7 +340,7 @@ class ValidationSettings:
     few_performances: int = 4
     # Live, a step counts as seen once its first phase has this share of the score that all but
     # `faint_onsets` of held-out steps reach.
-    onset_share: float = 0.8
+    onset_share: float = 0.7
     faint_onsets: float = 0.1
     # Each action is left out this often, and never within so many steps of another.
     omissions: int = 4

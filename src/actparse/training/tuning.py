@@ -129,11 +129,12 @@ def _search(trained: TrainedDetector, trials: Trials, infer: Inference, stage: s
     # A fold's own task lacks whole variants, whose loss would drown what weights can mend.
     task_of = cache(lambda rates: replace(task, rates=rates))
     importance = np.array([settings.mistake_weight if trial.mistakes else 1 for trial in chosen])
+    limits = search.frames, search.starts, search.background, search.strictness
     tried: dict[Moves, Floats] = {}
 
     def loss(moves: Moves, left_out: int = -1) -> float:
         if moves not in tried:
-            allowed = all(low <= at <= high for at, (low, high) in zip(moves, search, strict=False))
+            allowed = all(low <= at <= high for at, (low, high) in zip(moves, limits, strict=True))
             if not allowed or len(tried) == settings.most_trials:
                 return math.inf
             progress.report(stage, len(tried), settings.most_trials)

@@ -15,10 +15,10 @@ _TINY = np.float32(1e-12)
 
 
 class Calibration(NamedTuple):
-    """For each head, the matrix that takes probabilities to the ratios of clusters of classes.
+    """For each head, the matrix that takes probabilities to the ratio of each class's pool.
 
     A ratio is against the `shares` of training, and none is less than about `floor`. `powers` is
-    (2, 2) or has no rows: for each head, those on a cluster's ratio and on a class's within it.
+    (2, 2) or has no rows: for each head, those on a pool's ratio and on a class's within it.
     """
 
     phases: Float32s
@@ -61,15 +61,15 @@ def log_ratios(calibration: Calibration, probabilities: Floats) -> Floats:
 
 @subroutine
 def _temper(ratios: Floats, given: Floats, shares: Floats, powers: Floats) -> None:
-    """Raise the clusters' `ratios` to `powers` in place, and keep the total probability."""
+    """Raise the pools' `ratios` to `powers` in place, and keep the total probability."""
     before = after = _TINY
     for kind in range(len(ratios)):
         before += given[kind]
     mean = before / max(shares.sum(), _TINY)
     for kind in range(len(ratios)):
-        cluster = max(ratios[kind] / mean, _TINY)
-        own = max(given[kind] / (shares[kind] * mean), _TINY) if shares[kind] else cluster
-        ratios[kind] = np.exp((powers[0] - powers[1]) * np.log(cluster) + powers[1] * np.log(own))
+        pool = max(ratios[kind] / mean, _TINY)
+        own = max(given[kind] / (shares[kind] * mean), _TINY) if shares[kind] else pool
+        ratios[kind] = np.exp((powers[0] - powers[1]) * np.log(pool) + powers[1] * np.log(own))
         after += ratios[kind] * shares[kind]
     for kind in range(len(ratios)):
         ratios[kind] = ratios[kind] * before / after if shares[kind] else mean

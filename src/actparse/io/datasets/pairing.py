@@ -55,7 +55,7 @@ class LabelFinder:
                 "accept it in `actparse review`, or name its folder with --labels.",
                 files[0],
             )
-            return None
+            files = []
         if not files:
             return self._from_collections(folder, signal) if self._whole_folders else None
         found = RecordingIndex(read_labels_in(files[0], self._options))
