@@ -7,6 +7,7 @@ told how long the video is, or that it has seen 30% of it.
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def learn(truths, actions):
     labels = [to_segments(np.array(actions)[truth]) for truth in truths]
     model = ap.from_labels(labels, rate=RATE, channels=actions)
     # These labels are true, so a single frame of one settles the matter.
-    model.live_detector = model.live_detector.weighted(ScoreWeights(frames=4.0))
+    model.live_detector = replace(model.live_detector, weights=ScoreWeights(frames=4.0))
     return model
 
 
