@@ -104,7 +104,7 @@ def test_the_model_of_timed_labels_mends_boundaries_within_reach(timed_model):
     for reach, left in ((5, 0), (1, 2)):
         found = with_refined_boundaries(timed_model, reach, job).labels
         lateness = [a.start - b.start for a, b in zip(found[1:], take.labels[1:], strict=True)]
-        assert np.median(lateness) == left
+        assert all(left - 1 <= frames <= left for frames in lateness)
 
 
 def test_steps_do_not_grow_into_the_gaps_that_timed_recordings_show():

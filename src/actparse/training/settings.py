@@ -295,6 +295,8 @@ class TuningSettings:
     # If those are held out as stretches of time, frames give away their neighbours and would win
     # any trial. So nothing is tuned.
     untested: ScoreWeights = field(default=ScoreWeights(0.02, 1.5, -0.25, insertion=1.0))
+    # A single recording's frames cannot pass a step off for the recording that it came from.
+    single: ScoreWeights = field(default=ScoreWeights(0.16, 1.2, 0.25, insertion=1.0))
     # The regressions of predictions have calibrated the rest, and tuning it again follows chance.
     prediction_search: Search = field(default=Search((-6, 6)))
     # A user's scores can have any scale.

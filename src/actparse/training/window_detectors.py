@@ -34,7 +34,8 @@ def train_offline(data: TrainingSet) -> TrainedDetector:
     if data.has_few_examples and data.holds_out_recordings:
         weights, search = tuning.few, tuning.few_search
     elif data.has_few_examples:
-        weights, search = tuning.untested, Search(guess=(0, 0))
+        weights = tuning.single if len(data.recordings) == 1 else tuning.untested
+        search = Search(guess=(0, 0))
     return _train(data, around(data.unit), WindowDetector, weights, search, "Learning the detector")
 
 
